@@ -1,0 +1,42 @@
+# Defines foible_dependencies (all but LLVM's code), foible_llvm_shared and foible_llvm_static.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_search_module(FOIBLE_LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54)
+pkg_check_modules(FOIBLE_JSON REQUIRED IMPORTED_TARGET json-c)
+pkg_check_modules(FOIBLE_Z3 REQUIRED IMPORTED_TARGET z3)
+find_library(FOIBLE_IBERTY NAMES libiberty.a REQUIRED)
+
+# LLVM's own CMake package needs a C++ compiler and more of LLVM than is used here.
+find_program(FOIBLE_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
+function(foible_ask_llvm variable)
+  execute_process(COMMAND ${FOIBLE_LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE
+                  COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(answer UNIX_COMMAND "${answer}")
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+
+foible_ask_llvm(llvm_version --version)
+if(NOT llvm_version MATCHES "^22\\.")
+  message(FATAL_ERROR "Foible needs LLVM 22, but ${FOIBLE_LLVM_CONFIG} is ${llvm_version}. Set FOIBLE_LLVM_CONFIG.")
+endif()
+foible_ask_llvm(llvm_include_dir --includedir)
+foible_ask_llvm(FOIBLE_LLVM_BIN --bindir)
+foible_ask_llvm(llvm_shared --link-shared --libfiles)
+
+add_library(foible_dependencies INTERFACE)
+target_include_directories(foible_dependencies SYSTEM INTERFACE ${llvm_include_dir})
+target_compile_definitions(foible_dependencies INTERFACE FOIBLE_LLVM_BIN="${FOIBLE_LLVM_BIN}")
+target_link_libraries(foible_dependencies INTERFACE PkgConfig::FOIBLE_LUA PkgConfig::FOIBLE_JSON PkgConfig::FOIBLE_Z3
+                      ${FOIBLE_IBERTY} Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(foible_llvm_shared INTERFACE)
+target_link_libraries(foible_llvm_shared INTERFACE ${llvm_shared})
+
+add_library(foible_llvm_static INTERFACE)
+if(FOIBLE_STATIC_LLVM)
+  foible_ask_llvm(llvm_static --link-static --libfiles native nvptx amdgpu spirv orcjit mcjit passes irreader bitwriter
+                  linker)
+  list(FILTER llvm_static EXCLUDE REGEX "Polly")
+  target_link_libraries(foible_llvm_static INTERFACE ${llvm_static} z zstd stdc++)
+  target_link_options(foible_llvm_static INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+endif()

@@ -1,0 +1,24 @@
+/* How the public operations run: the work happens in a child process, which sends its results back as a report. */
+#ifndef FOIBLE_API_OPERATION_H
+#define FOIBLE_API_OPERATION_H
+
+#include "api/results.h"
+
+/* In the child. */
+typedef struct {
+  Job job;
+  const Program *program;
+  CheckOptions checking; /* from the context's options; the library is trusted */
+  Results results;
+} Operation;
+
+typedef void (*OperationWork)(Operation *operation, const void *options);
+
+/* `options` starts with its version, which is checked here. The work is skipped if a script could not be read, but
+ * not for errors in scripts: those are already among the job's diagnostics. Output is dropped if there is an error. */
+foible_status operation_run(foible_context *context, OperationWork work, const void *options, foible_report **out);
+
+/* The scripts' quirks or, with no script, the library's; of those, the ones that match `only`, if it names any. */
+Quirks operation_subjects(Operation *operation, const char *const *only);
+
+#endif

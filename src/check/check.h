@@ -1,0 +1,34 @@
+/* Validation: turns what quirks claim into questions for the prover, and its answers into verdicts and diagnostics. */
+#ifndef FOIBLE_CHECK_CHECK_H
+#define FOIBLE_CHECK_CHECK_H
+
+#include "prove/prove.h"
+#include "script/select.h"
+
+/* A quirk on a back end. */
+typedef struct {
+  const Quirk *quirk;
+  const Selection *selection;
+  /* If not NULL, a function of a front end's module that stands as the host side, in place of the quirk's own. */
+  LLVMValueRef host;
+  const Verdict *verdict; /* the answer; NULL if the quirk claims nothing, or has an error */
+} Check;
+
+typedef VEC(Check) Checks;
+typedef VEC(foible_verdict) Verdicts;
+
+typedef struct {
+  ProveOptions prove;
+  bool require_proved;
+  bool trust_library; /* take the shipped verdicts for the library's claims */
+} CheckOptions;
+
+/* Decides the claims and reports the failed ones. Adds an entry to `verdicts` for each quirk and group of back ends
+ * that share its code. */
+void check_quirks(Job *job, const Program *program, const CheckOptions *options, Checks checks, Verdicts *verdicts);
+
+/* Whether the quirk's device side, with all that it calls, is free of errors and of types that the back end lacks.
+ * If not, and `report` is set, says why as `unsupported`. */
+bool check_supported(Job *job, const Program *program, const Selection *selection, const Quirk *quirk, bool report);
+
+#endif

@@ -1,0 +1,226 @@
+/* Foible: device replacements for host functions, proved consistent and lowered to LLVM IR.
+ *
+ * Make a context, load scripts into it, then ask for an operation. Each operation gives a report: diagnostics,
+ * verdicts and output. Conventions:
+ *
+ * - A function that can fail returns a foible_status. The library never exits, aborts or prints.
+ * - What comes back through an out-parameter is yours to free. What a getter returns is borrowed from its owner.
+ * - An options struct starts with `version`: set it to FOIBLE_OPTIONS_VERSION and zero what you do not need.
+ *   Lists in options end with NULL, and a NULL list is empty.
+ * - A context serves one thread at a time, foible_cancel aside. Contexts share nothing.
+ * - Operations fork: LLVM, solvers, drivers and compiled code run in a child process, whose death is a diagnostic.
+ */
+#ifndef FOIBLE_H
+#define FOIBLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FOIBLE_API __attribute__((visibility("default")))
+#define FOIBLE_VERSION "0.1.0"
+#define FOIBLE_OPTIONS_VERSION 1
+
+/* The version of the library that is linked, which may be newer than FOIBLE_VERSION. */
+FOIBLE_API const char *foible_version(void);
+
+/* The first three are also the command's exit codes. */
+typedef enum {
+  FOIBLE_OK = 0,
+  FOIBLE_FINDING = 1,   /* an error in a script or module, a refuted claim, a kernel that threw, a difference */
+  FOIBLE_USAGE = 2,     /* a wrong argument, an unreadable file, a missing driver */
+  FOIBLE_NO_MEMORY = 3, /* no report is made */
+  FOIBLE_CANCELLED = 4
+} foible_status;
+
+/* ---- Reports ---- */
+
+typedef struct foible_report foible_report;
+
+/* Lines and columns count from 1, columns in characters. What is not known is NULL or 0. */
+typedef struct {
+  const char *file;
+  int line, column;
+} foible_place;
+
+typedef struct {
+  const char *message;
+  foible_place place;
+} foible_note;
+
+typedef enum { FOIBLE_ERROR, FOIBLE_WARNING, FOIBLE_NOTE } foible_severity;
+
+typedef struct {
+  foible_severity severity;
+  const char *code; /* "type", "inconsistent", ... */
+  const char *message;
+  foible_place place;
+  const char *detail; /* lines that belong under the source line, or NULL */
+  const char *help;   /* what to do, or NULL */
+  const foible_note *notes;
+  size_t note_count;
+} foible_diagnostic;
+
+/* Values are their bits in hexadecimal; a side that throws reads "throws TYPE". */
+typedef struct {
+  const char *const *args; /* ends with NULL */
+  const char *host, *device;
+} foible_counterexample;
+
+/* One definition at one signature, on the back ends that share its code. */
+typedef struct {
+  const char *name;
+  const char *signature;
+  const char *const *backends; /* ends with NULL */
+  foible_place place;
+  const char *verdict;                         /* "proved", "tested", "refuted" or "unclaimed" */
+  const char *method;                          /* what decided it, or NULL */
+  const char *reason;                          /* why a tested claim has no proof, or NULL */
+  const char *assume;                          /* the precondition's source, or NULL */
+  uint64_t inputs;                             /* how many inputs were run */
+  bool cached;                                 /* taken from the cache or from the shipped verdicts */
+  const foible_counterexample *counterexample; /* of a refuted claim */
+  const foible_counterexample *worst;          /* of a `ulp` claim: where the error is largest, or NULL */
+  uint64_t worst_ulp;
+} foible_verdict;
+
+/* One q.throw, or one throw of a module, on one back end. */
+typedef struct {
+  uint32_t number; /* what the `site` protocol stores, from 1 */
+  const char *quirk, *backend, *type, *reason;
+  int64_t code; /* of the type under the protocol, or -1 where the protocol has no codes */
+  foible_place place;
+} foible_site;
+
+FOIBLE_API void foible_report_free(foible_report *report);
+
+/* These give NULL past the last one. */
+FOIBLE_API const foible_diagnostic *foible_report_diagnostic(const foible_report *report, size_t index);
+FOIBLE_API const foible_verdict *foible_report_verdict(const foible_report *report, size_t index);
+FOIBLE_API const foible_site *foible_report_site(const foible_report *report, size_t index);
+/* The files that the result was made from. */
+FOIBLE_API const char *foible_report_dependency(const foible_report *report, size_t index);
+
+/* What the operation made, or NULL if it failed or makes nothing. A NUL follows the `size` bytes. */
+FOIBLE_API const char *foible_report_output(const foible_report *report, size_t *size);
+/* The JSON manifest of the output's throw sites, or NULL. */
+FOIBLE_API const char *foible_report_manifest(const foible_report *report);
+
+typedef enum {
+  FOIBLE_RENDER_JSON,       /* the whole report, as `--json` prints it */
+  FOIBLE_RENDER_RESULTS,    /* the results, for people */
+  FOIBLE_RENDER_DIAGNOSTICS /* the diagnostics with their source lines, for people */
+} foible_rendering;
+
+/* Gives NULL if memory ran out. */
+FOIBLE_API const char *foible_report_render(foible_report *report, foible_rendering rendering, bool color);
+
+/* Writes the output to `path`, the manifest to `path`.manifest.json and, unless it is NULL, a Make rule to `depfile`.
+ * Each file is replaced whole or not at all, and is not touched if it is unchanged. A failure is added to the report.
+ */
+FOIBLE_API foible_status foible_report_save(foible_report *report, const char *path, const char *depfile);
+
+/* ---- Contexts ---- */
+
+typedef struct foible_context foible_context;
+
+/* Behaves like realloc, and frees when `new_size` is 0. It is also called in forked children. */
+typedef struct {
+  void *(*resize)(void *user, void *block, size_t old_size, size_t new_size);
+  void *user;
+} foible_allocator;
+
+typedef void (*foible_progress)(void *user, size_t done, size_t total, const char *label);
+
+typedef struct {
+  unsigned version;
+  foible_allocator allocator;      /* default: the C library's */
+  const char *const *definitions;  /* "key=value": what `when` guards and q.definitions see */
+  const char *const *include_dirs; /* where `require` looks after the script's own folder */
+  bool no_std;                     /* leave out the shipped quirks; back ends and protocols stay */
+  bool warnings_are_errors;
+  double timeout;        /* seconds for each claim; 0 is the default */
+  unsigned jobs;         /* 0 is one for each processor */
+  const char *cache_dir; /* where verdicts are kept; NULL keeps none */
+  foible_progress progress;
+  void *progress_user;
+} foible_options;
+
+/* `options` may be NULL, and is copied. */
+FOIBLE_API foible_status foible_new(foible_context **out, const foible_options *options);
+FOIBLE_API void foible_free(foible_context *context);
+
+/* Runs a script. Its diagnostics open the report of each later operation. `name` stands for the path of a script in
+ * memory. After FOIBLE_NO_MEMORY from a load, operations on the context give the same. */
+FOIBLE_API foible_status foible_load_file(foible_context *context, const char *path);
+FOIBLE_API foible_status foible_load_string(foible_context *context, const char *name, const char *text, size_t size);
+
+/* Ends the running operation, or else the next one, with FOIBLE_CANCELLED. Safe in a signal handler and from any
+ * thread. */
+FOIBLE_API void foible_cancel(foible_context *context);
+
+/* ---- Operations ----
+ * With no script loaded they work on the shipped library. `*out` is set to a report whatever the status, except that
+ * it is NULL with FOIBLE_NO_MEMORY. A report may outlive its context. */
+
+/* A back end, with what overrides its script. */
+typedef struct {
+  const char *backend;
+  const char *cpu;      /* NULL: the back end's own */
+  const char *protocol; /* NULL: the back end's own */
+} foible_target;
+
+typedef enum {
+  FOIBLE_FORMAT_LL,
+  FOIBLE_FORMAT_BC,
+  FOIBLE_FORMAT_PTX,
+  FOIBLE_FORMAT_HSACO,
+  FOIBLE_FORMAT_SPV,
+  FOIBLE_FORMAT_OBJECT
+} foible_format;
+
+typedef struct {
+  unsigned version;
+  const char *const *backends; /* default: all */
+  const char *const *only;     /* names or `*` patterns of the quirks to check; default: all */
+  const char *const *against;  /* paths of modules to find stale and dead quirks with */
+  bool require_proved;         /* a claim that is only tested is an error */
+  unsigned shard, shard_count; /* check part `shard`, from 1, of `shard_count`; 0 is all */
+} foible_check_options;
+
+/* Decides every claim. `options` may be NULL. */
+FOIBLE_API foible_status foible_check(foible_context *context, const foible_check_options *options,
+                                      foible_report **out);
+
+typedef struct {
+  unsigned version;
+  foible_target target;
+  foible_format format;
+  const char *const *only; /* as for foible_check */
+  bool require_proved;
+} foible_lower_options;
+
+/* Validates the definitions and compiles them into one module for a back end. */
+FOIBLE_API foible_status foible_lower(foible_context *context, const foible_lower_options *options,
+                                      foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *module;        /* the path of a .ll or .bc file */
+  const char *host, *device; /* its two functions; default: "src" and "tgt" */
+  unsigned unroll;           /* the loop bound; 0 lets Foible find one */
+  bool require_proved;
+} foible_prove_options;
+
+/* Decides whether one function of an LLVM module is consistent with another. */
+FOIBLE_API foible_status foible_prove(foible_context *context, const foible_prove_options *options,
+                                      foible_report **out);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

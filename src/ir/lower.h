@@ -1,0 +1,44 @@
+/* Typed bodies become neutral LLVM IR: the same for every back end but for address spaces and the definitions that
+ * calls reach. It has no undefined behaviour short of a bad pointer, and no fast-math flags. Throws are the markers of
+ * ir/throw.h, and q.local_id and its like are calls of the declarations that lower_hook gives; the device stage
+ * replaces both.
+ *
+ * bool is i1 (i8 in memory), a struct is an LLVM struct, and several results are one literal struct. */
+#ifndef FOIBLE_IR_LOWER_H
+#define FOIBLE_IR_LOWER_H
+
+#include "base/job.h"
+#include "script/select.h"
+
+#include <llvm-c/Types.h>
+
+typedef struct Lowering Lowering;
+
+typedef struct {
+  unsigned spaces[SPACE_COUNT]; /* LLVM's number for each */
+  bool for_proof;               /* leave out names, reasons and places, so that equal code has equal text */
+} LowerOptions;
+
+/* Adds to `module`, whose data layout says where allocas live. Errors go to the job's diagnostics. */
+Lowering *lower_begin(Job *job, const Program *program, const Selection *selection, LLVMModuleRef module,
+                      LowerOptions options);
+
+/* Each of these gives a function with internal linkage, made once, or NULL after an error. Functions that only throw
+ * are cold, noinline and noreturn; `inline` becomes an attribute. A quirk with no signature takes no parameters. */
+LLVMValueRef lower_device(Lowering *lowering, const Quirk *quirk);
+/* Calls of other quirks reach their host sides. */
+LLVMValueRef lower_host(Lowering *lowering, const Quirk *quirk);
+LLVMValueRef lower_assume(Lowering *lowering, const Quirk *quirk);
+/* A back end's hook or a protocol's `report`. */
+LLVMValueRef lower_impl(Lowering *lowering, Impl *impl);
+
+/* The quirks whose device sides have been lowered so far, those that others call included. */
+Quirks lower_reached(const Lowering *lowering);
+
+/* Declares "foible.local_id" and so on. */
+LLVMValueRef lower_hook(LLVMModuleRef module, Hook hook);
+
+LLVMTypeRef lower_type(const Lowering *lowering, const Type *type);
+LLVMTypeRef lower_signature(const Lowering *lowering, const Signature *signature);
+
+#endif

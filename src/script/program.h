@@ -1,0 +1,140 @@
+/* What scripts define: quirks, back ends, protocols and exception types. Plain data, with no Lua in it. */
+#ifndef FOIBLE_SCRIPT_PROGRAM_H
+#define FOIBLE_SCRIPT_PROGRAM_H
+
+#include "base/diag.h"
+#include "script/type.h"
+
+typedef enum {
+  IMPL_LUA,
+  IMPL_THROWS, /* q.always_throws */
+  IMPL_LLVM,
+  IMPL_LIBM,
+  IMPL_INSTRUCTION, /* the host side of a quirk with `instruction` */
+  IMPL_INTRINSIC,
+  IMPL_EXTERN,
+  IMPL_ASM
+} ImplKind;
+
+/* One side of a quirk, or a piece of code that a back end or protocol supplies. */
+typedef struct Impl {
+  ImplKind kind;
+  Place place;
+  const Signature *signature; /* NULL if it only throws, whatever its arguments */
+  const char *name;           /* the symbol, intrinsic or instruction; the text of q.asm */
+  const char *path;           /* of q.llvm */
+  const char *constraints;    /* of q.asm */
+  const struct Quirk *quirk;  /* whose it is, or NULL */
+  int closure;                /* of IMPL_LUA: its reference in Lua's registry */
+  struct Function *typed;     /* of IMPL_LUA, once body_of has been asked */
+} Impl;
+
+typedef struct {
+  const char *backend; /* NULL: any */
+  Impl *impl;
+} DeviceImpl;
+
+typedef enum { LAYER_LIBRARY, LAYER_USER } Layer;
+typedef enum { INLINE_DEFAULT, INLINE_ALWAYS, INLINE_NEVER } Inlining;
+
+typedef struct {
+  Strings backends;
+  Strings lacks;
+  Strings versions; /* as written: "julia <1.11" */
+  bool versions_hold;
+} Guard;
+
+typedef struct Quirk {
+  const char *name;
+  Layer layer;
+  Place place;
+  Notes trace;                /* the calls that led to `place`, innermost first */
+  const Signature *signature; /* NULL: it only throws, and fits any function */
+  Impl *host;                 /* NULL for a device function, or an overlay that names none */
+  VEC(DeviceImpl) devices;
+  Impl *assume;
+  Strings symbols;         /* names and `*` patterns; by default the name alone, and none with `instruction` */
+  bool has_symbol;         /* `symbol` was given */
+  const char *instruction; /* or NULL */
+  Guard when;
+  bool consistent, device_only, has_ulp;
+  uint64_t ulp;
+  Inlining inlining;
+  unsigned unroll;
+  bool broken; /* its definition had an error; it is left out of everything */
+} Quirk;
+
+typedef VEC(const Quirk *) Quirks;
+
+/* What a back end supplies. Bodies call them as q.local_id(dimension) and so on. */
+typedef enum {
+  HOOK_LOCAL_ID, /* these four are (u32 dimension) -> u32, counted from 0 */
+  HOOK_GROUP_ID,
+  HOOK_GROUP_SIZE,
+  HOOK_GROUP_COUNT,
+  HOOK_BARRIER, /* () */
+  HOOK_STOP,    /* (); NULL where a thread stops by returning */
+  HOOK_COUNT
+} Hook;
+
+extern const char *const program_hook_names[HOOK_COUNT];
+
+/* Fields that a script leaves out are those of the back end that it extends. */
+typedef struct Backend {
+  const char *name;
+  Place place;
+  const struct Backend *extends;
+  bool abstract; /* it exists to be extended */
+  const char *triple, *cpu, *features, *protocol;
+  Strings lacks;   /* scalar types: "f64", "i128" */
+  Strings inexact; /* what it cannot promise: "subnormals", "division", "sqrt", "rem", "contraction" */
+  unsigned spaces[SPACE_COUNT];
+  Impl *hooks[HOOK_COUNT];
+} Backend;
+
+typedef struct {
+  const char *type;
+  int64_t code;
+} ProtocolCode;
+
+typedef struct {
+  const char *name;
+  Place place;
+  const Type *layout; /* of the mailbox, or NULL if there is none */
+  /* (mailbox: ptr(layout, "global"), site: u32, code: u32, type: cstring, reason: cstring) */
+  Impl *report;
+  VEC(ProtocolCode) codes;
+  int64_t unknown; /* the code of a type that has none, or -1 */
+} Protocol;
+
+typedef struct Exception {
+  const char *name;
+  Place place;
+  const struct Exception *like;
+} Exception;
+
+typedef struct {
+  Arena *arena;
+  TypePool types;
+  VEC(Quirk *) quirks; /* in the order of definition, as are the others */
+  VEC(Backend *) backends;
+  VEC(Protocol *) protocols;
+  VEC(Exception *) exceptions;
+  bool has_scripts; /* the user has loaded some */
+  struct Script *script;
+} Program;
+
+/* NULL if there is none. The last definition of a name wins. */
+const Backend *program_backend(const Program *program, const char *name);
+const Protocol *program_protocol(const Program *program, const char *name);
+const Exception *program_exception(const Program *program, const char *name);
+/* Of those that are not abstract, sorted. */
+Strings program_backend_names(const Program *program, Arena *arena);
+/* For a name that the caller gave: reports misuse, with a suggestion, if there is no such back end. */
+const Backend *program_require_backend(const Program *program, const char *name, Diags *diags);
+
+static inline bool quirk_claims(const Quirk *quirk) { return quirk->consistent || quirk->has_ulp; }
+/* What `lower` calls it: its plain `symbol`, or else NAME_TYPES. */
+const char *quirk_lowered_name(const Quirk *quirk, Arena *arena);
+
+#endif

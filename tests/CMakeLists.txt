@@ -1,0 +1,23 @@
+# Each unit/NAME_test.c is a cmocka program, and each cli/NAME_test.lua drives the command.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(FOIBLE_LUA_PROGRAM NAMES lua5.4 lua REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE foible_core foible_llvm_shared PkgConfig::CMOCKA)
+  string(REGEX REPLACE "_test$" "" short ${name})
+  add_test(NAME unit/${short} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(unit/${short} PROPERTIES TIMEOUT 600)
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)
+foreach(source IN LISTS cli_tests)
+  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "_test$" "" short ${name})
+  add_test(NAME cli/${short} COMMAND ${FOIBLE_LUA_PROGRAM} tests/run.lua ${source}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(cli/${short} PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED, and nothing failed"
+                       ENVIRONMENT "FOIBLE=$<TARGET_FILE:foible>;FOIBLE_SANITIZE=${FOIBLE_SANITIZE}")
+endforeach()
