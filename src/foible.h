@@ -77,12 +77,13 @@ typedef struct {
   const char *signature;
   const char *const *backends; /* ends with NULL */
   foible_place place;
-  const char *verdict;                         /* "proved", "tested", "refuted" or "unclaimed" */
-  const char *method;                          /* what decided it, or NULL */
-  const char *reason;                          /* why a tested claim has no proof, or NULL */
-  const char *assume;                          /* the precondition's source, or NULL */
-  uint64_t inputs;                             /* how many inputs were run */
-  bool cached;                                 /* taken from the cache or from the shipped verdicts */
+  const char *verdict; /* "proved", "tested", "refuted" or "unclaimed" */
+  const char *method;  /* what decided it, or NULL */
+  const char *reason;  /* why a tested claim has no proof, or NULL */
+  const char *assume;  /* the precondition's source, or NULL */
+  const char *caveat;  /* what it depends on that one of its back ends cannot promise, or NULL */
+  uint64_t inputs;     /* how many inputs were run */
+  bool cached;         /* taken from the cache or from the shipped verdicts */
   const foible_counterexample *counterexample; /* of a refuted claim */
   const foible_counterexample *worst;          /* of a `ulp` claim: where the error is largest, or NULL */
   uint64_t worst_ulp;

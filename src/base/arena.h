@@ -73,6 +73,6 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size
   } while (0)
 /* `item` points at each element in turn. The loop must not push onto `vec`. */
 #define EACH(item, vec)                                                                                                \
-  for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+  for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count; item++)
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
 } Selection;
 
 /* Rivals are definitions that certainly match the same call: they have one signature (or one has none), and share
- * their name, a symbol or an instruction. Rivals of equal rank are reported as `ambiguous`. Patterns that merely may
+ * a symbol or an instruction. Rivals of equal rank are reported as `ambiguous`. Patterns that merely may
  * overlap are for whoever matches a module to compare, with select_rank. */
 Selection *select_all(const Program *program, const Backend *backend, Arena *arena, Diags *diags);
 

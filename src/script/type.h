@@ -48,6 +48,7 @@ struct Type {
   const Type *element;    /* of a pointer, cstring or array */
   unsigned space;         /* of a pointer or cstring: a Space */
   size_t length;          /* of an array */
+  unsigned depth;         /* of nesting */
   Fields fields;          /* of a struct */
 };
 
@@ -67,6 +68,8 @@ const Type *type_pointer(TypePool *pool, const Type *element, unsigned space);
 const Type *type_array(TypePool *pool, const Type *element, size_t length);
 /* Fills in the offsets. */
 const Type *type_struct(TypePool *pool, Fields fields);
+/* Several results as one value: a struct whose fields have no names. */
+const Type *type_tuple(TypePool *pool, Types members);
 const Type *type_integer(unsigned bits, bool is_signed);
 const Field *type_field(const Type *type, const char *name);
 /* Whether a value of the type holds, or points to, a scalar of this name. "i128" also stands for u128. */
@@ -74,8 +77,9 @@ bool type_mentions(const Type *type, const char *scalar);
 
 typedef struct {
   Types params, results;
-  bool never;       /* it does not return */
-  const char *text; /* "(i32, i32) -> i32" */
+  bool never;         /* it does not return */
+  const Type *result; /* as one value: NULL for none, a tuple for several, or type_never */
+  const char *text;   /* "(i32, i32) -> i32" */
 } Signature;
 
 /* Interned too. A result of type_never makes it `never`. */

@@ -1,0 +1,81 @@
+/* Reports for programs. Keys are only ever added; "format" changes if one has to change its meaning. */
+#include "api/report.h"
+
+#include "base/json.h"
+
+enum { REPORT_FORMAT = 1 };
+
+static Json put_example(Json into, const char *key, const foible_counterexample *example) {
+  const Json object = json_put_object(into, key);
+  json_put_list(object, "args", example->args);
+  json_put_string(object, "host", example->host);
+  json_put_string(object, "device", example->device);
+  return object;
+}
+
+static void put_verdict(Json object, const foible_verdict *verdict) {
+  json_put_string(object, "name", verdict->name);
+  json_put_string(object, "signature", verdict->signature);
+  json_put_list(object, "backends", verdict->backends);
+  json_put_string(object, "verdict", verdict->verdict);
+  json_put_optional(object, "method", verdict->method);
+  json_put_optional(object, "reason", verdict->reason);
+  json_put_optional(object, "assume", verdict->assume);
+  json_put_optional(object, "caveat", verdict->caveat);
+  if (verdict->inputs || string_equal(verdict->verdict, "tested"))
+    json_put_count(object, "inputs", verdict->inputs);
+  if (verdict->cached)
+    json_put_boolean(object, "cached", true);
+  if (verdict->counterexample)
+    put_example(object, "counterexample", verdict->counterexample);
+  if (verdict->worst)
+    json_put_count(put_example(object, "worst", verdict->worst), "ulp", verdict->worst_ulp);
+  json_put_place(object, verdict->place);
+}
+
+static void put_diagnostic(Json object, const Diagnostic *diagnostic) {
+  static const char *const severities[] = {"error", "warning", "note"};
+  json_put_string(object, "severity", severities[diagnostic->severity]);
+  json_put_string(object, "code", diagnostic->code);
+  json_put_string(object, "message", diagnostic->message);
+  json_put_place(object, diagnostic->place);
+  json_put_optional(object, "detail", diagnostic->detail);
+  json_put_optional(object, "help", diagnostic->help);
+  const Json notes = json_put_array(object, "notes");
+  for (size_t i = 0; i < diagnostic->note_count; i++) {
+    const Json note = json_put_object(notes, NULL);
+    json_put_string(note, "message", diagnostic->notes[i].message);
+    json_put_place(note, diagnostic->notes[i].place);
+  }
+}
+
+static void put_site(Json object, const foible_site *site) {
+  json_put_count(object, "site", site->number);
+  json_put_string(object, "quirk", site->quirk);
+  json_put_string(object, "backend", site->backend);
+  json_put_string(object, "type", site->type);
+  json_put_string(object, "reason", site->reason);
+  if (site->code < 0)
+    json_put_string(object, "code", NULL);
+  else
+    json_put_integer(object, "code", site->code);
+  json_put_place(object, site->place);
+}
+
+const char *render_json(foible_report *report) {
+  const Results *results = &report->results;
+  const Json root = json_root(&report->arena);
+  json_put_integer(root, "format", REPORT_FORMAT);
+  const Json quirks = json_put_array(root, "quirks");
+  EACH (verdict, results->verdicts)
+    put_verdict(json_put_object(quirks, NULL), verdict);
+  const Json diagnostics = json_put_array(root, "diagnostics");
+  EACH (diagnostic, report->diags.list)
+    put_diagnostic(json_put_object(diagnostics, NULL), *diagnostic);
+  const Json sites = results->sites.count ? json_put_array(root, "sites") : root;
+  EACH (site, results->sites)
+    put_site(json_put_object(sites, NULL), site);
+  EACH (member, results->members)
+    json_put_text(root, member->key, member->json);
+  return json_text(root);
+}

@@ -1,0 +1,171 @@
+#include "api/operation.h"
+
+#include "api/context.h"
+#include "api/report.h"
+
+typedef struct {
+  foible_context *context;
+  OperationWork work;
+  const void *options;
+  foible_report *report;
+  Arena scratch;
+  bool cancelled;
+} Request;
+
+static void copy_script_diagnostics(const foible_context *context, Diags *diags) {
+  EACH (diagnostic, context->diags.list)
+    diag_copy(diags, *diagnostic);
+  diags->misused |= context->diags.misused;
+}
+
+static void work_in_child(const Caller *caller, void *data) {
+  const Request *request = data;
+  foible_context *context = request->context;
+  const foible_options *options = &context->options;
+  Arena *arena = &context->arena;
+  arena->heap->trap = request->report->heap.trap;
+  Diags diags = {.arena = arena};
+  copy_script_diagnostics(context, &diags);
+  Operation operation = {
+      .job = {arena, &diags, caller, script_dependencies(context->program)},
+      .program = context->program,
+      .checking = {.prove = {options->timeout, options->jobs, options->cache_dir}, .trust_library = true}};
+  request->work(&operation, request->options);
+
+  Text wire = {.arena = arena};
+  wire_put(&wire, diags.misused);
+  wire_put(&wire, diags.list.count);
+  EACH (diagnostic, diags.list)
+    diag_put(&wire, *diagnostic);
+  wire_put_list(&wire, strings_terminated(arena, operation.job.dependencies));
+  results_put(&wire, &operation.results);
+  child_send(caller, JOB_RESULTS, text_bytes(&wire));
+}
+
+static void receive(Request *request, ChildEvent event) {
+  foible_report *report = request->report;
+  const foible_options *options = &request->context->options;
+  WireReader reader = {.arena = &report->arena, .rest = event.payload};
+  if (event.tag == JOB_PROGRESS && options->progress) {
+    const size_t done = wire_get(&reader);
+    const size_t total = wire_get(&reader);
+    options->progress(options->progress_user, done, total, wire_get_string(&reader));
+  } else if (event.tag == JOB_RESULTS) {
+    report->diags.misused = wire_get(&reader);
+    for (uint64_t count = wire_get(&reader); count && !reader.damaged; count--)
+      diag_get(&reader, &report->diags);
+    report->dependencies = wire_get_list(&reader);
+    report->results = results_get(&reader);
+  }
+}
+
+static void supervise(Request *request) {
+  foible_context *context = request->context;
+  Diags *diags = &request->report->diags;
+  const Caller caller = {.socket = -1, .cancel = &context->cancel};
+  Child *child = child_start(&request->scratch, work_in_child, request, (ChildLimits){.has_children = true});
+  ChildEvent event = child_wait(&child, 1, &caller, 0);
+  for (; event.kind == CHILD_MESSAGE; event = child_wait(&child, 1, &caller, 0))
+    receive(request, event);
+  request->cancelled = event.kind == CHILD_CANCELLED;
+  if (child_state(child) == CHILD_DONE)
+    return;
+  copy_script_diagnostics(context, diags);
+  if (child_state(child) == CHILD_NO_MEMORY)
+    diag_error(diags, "limit", (Place){0}, "memory ran out");
+  else if (!request->cancelled)
+    diag_help(diags,
+              diag_error(diags, "unsupported", (Place){0}, "the process that runs LLVM %s", child_failure(child)),
+              "LLVM ends its process on code that a target cannot compile; narrow the input to find what it is");
+}
+
+/* After a limit, what a script had defined so far is not worth the time. */
+static bool scripts_can_be_used(const foible_context *context) {
+  EACH (diagnostic, context->diags.list)
+    if (string_equal((*diagnostic)->code, "limit"))
+      return false;
+  return !context->diags.misused;
+}
+
+static void fill_report(void *data) {
+  Request *request = data;
+  foible_context *context = request->context;
+  foible_report *report = request->report;
+  if (!request->options || *(const unsigned *)request->options != FOIBLE_OPTIONS_VERSION)
+    diag_misuse(&report->diags, "usage", NULL,
+                "the options are missing, or their `version` is not one that this library knows");
+  else if (atomic_load(&context->cancel))
+    request->cancelled = true;
+  else if (scripts_can_be_used(context))
+    supervise(request);
+  else
+    copy_script_diagnostics(context, &report->diags);
+  if (request->cancelled) {
+    atomic_store(&context->cancel, false);
+    diag_error(&report->diags, "limit", (Place){0}, "cancelled");
+  }
+  EACH (diagnostic, report->diags.list)
+    if ((*diagnostic)->severity == FOIBLE_WARNING && context->options.warnings_are_errors) {
+      (*diagnostic)->severity = FOIBLE_ERROR;
+      report->diags.errors++;
+    }
+  if (report->diags.errors) {
+    report->results.output = (Bytes){0};
+    report->results.manifest = NULL;
+  }
+  report_keep_excerpts(report, context->program);
+}
+
+foible_status operation_run(foible_context *context, OperationWork work, const void *options, foible_report **out) {
+  if (out)
+    *out = NULL;
+  if (!context || !out)
+    return FOIBLE_USAGE;
+  foible_report *report = context->ruined ? NULL : report_new(&context->heap.allocator);
+  if (!report)
+    return FOIBLE_NO_MEMORY;
+  Request request = {context, work, options, report, arena_make(&report->heap), false};
+  const bool filled = heap_try(&report->heap, fill_report, &request);
+  arena_free(&request.scratch);
+  if (!filled) {
+    foible_report_free(report);
+    return FOIBLE_NO_MEMORY;
+  }
+  *out = report;
+  if (request.cancelled || report->diags.misused)
+    return request.cancelled ? FOIBLE_CANCELLED : FOIBLE_USAGE;
+  return report->diags.errors || report->results.finding ? FOIBLE_FINDING : FOIBLE_OK;
+}
+
+static bool is_named(const Quirk *quirk, const char *pattern, Arena *arena) {
+  return string_matches(quirk->name, pattern) || string_matches(quirk_lowered_name(quirk, arena), pattern);
+}
+
+Quirks operation_subjects(Operation *operation, const char *const *only) {
+  Job *job = &operation->job;
+  const Layer layer = operation->program->has_scripts ? LAYER_USER : LAYER_LIBRARY;
+  const Strings patterns = strings_copy(job->arena, only);
+  Strings matched = {0};
+  Strings names = {0};
+  Quirks subjects = {0};
+  EACH (quirk, operation->program->quirks) {
+    if ((*quirk)->layer != layer)
+      continue;
+    bool wanted = !patterns.count;
+    EACH (pattern, patterns)
+      if (is_named(*quirk, *pattern, job->arena)) {
+        wanted = true;
+        PUSH(job->arena, matched, *pattern);
+      }
+    if (wanted && !(*quirk)->broken)
+      PUSH(job->arena, subjects, *quirk);
+    if (!names.count || !string_equal(names.items[names.count - 1], (*quirk)->name))
+      PUSH(job->arena, names, (*quirk)->name);
+  }
+  const bool scripts_are_whole = !job->diags->errors;
+  EACH (pattern, patterns)
+    if (scripts_are_whole && !strings_contain(matched, *pattern))
+      diag_suggest(job->diags, diag_misuse(job->diags, "usage", NULL, "no quirk is named `%s`", *pattern), *pattern,
+                   names);
+  return subjects;
+}

@@ -1,0 +1,103 @@
+#include "api/results.h"
+
+static void put_example(Text *wire, const foible_counterexample *example) {
+  wire_put(wire, example != NULL);
+  if (!example)
+    return;
+  wire_put_list(wire, example->args);
+  wire_put_string(wire, example->host);
+  wire_put_string(wire, example->device);
+}
+
+static const foible_counterexample *get_example(WireReader *reader) {
+  if (!wire_get(reader))
+    return NULL;
+  foible_counterexample *example = NEW(reader->arena, foible_counterexample);
+  example->args = strings_terminated(reader->arena, wire_get_list(reader));
+  example->host = wire_get_string(reader);
+  example->device = wire_get_string(reader);
+  return example;
+}
+
+/* The members of each record that are strings. */
+#define VERDICT_STRINGS(X) X(name) X(signature) X(verdict) X(method) X(reason) X(assume) X(caveat)
+#define SITE_STRINGS(X) X(quirk) X(backend) X(type) X(reason)
+#define PUT(member) wire_put_string(wire, record->member);
+#define GET(member) record.member = wire_get_string(reader);
+
+static void put_verdict(Text *wire, const foible_verdict *record) {
+  VERDICT_STRINGS(PUT)
+  wire_put_list(wire, record->backends);
+  place_put(wire, record->place);
+  wire_put(wire, record->inputs);
+  wire_put(wire, record->cached);
+  put_example(wire, record->counterexample);
+  put_example(wire, record->worst);
+  wire_put(wire, record->worst_ulp);
+}
+
+static foible_verdict get_verdict(WireReader *reader) {
+  foible_verdict record = {0};
+  VERDICT_STRINGS(GET)
+  record.backends = strings_terminated(reader->arena, wire_get_list(reader));
+  record.place = place_get(reader);
+  record.inputs = wire_get(reader);
+  record.cached = wire_get(reader);
+  record.counterexample = get_example(reader);
+  record.worst = get_example(reader);
+  record.worst_ulp = wire_get(reader);
+  return record;
+}
+
+static void put_site(Text *wire, const foible_site *record) {
+  SITE_STRINGS(PUT)
+  wire_put(wire, record->number);
+  wire_put(wire, (uint64_t)record->code);
+  place_put(wire, record->place);
+}
+
+static foible_site get_site(WireReader *reader) {
+  foible_site record = {0};
+  SITE_STRINGS(GET)
+  record.number = (uint32_t)wire_get(reader);
+  record.code = (int64_t)wire_get(reader);
+  record.place = place_get(reader);
+  return record;
+}
+
+void results_put(Text *wire, const Results *results) {
+  wire_put(wire, results->verdicts.count);
+  EACH (verdict, results->verdicts)
+    put_verdict(wire, verdict);
+  wire_put(wire, results->sites.count);
+  EACH (site, results->sites)
+    put_site(wire, site);
+  wire_put(wire, results->members.count);
+  EACH (member, results->members) {
+    wire_put_string(wire, member->key);
+    wire_put_string(wire, member->json);
+  }
+  wire_put(wire, results->lists_verdicts);
+  wire_put(wire, results->finding);
+  wire_put_string(wire, results->manifest);
+  wire_put_string(wire, results->text);
+  wire_put_bytes(wire, results->output);
+}
+
+Results results_get(WireReader *reader) {
+  Results results = {0};
+  for (uint64_t count = wire_get(reader); count && !reader->damaged; count--)
+    PUSH(reader->arena, results.verdicts, get_verdict(reader));
+  for (uint64_t count = wire_get(reader); count && !reader->damaged; count--)
+    PUSH(reader->arena, results.sites, get_site(reader));
+  for (uint64_t count = wire_get(reader); count && !reader->damaged; count--) {
+    const char *key = wire_get_string(reader);
+    PUSH(reader->arena, results.members, {key, wire_get_string(reader)});
+  }
+  results.lists_verdicts = wire_get(reader);
+  results.finding = wire_get(reader);
+  results.manifest = wire_get_string(reader);
+  results.text = wire_get_string(reader);
+  results.output = wire_get_bytes(reader);
+  return results;
+}

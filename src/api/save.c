@@ -1,0 +1,95 @@
+/* Writes a report's files. All are staged before any is put in place, so a failure changes none of them. */
+#include "api/report.h"
+
+#include "base/file.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+  foible_report *report;
+  const char *path, *depfile;
+  bool saved;
+} Saving;
+
+typedef struct {
+  const char *path;
+  Bytes content;
+  StagedFile *staged;
+} Output;
+
+/* Spells a path as Make and Ninja read it. */
+static void put_path(Text *rule, const char *path) {
+  for (size_t backslashes = 0; *path; path++) {
+    for (size_t i = 0; i <= backslashes && strchr(" \t#:", *path); i++)
+      text_puts(rule, "\\");
+    backslashes = *path == '\\' ? backslashes + 1 : 0;
+    text_puts(rule, *path == '$' ? "$" : "");
+    text_add(rule, path, 1);
+  }
+}
+
+static bool make_rule(foible_report *report, const char *target, Bytes *content) {
+  Text rule = {.arena = &report->arena};
+  put_path(&rule, target);
+  text_puts(&rule, ":");
+  EACH (dependency, report->dependencies) {
+    text_puts(&rule, " ");
+    put_path(&rule, *dependency);
+  }
+  if (strpbrk(text_string(&rule), "\r\n")) {
+    diag_misuse(&report->diags, "io", NULL, "a depfile cannot name a path that has a line break in it");
+    return false;
+  }
+  text_puts(&rule, "\n");
+  *content = text_bytes(&rule);
+  return true;
+}
+
+static bool is_an_input(const foible_report *report, const char *path) {
+  struct stat output;
+  struct stat input;
+  if (stat(path, &output) == 0 && S_ISREG(output.st_mode))
+    EACH (dependency, report->dependencies)
+      if (string_ends(*dependency, ".lua") && stat(*dependency, &input) == 0 && input.st_dev == output.st_dev &&
+          input.st_ino == output.st_ino)
+        return true;
+  return false;
+}
+
+static void save(void *data) {
+  Saving *saving = data;
+  foible_report *report = saving->report;
+  Arena *arena = &report->arena;
+  const Results *results = &report->results;
+  VEC(Output) outputs = {0};
+  Bytes rule;
+  if (saving->depfile && !make_rule(report, saving->path ? saving->path : saving->depfile, &rule))
+    return;
+  if (saving->path && results->manifest)
+    PUSH(arena, outputs, {arena_printf(arena, "%s.manifest.json", saving->path), bytes_of(results->manifest), NULL});
+  if (saving->depfile)
+    PUSH(arena, outputs, {saving->depfile, rule, NULL});
+  if (saving->path)
+    PUSH(arena, outputs, {saving->path, results->output, NULL});
+  for (int committing = 0; committing < 2; committing++)
+    EACH (output, outputs) {
+      if (!committing && is_an_input(report, output->path)) {
+        diag_misuse(&report->diags, "usage", output->path, "this would write over a script");
+        return;
+      }
+      const int error =
+          committing ? file_commit(output->staged) : file_stage(arena, output->path, output->content, &output->staged);
+      if (error) {
+        diag_misuse(&report->diags, "io", output->path, "cannot write the file: %s", file_error(arena, error));
+        return;
+      }
+    }
+  saving->saved = true;
+}
+
+foible_status foible_report_save(foible_report *report, const char *path, const char *depfile) {
+  if (!report || (path && !report->results.output.data))
+    return FOIBLE_USAGE;
+  Saving saving = {report, path, depfile, false};
+  return !heap_try(&report->heap, save, &saving) ? FOIBLE_NO_MEMORY : saving.saved ? FOIBLE_OK : FOIBLE_USAGE;
+}

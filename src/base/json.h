@@ -1,0 +1,39 @@
+/* Building JSON with json-c, tied to an arena: nothing leaks, and a failure to allocate unwinds like any other. */
+#ifndef FOIBLE_BASE_JSON_H
+#define FOIBLE_BASE_JSON_H
+
+#include "base/diag.h"
+
+#include <json.h>
+
+/* An object or array that is being filled. */
+typedef struct {
+  Arena *arena;
+  json_object *value;
+} Json;
+
+/* These go with the arena. */
+Json json_root(Arena *arena);
+Json json_root_array(Arena *arena);
+
+/* Each adds to an object under `key` or, with a NULL key, to an array. */
+Json json_put_object(Json into, const char *key);
+Json json_put_array(Json into, const char *key);
+/* NULL becomes null, and bytes that are not UTF-8 become U+FFFD. */
+void json_put_string(Json into, const char *key, const char *string);
+/* The same, but NULL adds nothing. */
+void json_put_optional(Json into, const char *key, const char *string);
+/* A list that ends with NULL. */
+void json_put_list(Json into, const char *key, const char *const *list);
+void json_put_integer(Json into, const char *key, int64_t integer);
+void json_put_count(Json into, const char *key, uint64_t count);
+void json_put_boolean(Json into, const char *key, bool truth);
+/* Text that is JSON already. */
+void json_put_text(Json into, const char *key, const char *text);
+/* Adds "file", "line" and "column", null where they are not known. */
+void json_put_place(Json into, Place place);
+
+/* Indented, with a final newline. */
+const char *json_text(Json json);
+
+#endif

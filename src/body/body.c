@@ -1,0 +1,363 @@
+/* Whole functions: a quirk's side at its signature, and helpers at the arguments of each call. */
+#include "body/typer.h"
+
+#include "script/chunk.h"
+
+enum { DEEPEST_NESTING = 1000, LARGEST_BODY = 500000, LONGEST_CALL_TRACE = 6 };
+
+static Diagnostic *report(Typer *typer, const char *code, const char *at, const char *message) {
+  Diags *diags = typer->diags;
+  const Instance *instance = typer->instance;
+  Diagnostic *error = diag_error(diags, code, source_place(instance->syntax->source, at), "%s", message);
+  for (size_t shown = 0; instance->caller; instance = instance->caller)
+    if (shown++ < LONGEST_CALL_TRACE)
+      diag_note(diags, error, source_place(instance->caller->syntax->source, instance->called_at),
+                "in this call of `%s`", instance->function->name);
+  const Quirk *quirk = typer->impl->quirk;
+  if (quirk) {
+    diag_note(diags, error, quirk->place, "in `%s`%s%s", quirk->name, quirk->signature ? " " : "",
+              quirk->signature ? quirk->signature->text : "");
+    diag_notes(diags, error, quirk->trace);
+  }
+  typer_failed(typer);
+  return error;
+}
+
+Diagnostic *typer_error(Typer *typer, const char *code, const char *at, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  const char *message = arena_vprintf(typer->arena, format, args);
+  va_end(args);
+  return report(typer, code, at, message);
+}
+
+const Expr *typer_reject(Typer *typer, const char *at, const char *help, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  const char *message = arena_vprintf(typer->arena, format, args);
+  va_end(args);
+  if (!typer->exhausted)
+    report(typer, "type", at, message)->help = help;
+  return typer_failed(typer);
+}
+
+const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, const char *help) {
+  typer_error(typer, "unsupported", at, "a body cannot %s", what)->help = help;
+  return typer_failed(typer);
+}
+
+bool typer_descend(Typer *typer, const char *at) {
+  if (!typer->exhausted && (typer->depth == DEEPEST_NESTING || typer->size > LARGEST_BODY)) {
+    typer_error(typer, "limit", at,
+                typer->depth == DEEPEST_NESTING ? "this body nests too deeply" : "this body is too large")
+        ->help = "a helper is compiled anew for each constant argument: give a recursive one typed arguments, as in "
+                 "f(q.i32(0)); split a long expression into locals";
+    typer->exhausted = true;
+  }
+  if (typer->exhausted)
+    typer_failed(typer);
+  else
+    typer->depth++;
+  return !typer->exhausted;
+}
+
+/* NULL if the function takes `...`. */
+static const Syntax *syntax_of(Typer *typer, const Expr *closure) {
+  ChunkOrigin origin;
+  typer_push(typer, closure);
+  const bool found = chunk_origin(typer->L, -1, &origin);
+  lua_pop(typer->L, 1);
+  if (!found)
+    return NULL;
+  Table *parsed = &typer->program->script->syntaxes;
+  const Syntax *syntax = table_get_at(parsed, origin.keyword);
+  if (!syntax) {
+    syntax = syntax_parse(typer->arena, origin.source, origin.keyword);
+    table_put_at(typer->arena, parsed, origin.keyword, (void *)syntax);
+  }
+  return syntax;
+}
+
+static Instance *enter(Typer *typer, const Expr *closure, const Syntax *syntax, const char *name,
+                       const char *called_at) {
+  Function *function = NEW(typer->arena, Function);
+  Instance *instance = NEW(typer->arena, Instance);
+  *function = (Function){
+      .name = name, .source = syntax->source, .start = syntax->start, .end = syntax->end, .instance = instance};
+  *instance = (Instance){.function = function,
+                         .syntax = syntax,
+                         .closure = closure,
+                         .caller = typer->instance,
+                         .called_at = called_at,
+                         .bindings = NEW_ARRAY(typer->arena, Binding, syntax->variables.count),
+                         .flow.reachable = true,
+                         .block = &function->body};
+  return typer->instance = instance;
+}
+
+static void add_param(Typer *typer, size_t position, const Type *type) {
+  Instance *instance = typer->instance;
+  const Variable *variable =
+      position < instance->syntax->param_count ? instance->syntax->variables.items[position] : NULL;
+  const Local *local = typer_local(typer, variable ? variable->name : "_", type);
+  PUSH(typer->arena, instance->params, type);
+  if (variable)
+    instance->bindings[position].value = typer_read(typer, local, variable->at);
+}
+
+/* A constant argument is no parameter. If the helper assigns to it, it becomes a local with that first value. */
+static void bind_constant(Typer *typer, size_t position, const Expr *constant) {
+  Instance *instance = typer->instance;
+  const Variable *variable = instance->syntax->variables.items[position];
+  Binding *binding = &instance->bindings[position];
+  binding->value = typer_copy(typer, constant, variable->at);
+  if (!variable->assigned)
+    return;
+  binding->defaulted = constant->loose;
+  const Expr *value = typer_firm(typer, binding->value);
+  const Local *local = typer_local(typer, variable->name, value->type);
+  PUSH(typer->arena, instance->function->body, {.kind = STMT_EVALUATE, .value = typer_bind(typer, local, value)});
+  binding->value = expr_failed(value) ? value : typer_read(typer, local, variable->at);
+}
+
+static void type_body(Typer *typer) {
+  Instance *instance = typer->instance;
+  typer_statements(typer, instance->syntax->body);
+  instance->function->returns = instance->flow.reachable || instance->returns.count;
+  if (!instance->flow.reachable || instance->function->failed)
+    return;
+  Exprs *nothing = NEW(typer->arena, Exprs);
+  PUSH(typer->arena, instance->returns, {nothing, instance->syntax->end});
+  PUSH(typer->arena, instance->function->body, {.kind = STMT_RETURN, .results = nothing});
+}
+
+static void reject_return(Typer *typer, const Return *site, const Signature *signature) {
+  const size_t count = site->values->count;
+  const Quirk *quirk = typer->instance->caller ? NULL : typer->impl->quirk;
+  if (count && expr_failed(site->values->items[count - 1]))
+    return;
+  if (quirk && !quirk->signature)
+    typer_reject(typer, site->at, "give it a `sig`, or end every path with q.throw",
+                 "`%s` has no `sig`, so it must only throw, but it can return here", quirk->name);
+  else if (signature->never)
+    typer_reject(typer, site->at, "end every path with q.throw", "this can return, though its result is `never`");
+  else
+    typer_reject(typer, site->at,
+                 count ? "return one value for each result" : "end every path with a result, or with q.throw",
+                 "this returns %zu value%s, where %s needs %zu", count, count == 1 ? "" : "s", signature->text,
+                 signature->results.count);
+}
+
+static void check_returns(Typer *typer, const Signature *signature) {
+  EACH (site, typer->instance->returns) {
+    Exprs *values = site->values;
+    if (signature->never || values->count != signature->results.count) {
+      reject_return(typer, site, signature);
+      continue;
+    }
+    for (size_t i = 0; i < values->count; i++)
+      values->items[i] = typer_as(typer, values->items[i], signature->results.items[i], "this result");
+  }
+}
+
+/* The helper's signature, by the returns seen so far. */
+static const Signature *infer(Typer *typer, Instance *instance, bool finished) {
+  Types results = {0};
+  size_t count = 0;
+  EACH (site, instance->returns)
+    count = site->values->count > count ? site->values->count : count;
+  for (size_t i = 0; i < count; i++) {
+    Exprs candidates = {0};
+    EACH (site, instance->returns)
+      if (i < site->values->count && site->values->items[i]->type && site->values->items[i]->type != &type_error)
+        PUSH(typer->arena, candidates, site->values->items[i]);
+    bool hinted = false;
+    PUSH(typer->arena, results, typer_common_type(candidates, &instance->flexible, &hinted));
+  }
+  instance->flexible &= count == 1;
+  if (!instance->returns.count && (finished || instance->syntax->most_results)) {
+    instance->flexible = !finished;
+    PUSH(typer->arena, results, finished ? &type_never : &type_i64);
+  }
+  return type_signature(&typer->program->types, instance->params, results);
+}
+
+static Exprs *constant_results(const Instance *instance) {
+  const Block *body = &instance->function->body;
+  if (instance->params.count || body->count != 1 || body->items[0].kind != STMT_RETURN ||
+      !body->items[0].results->count)
+    return NULL;
+  EACH (value, *body->items[0].results)
+    if (!typer_is_static(*value))
+      return NULL;
+  return body->items[0].results;
+}
+
+static void finish_helper(Typer *typer, Instance *instance, const Type *wanted) {
+  Function *function = instance->function;
+  const Signature *assumed = instance->flexible ? NULL : function->signature; /* by a recursive call */
+  instance->constant = wanted ? NULL : constant_results(instance);
+  if (!wanted)
+    function->signature = infer(typer, instance, true);
+  if (assumed && assumed != function->signature && !function->failed && !function->signature->never)
+    typer_reject(typer, instance->syntax->start, "put first a `return` whose values all have types, as in q.i32(0)",
+                 "the results of the recursive `%s` are not known where it calls itself", function->name);
+  if (assumed && function->signature->never)
+    function->signature = assumed;
+  /* A flexible helper is typed again at the type that its caller wants, but must give a value on every path. */
+  EACH (site, instance->returns)
+    instance->flexible &= site->values->count == 1;
+  if (!instance->constant && !instance->flexible)
+    check_returns(typer, function->signature);
+}
+
+static Bytes helper_key(Typer *typer, const Expr *closure, Exprs arguments, const Type *wanted) {
+  Text key = {.arena = typer->arena};
+  wire_put(&key, (uintptr_t)wanted);
+  for (size_t i = 0; i <= arguments.count; i++) {
+    const Expr *expr = i ? arguments.items[i - 1] : closure;
+    const bool constant = typer_is_static(expr);
+    wire_put(&key, constant ? expr->kind : EXPR_LOCAL);
+    wire_put(&key, (uintptr_t)expr->type);
+    if (expr->kind == EXPR_LUA) {
+      typer_push(typer, expr);
+      wire_put(&key, (uintptr_t)lua_topointer(typer->L, -1));
+      lua_pop(typer->L, 1);
+    } else if (expr->kind == EXPR_STRING) {
+      wire_put_string(&key, expr->text);
+    } else if (constant && expr->kind == EXPR_NUMBER) {
+      const Literal *literal = &expr->literal;
+      const bool flags[] = {expr->bits != 0,  expr->hinted,     literal->has_exact, literal->negative,
+                            literal->has_lua, literal->is_mask, literal->is_upvalue};
+      text_add(&key, flags, sizeof flags);
+      text_add(&key, &literal->real, sizeof literal->real);
+      text_add(&key, &literal->low, sizeof literal->low);
+      wire_put(&key, (uint64_t)literal->lua);
+    }
+  }
+  return text_bytes(&key);
+}
+
+static void type_helper(Typer *typer, Instance *instance, const Type *wanted) {
+  const Exprs arguments = instance->arguments;
+  for (size_t i = 0; i < arguments.count; i++)
+    if (!typer_is_static(arguments.items[i]))
+      add_param(typer, i, arguments.items[i]->type);
+  for (size_t i = 0; i < instance->syntax->param_count; i++)
+    if (!instance->bindings[i].value)
+      bind_constant(typer, i,
+                    i < arguments.count ? arguments.items[i] : &(Expr){.kind = EXPR_NIL, .type = &type_error});
+  if (wanted)
+    instance->function->signature = type_signature(&typer->program->types, instance->params, (Types){&wanted, 1, 1});
+  type_body(typer);
+  finish_helper(typer, instance, wanted);
+}
+
+static bool is_being_typed(const Typer *typer, const Instance *instance) {
+  for (const Instance *active = typer->instance; active; active = active->caller)
+    if (active == instance)
+      return true;
+  return false;
+}
+
+Function *typer_helper(Typer *typer, const Expr *closure, const char *name, Exprs arguments, const Type *wanted,
+                       const char *at) {
+  const Syntax *syntax = syntax_of(typer, closure);
+  if (!syntax) {
+    typer_unsupported(typer, at, "call a function that takes `...`", "name each of its parameters");
+    return NULL;
+  }
+  if (!typer_arity(typer, name, arguments, 0, syntax->param_count, at) || !typer_descend(typer, at))
+    return NULL;
+  const Bytes key = helper_key(typer, closure, arguments, wanted);
+  Instance *instance = table_find(&typer->helpers, key);
+  if (!instance) {
+    instance = enter(typer, closure, syntax, name, at);
+    instance->arguments = arguments;
+    *table_slot(typer->arena, &typer->helpers, key) = instance;
+    type_helper(typer, instance, wanted);
+    typer->instance = instance->caller;
+  } else if (!wanted && is_being_typed(typer, instance) && (!instance->function->signature || instance->flexible)) {
+    instance->function->signature = infer(typer, instance, false);
+  }
+  typer->depth--;
+  return instance->function->failed ? NULL : instance->function;
+}
+
+static void type_impl(lua_State *L, void *data) {
+  Typer *typer = data;
+  const Impl *impl = typer->impl;
+  typer->L = L;
+  luaL_checkstack(L, 4 * LUA_MINSTACK, NULL);
+  lua_newtable(L);
+  typer->kept = lua_gettop(L);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, impl->closure);
+  const Expr *closure = typer_pop(typer, NULL);
+  const Syntax *syntax = syntax_of(typer, closure);
+  Instance *instance = enter(typer, closure, syntax, NULL, NULL);
+  const Type *never = &type_never;
+  const Signature *signature =
+      impl->signature ? impl->signature : type_signature(&typer->program->types, (Types){0}, (Types){&never, 1, 1});
+  instance->function->signature = signature;
+  for (size_t i = 0; i < signature->params.count; i++)
+    add_param(typer, i, signature->params.items[i]);
+  for (size_t i = signature->params.count; i < syntax->param_count; i++) {
+    const Variable *extra = syntax->variables.items[i];
+    instance->bindings[i].value = !impl->signature
+                                      ? typer_make(typer, EXPR_UNSET, &type_error, extra->at, NULL, NULL)
+                                      : typer_reject(typer, extra->at, "add its type to `sig`, or remove it",
+                                                     "%s has no parameter for `%s`", signature->text, extra->name);
+  }
+  type_body(typer);
+  check_returns(typer, signature);
+}
+
+bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance) {
+  if (impl->typed)
+    return true;
+  Diags held = {.arena = program->arena};
+  Typer typer = {.arena = program->arena, .program = program->script->program, .diags = &held, .impl = impl};
+  const bool finished = state_protect(program->script, &held, type_impl, &typer);
+  program->script->body_place = (Place){0};
+  if (finished && held.errors && typer.saw_unknown && !last_chance)
+    return false;
+  impl->typed = finished ? typer.instance->function : NEW(program->arena, Function);
+  impl->typed->failed |= !finished || held.errors;
+  EACH (diagnostic, held.list)
+    diag_copy(diags, *diagnostic);
+  return true;
+}
+
+const Function *body_of(const Program *program, Impl *impl, Diags *diags) {
+  body_compile(program, impl, diags, true);
+  return impl->typed->failed ? NULL : impl->typed;
+}
+
+typedef struct {
+  void (*visit)(const Expr *expr, void *data);
+  void *data;
+} Visitor;
+
+static void walk_expr(const Visitor *visitor, const Expr *expr) {
+  EACH (operand, expr->operands)
+    walk_expr(visitor, *operand);
+  visitor->visit(expr, visitor->data);
+}
+
+static bool walk_block(const Visitor *visitor, Block block) {
+  bool loops = false;
+  EACH (stmt, block) {
+    if (stmt->value)
+      walk_expr(visitor, stmt->value);
+    if (stmt->results)
+      EACH (result, *stmt->results)
+        walk_expr(visitor, *result);
+    loops |= walk_block(visitor, stmt->body);
+    loops |= walk_block(visitor, stmt->otherwise) || stmt->kind == STMT_LOOP;
+  }
+  return loops;
+}
+
+bool body_walk(const Function *function, void (*visit)(const Expr *expr, void *data), void *data) {
+  return walk_block(&(Visitor){visit, data}, function->body);
+}

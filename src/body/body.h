@@ -1,0 +1,115 @@
+/* Typed bodies: what a Lua function means in the body language, for any back end. */
+#ifndef FOIBLE_BODY_BODY_H
+#define FOIBLE_BODY_BODY_H
+
+#include "body/literal.h"
+#include "script/script.h"
+
+typedef struct {
+  const char *name; /* NULL for a temporary */
+  const Type *type;
+  size_t index;
+} Local;
+
+/* Operands are evaluated in order, each once, except those of EXPR_SELECT. */
+typedef enum {
+  EXPR_NUMBER,  /* `bits` of an integer or bool; `literal.real` of a float, to be rounded to its type */
+  EXPR_STRING,  /* `text` */
+  EXPR_LOCAL,   /* `local` */
+  EXPR_BIND,    /* gives its operand to `local`, and is that value */
+  EXPR_OP,      /* `op` */
+  EXPR_CONVERT, /* also from `never`, to any type */
+  EXPR_BITCAST,
+  EXPR_SELECT,  /* condition, then, else: only one of the last two is evaluated */
+  EXPR_BUILD,   /* a struct from its fields */
+  EXPR_EXTRACT, /* field `index` of a struct */
+  EXPR_INSERT,  /* a struct, with field `index` replaced */
+  EXPR_OFFSET,  /* the address of pointer[i] */
+  EXPR_MEMBER,  /* the address of field `index` behind a pointer or, with a second operand, of an array's element */
+  EXPR_LOAD,    /* these two are atomic if `ordering` is set */
+  EXPR_STORE,
+  EXPR_ATOMIC,  /* `index` is an Atomic */
+  EXPR_CALL,    /* of `function` */
+  EXPR_QUIRK,   /* a call of `quirk` */
+  EXPR_OUTSIDE, /* a call of `impl`: an intrinsic, an external function or assembly */
+  EXPR_HOOK,    /* `index` is a Hook */
+  EXPR_THROW,   /* the type `text`, and `reason` */
+  /* The rest exist only while a body is being typed. */
+  EXPR_NIL,
+  EXPR_LUA,   /* a table, function or handle, kept at `index` */
+  EXPR_UNSET, /* an argument of a quirk that has no signature */
+  EXPR_ERROR
+} ExprKind;
+
+typedef enum { ATOMIC_EXCHANGE, ATOMIC_ADD, ATOMIC_CAS, ATOMIC_FENCE } Atomic;
+typedef enum { ORDER_NONE, ORDER_RELAXED, ORDER_ACQUIRE, ORDER_RELEASE, ORDER_ACQ_REL, ORDER_SEQ_CST } Ordering;
+
+typedef struct Expr Expr;
+typedef VEC(const Expr *) Exprs;
+
+struct Expr {
+  ExprKind kind;
+  const Type *type; /* NULL if it gives nothing; a tuple if it gives several values */
+  const char *at;   /* in its function's source */
+  Exprs operands;
+  union {
+    struct {
+      Uint128 bits;
+      Literal literal;
+    };
+    struct {
+      const char *text, *reason;
+    };
+    struct {
+      size_t index;
+      Ordering ordering;
+    };
+    Op op;
+    const Local *local;
+    struct Function *function;
+    const Quirk *quirk;
+    const Impl *impl;
+  };
+  /* While it is being typed: */
+  bool loose;   /* it is made of literals, and `type` is only what it becomes if nothing asks for another */
+  bool hinted;  /* that default comes from T.max or the like */
+  bool effects; /* it may throw, touch memory or not end */
+  bool chosen;  /* it is the `a` of `c and a`, where c is known to hold */
+};
+
+typedef struct Stmt Stmt;
+typedef VEC(Stmt) Block;
+
+typedef enum { STMT_EVALUATE, STMT_IF, STMT_LOOP, STMT_BREAK, STMT_RETURN } StmtKind;
+
+struct Stmt {
+  StmtKind kind;
+  const Expr *value; /* what is evaluated; the condition */
+  Block body, otherwise;
+  Exprs *results;
+};
+
+/* A quirk's side, or a helper at the types and constants of one call. */
+typedef struct Function {
+  const char *name; /* of a helper */
+  const Source *source;
+  const char *start, *end;
+  const Signature *signature;
+  VEC(Local *) locals; /* the parameters first */
+  Block body;
+  bool returns; /* on some path */
+  bool failed;
+  struct Instance *instance; /* while it is being typed */
+} Function;
+
+/* Types a Lua function the first time that it is asked for. NULL if it has an error, which is reported once. */
+const Function *body_of(const Program *program, Impl *impl, Diags *diags);
+/* For ScriptOptions. */
+bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance);
+Strings body_builtin_names(Arena *arena);
+
+/* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls. Gives
+ * whether the function has a loop. */
+bool body_walk(const Function *function, void (*visit)(const Expr *expr, void *data), void *data);
+
+#endif

@@ -1,0 +1,184 @@
+/* The built-in functions that are not arithmetic: throws, casts, addresses, atomics and the back end's hooks. */
+#include "body/typer.h"
+
+typedef struct Builtin {
+  const char *name;
+  size_t least, most; /* arguments */
+  const Expr *(*rule)(Typer *typer, const struct Builtin *builtin, Exprs arguments, const char *at);
+  size_t variant;
+} Builtin;
+
+static const char *constant_string(Typer *typer, const Expr *expr, const char *role) {
+  if (expr->kind == EXPR_STRING)
+    return expr->text;
+  typer->saw_unknown |= expr->kind == EXPR_NIL;
+  typer_reject(typer, expr->at, "write a literal, or an upvalue that holds one", "%s is a constant string, not %s",
+               role, typer_describe(typer, expr));
+  return NULL;
+}
+
+static void report_unknown_exception(Typer *typer, const char *type, const char *at) {
+  Strings known = {0};
+  EACH (exception, typer->program->exceptions)
+    PUSH(typer->arena, known, (*exception)->name);
+  const char *nearest = strings_nearest(known, type);
+  Diagnostic *error = typer_error(typer, "unknown-exception", at, "there is no exception type `%s`", type);
+  if (nearest)
+    diag_help(typer->diags, error, "did you mean `%s`? If not, declare it with q.exception(\"%s\")", nearest, type);
+  else if (strchr(type, ' '))
+    diag_help(typer->diags, error,
+              "the type and the reason are separate: q.throw(\"DomainError\", \"what went wrong\")");
+  else
+    diag_help(typer->diags, error, "declare it with q.exception(\"%s\")", type);
+  typer->saw_unknown = true;
+}
+
+static const Expr *type_throw(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  (void)builtin;
+  Expr *expr = typer_make(typer, EXPR_THROW, &type_never, at, NULL, NULL);
+  expr->text = constant_string(typer, arguments.items[0], "an exception's type");
+  expr->reason = arguments.count > 1 ? constant_string(typer, arguments.items[1], "an exception's reason") : "";
+  if (expr->text && !program_exception(typer->program, expr->text))
+    report_unknown_exception(typer, expr->text, arguments.items[0]->at);
+  return expr; /* even after an error, so that what follows is known not to be reached */
+}
+
+static bool is_address(const Type *type) { return type->kind == TYPE_POINTER || type->kind == TYPE_CSTRING; }
+
+static const Expr *type_bitcast(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  (void)builtin;
+  const Type *type = typer_handle(typer, arguments.items[0], HANDLE_TYPE);
+  if (!type || (!type_is_number(type) && !is_address(type)))
+    return typer_reject(typer, arguments.items[0]->at, "write q.bitcast(T, x), where T is a number or pointer type",
+                        "cannot bitcast to %s", typer_describe(typer, arguments.items[0]));
+  const Expr *value = typer_value(typer, arguments.items[1]);
+  const unsigned bits = (unsigned)type->size * 8;
+  if (value->loose && value->type->kind == TYPE_INT)
+    value = typer_as(typer, value, type_integer(bits, value->kind == EXPR_NUMBER && value->literal.negative), "this");
+  else if (value->loose)
+    value = typer_as(typer, value, bits == 16 ? &type_f16 : bits == 32 ? &type_f32 : &type_f64, "this");
+  const Type *from = value->type;
+  const bool convertible =
+      is_address(from) || is_address(type) ? from->kind != TYPE_FLOAT && type->kind != TYPE_FLOAT : true;
+  if (expr_failed(value) || ((type_is_number(from) || is_address(from)) && from->size == type->size && convertible))
+    return typer_make(typer, EXPR_BITCAST, type, at, value, NULL);
+  return typer_reject(typer, at, "both types must have one size; T(x) converts the value instead",
+                      "cannot bitcast %s to %s", from->name, type->name);
+}
+
+static const Expr *type_typeof(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  (void)builtin;
+  handle_push(typer->L, HANDLE_TYPE, typer_value(typer, arguments.items[0])->type);
+  return typer_pop(typer, at);
+}
+
+static const Expr *type_address(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  (void)builtin;
+  const Expr *place = arguments.items[0];
+  if (place->kind == EXPR_LOAD && !place->ordering)
+    return place->operands.items[0];
+  return typer_reject(typer, at, "write q.address(p[i]) or q.address(p.field)",
+                      "only what a pointer leads to has an address");
+}
+
+static const Expr *type_hook(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  Expr *expr = typer_make(typer, EXPR_HOOK, arguments.count ? &type_u32 : NULL, at, NULL, NULL);
+  expr->index = builtin->variant;
+  if (!arguments.count)
+    return expr;
+  const Expr *dimension = typer_as(typer, arguments.items[0], &type_u32, "a dimension");
+  if (dimension->kind == EXPR_NUMBER && dimension->bits > 2)
+    return typer_reject(typer, dimension->at, "x, y and z are 0, 1 and 2", "there is no such dimension");
+  typer_add_operand(typer, expr, dimension);
+  return expr;
+}
+
+enum { ACCESS_LOAD = ATOMIC_FENCE + 1, ACCESS_STORE };
+
+static Ordering read_ordering(Typer *typer, const Builtin *builtin, Exprs arguments) {
+  static const char *const names[] = {NULL, "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
+  if (arguments.count < builtin->most)
+    return ORDER_SEQ_CST;
+  const Expr *last = arguments.items[arguments.count - 1];
+  const char *name = constant_string(typer, last, "an ordering");
+  Strings allowed = {0};
+  for (Ordering order = ORDER_RELAXED; name && order <= ORDER_SEQ_CST; order++) {
+    const bool acquires = order == ORDER_ACQUIRE || order == ORDER_ACQ_REL;
+    const bool releases = order == ORDER_RELEASE || order == ORDER_ACQ_REL;
+    if ((builtin->variant == ACCESS_LOAD && releases) || (builtin->variant == ACCESS_STORE && acquires) ||
+        (builtin->variant == ATOMIC_FENCE && order == ORDER_RELAXED))
+      continue;
+    if (string_equal(names[order], name))
+      return order;
+    PUSH(typer->arena, allowed, names[order]);
+  }
+  if (name)
+    diag_suggest(typer->diags, typer_error(typer, "type", last->at, "`q.%s` has no ordering `%s`", builtin->name, name),
+                 name, allowed);
+  return ORDER_SEQ_CST;
+}
+
+static const Expr *type_atomic(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  const size_t variant = builtin->variant;
+  const ExprKind kind = variant == ACCESS_LOAD ? EXPR_LOAD : variant == ACCESS_STORE ? EXPR_STORE : EXPR_ATOMIC;
+  Expr *expr = typer_make(typer, kind, NULL, at, NULL, NULL);
+  expr->index = variant;
+  expr->ordering = read_ordering(typer, builtin, arguments);
+  if (variant == ATOMIC_FENCE)
+    return expr;
+  const Expr *pointer = typer_firm(typer, arguments.items[0]);
+  const Type *element = pointer->type->element;
+  if (expr_failed(pointer))
+    return pointer;
+  if (pointer->type->kind != TYPE_POINTER || element->kind != TYPE_INT || element->bits > 64 ||
+      (pointer->type->space == SPACE_CONSTANT && variant != ACCESS_LOAD))
+    return typer_reject(typer, pointer->at, "pass a pointer to an integer of up to 64 bits, such as q.address(p.field)",
+                        "`q.%s` does not take %s", builtin->name, pointer->type->name);
+  expr->type = kind == EXPR_STORE ? NULL : element;
+  typer_add_operand(typer, expr, pointer);
+  for (size_t i = 1; i < builtin->least; i++)
+    typer_add_operand(typer, expr, typer_as(typer, arguments.items[i], element, "this value"));
+  return expr;
+}
+
+static const Builtin builtins[] = {
+    {"throw", 1, 2, type_throw, 0},
+    {"bitcast", 2, 2, type_bitcast, 0},
+    {"typeof", 1, 1, type_typeof, 0},
+    {"address", 1, 1, type_address, 0},
+    {"local_id", 1, 1, type_hook, HOOK_LOCAL_ID},
+    {"group_id", 1, 1, type_hook, HOOK_GROUP_ID},
+    {"group_size", 1, 1, type_hook, HOOK_GROUP_SIZE},
+    {"group_count", 1, 1, type_hook, HOOK_GROUP_COUNT},
+    {"barrier", 0, 0, type_hook, HOOK_BARRIER},
+    {"atomic_load", 1, 2, type_atomic, ACCESS_LOAD},
+    {"atomic_store", 2, 3, type_atomic, ACCESS_STORE},
+    {"atomic_exchange", 2, 3, type_atomic, ATOMIC_EXCHANGE},
+    {"atomic_add", 2, 3, type_atomic, ATOMIC_ADD},
+    {"atomic_cas", 3, 4, type_atomic, ATOMIC_CAS},
+    {"fence", 0, 1, type_atomic, ATOMIC_FENCE},
+};
+
+const Expr *typer_builtin(Typer *typer, const char *name, Exprs arguments, const char *at) {
+  const char *called = arena_printf(typer->arena, "q.%s", name);
+  for (const Builtin *builtin = builtins; builtin < builtins + COUNT(builtins); builtin++)
+    if (string_equal(builtin->name, name))
+      return typer_arity(typer, called, arguments, builtin->least, builtin->most, at)
+                 ? builtin->rule(typer, builtin, arguments, at)
+                 : typer_failed(typer);
+  Op op = (Op)OP_FIRST_FUNCTION;
+  while (!string_equal(op_infos[op].name, name))
+    op++;
+  const size_t arity = op_infos[op].arity;
+  return typer_arity(typer, called, arguments, arity, arity, at) ? typer_op(typer, op, arguments, at)
+                                                                 : typer_failed(typer);
+}
+
+Strings body_builtin_names(Arena *arena) {
+  Strings names = {0};
+  for (size_t op = OP_FIRST_FUNCTION; op < OP_COUNT; op++)
+    PUSH(arena, names, op_infos[op].name);
+  for (size_t i = 0; i < COUNT(builtins); i++)
+    PUSH(arena, names, builtins[i].name);
+  return names;
+}

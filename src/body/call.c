@@ -1,0 +1,223 @@
+/* Calls: of types, quirks, outside code and plain Lua functions. */
+#include "body/typer.h"
+
+#include "script/constructors.h"
+
+static bool any_failed(Exprs values) {
+  EACH (value, values)
+    if (expr_failed(*value))
+      return true;
+  return false;
+}
+
+bool typer_arity(Typer *typer, const char *name, Exprs arguments, size_t least, size_t most, const char *at) {
+  if (any_failed(arguments))
+    return false;
+  if (arguments.count >= least && arguments.count <= most)
+    return true;
+  const size_t wanted = arguments.count < least ? least : most;
+  const bool spread = arguments.count > most && arguments.items[arguments.count - 1]->kind == EXPR_EXTRACT;
+  typer_reject(typer, at,
+               spread ? "a call that comes last passes all its results; put it in parentheses to pass the first"
+                      : "pass one value for each parameter",
+               "`%s` takes %zu argument%s, not %zu", name, wanted, wanted == 1 ? "" : "s", arguments.count);
+  return false;
+}
+
+/* Adds the arguments to the call, at the signature's types. */
+static const Expr *pass(Typer *typer, Expr *call, const char *name, Types params, Exprs arguments) {
+  if (!typer_arity(typer, name, arguments, params.count, params.count, call->at))
+    return typer_failed(typer);
+  for (size_t i = 0; i < params.count; i++) {
+    const char *role = arena_printf(typer->arena, "argument %zu of `%s`", i + 1, name);
+    typer_add_operand(typer, call, typer_as(typer, arguments.items[i], params.items[i], role));
+  }
+  return call;
+}
+
+/* Puts the values of `{ name = value, ... }` or `{ value, ... }` in the order of the struct's fields. */
+static Exprs field_values(Typer *typer, const Type *type, const Node *table) {
+  const size_t count = type->fields.count;
+  Exprs values = {NEW_ARRAY(typer->arena, const Expr *, count), count, count};
+  size_t positional = 0;
+  EACH (item, table->list) {
+    const Node *pair = *item;
+    const Field *field = !pair->a                    ? (positional < count ? &type->fields.items[positional++] : NULL)
+                         : pair->a->kind == NODE_KEY ? type_field(type, pair->a->text)
+                                                     : NULL;
+    const Expr *value = typer_expr(typer, pair->b);
+    if (field && !values.items[field - type->fields.items])
+      values.items[field - type->fields.items] = value;
+    else
+      values.items[0] =
+          typer_reject(typer, pair->at, "give each field once", "%s has no further field like this", type->name);
+  }
+  for (size_t i = 0; i < count; i++)
+    if (!values.items[i])
+      values.items[i] =
+          typer_reject(typer, table->at, "give each field once", "field `%s` has no value", type->fields.items[i].name);
+  return values;
+}
+
+static const Expr *construct(Typer *typer, const Type *type, const Node *node) {
+  const bool by_table = type->kind == TYPE_STRUCT && node->list.count == 1 && node->list.items[0]->kind == NODE_TABLE;
+  const Exprs arguments = by_table ? field_values(typer, type, node->list.items[0]) : typer_exprs(typer, node->list);
+  if (type->kind != TYPE_STRUCT)
+    return typer_arity(typer, type->name, arguments, 1, 1, node->at)
+               ? typer_convert(typer, arguments.items[0], type, node->at)
+               : typer_failed(typer);
+  Types members = {0};
+  EACH (field, type->fields)
+    PUSH(typer->arena, members, field->type);
+  return pass(typer, typer_make(typer, EXPR_BUILD, type, node->at, NULL, NULL), type->name, members, arguments);
+}
+
+static const Expr *call_quirk(Typer *typer, const Quirk *quirk, Exprs arguments, const char *at) {
+  const Signature *signature = quirk->signature;
+  Expr *call = typer_make(typer, EXPR_QUIRK, signature ? signature->result : &type_never, at, NULL, NULL);
+  call->quirk = quirk;
+  if (signature)
+    return pass(typer, call, quirk->name, signature->params, arguments);
+  EACH (argument, arguments) /* the callee ignores them, but they may have effects */
+    if (!typer_is_static(*argument))
+      typer_add_operand(typer, call, typer_firm(typer, *argument));
+  return call;
+}
+
+static const Expr *call_outside(Typer *typer, const Impl *impl, Exprs arguments, const char *at) {
+  if (impl->kind != IMPL_INTRINSIC && impl->kind != IMPL_EXTERN && impl->kind != IMPL_ASM)
+    return typer_unsupported(typer, at, "call a host reference",
+                             "give it as `host`, or call a quirk that has it as one");
+  if (!impl->signature)
+    return typer_reject(typer, at, "give it one as its last argument, as in q.extern(\"f\", q.fn({ q.f32 }, q.f32))",
+                        "`%s` has no signature to call it by", impl->name);
+  Expr *call = typer_make(typer, EXPR_OUTSIDE, impl->signature->result, at, NULL, NULL);
+  call->impl = impl;
+  return pass(typer, call, impl->name, impl->signature->params, arguments);
+}
+
+static const Expr *call_instance(Typer *typer, Function *function, Exprs arguments, const char *at) {
+  if (!function)
+    return typer_failed(typer);
+  Expr *call = typer_make(typer, EXPR_CALL, function->signature->result, at, NULL, NULL);
+  call->function = function;
+  call->loose = function->instance->flexible;
+  EACH (argument, arguments)
+    if (!typer_is_static(*argument))
+      typer_add_operand(typer, call, *argument);
+  return call;
+}
+
+const Expr *typer_recall(Typer *typer, const Expr *call, const Type *type) {
+  const Function *loose = call->function;
+  const Instance *instance = loose->instance;
+  return call_instance(typer, typer_helper(typer, instance->closure, loose->name, instance->arguments, type, call->at),
+                       call->operands, call->at);
+}
+
+static const char *callee_name(const Node *callee) {
+  if (callee->kind == NODE_INDEX && callee->b->kind == NODE_KEY)
+    return callee->b->text;
+  return callee->kind == NODE_NAME ? callee->text : "helper";
+}
+
+static const Expr *call_helper(Typer *typer, const Expr *closure, const Node *node, Exprs arguments, Exprs *constants) {
+  EACH (argument, arguments)
+    if (!typer_is_static(*argument))
+      *argument = typer_firm(typer, *argument);
+  if (any_failed(arguments))
+    return typer_failed(typer);
+  Function *function = typer_helper(typer, closure, callee_name(node->a), arguments, NULL, node->at);
+  if (!function || !function->instance->constant)
+    return call_instance(typer, function, arguments, node->at);
+  EACH (value, *function->instance->constant)
+    PUSH(typer->arena, *constants, typer_copy(typer, *value, node->at));
+  return constants->items[0];
+}
+
+/* The functions that make types and outside code do nothing else, so a body may call them on constants. */
+static const Expr *call_constructor(Typer *typer, const Expr *callee, Exprs arguments, const char *at) {
+  const int top = lua_gettop(typer->L);
+  luaL_checkstack(typer->L, (int)arguments.count + LUA_MINSTACK, NULL);
+  typer_push(typer, callee);
+  EACH (argument, arguments)
+    if (!typer_push(typer, *argument)) {
+      lua_settop(typer->L, top);
+      return expr_failed(*argument)
+                 ? *argument
+                 : typer_reject(typer, (*argument)->at, "make it outside the body", "this must be a constant");
+    }
+  Script *script = state_of(typer->L);
+  script->body_place = source_place(typer->instance->syntax->source, at);
+  lua_call(typer->L, (int)arguments.count, 1);
+  script->body_place = (Place){0};
+  return typer_pop(typer, at);
+}
+
+static const char *alternative_to(Typer *typer, const char *name) {
+  static const char *const pairs[][2] = {
+      {"error", "use q.throw(type, reason)"},
+      {"assert", "use `if not condition then q.throw(type, reason) end`"},
+      {"min", "use q.minimum or q.minnum"},
+      {"max", "use q.maximum or q.maxnum"},
+      {"fmod", "use q.rem"},
+      {"tointeger", "convert with a type, as in q.i64(x)"},
+      {"ult", "convert both to an unsigned type, and use `<`"},
+      {"type", "use q.typeof"},
+  };
+  for (size_t i = 0; i < COUNT(pairs); i++)
+    if (string_equal(pairs[i][0], name))
+      return pairs[i][1];
+  if (strings_contain(body_builtin_names(typer->arena), name))
+    return arena_printf(typer->arena, "use q.%s", name);
+  return "call it outside the body and use the result, or name device code with q.intrinsic or q.extern";
+}
+
+static const Expr *call_function(Typer *typer, const Expr *callee, const Node *node, Exprs arguments,
+                                 Exprs *constants) {
+  typer_push(typer, callee);
+  const bool is_function = lua_isfunction(typer->L, -1);
+  const lua_CFunction native = lua_tocfunction(typer->L, -1);
+  lua_pop(typer->L, 1);
+  const char *name = callee_name(node->a);
+  if (!is_function)
+    return typer_reject(typer, node->at, "call a function, a quirk or a type", "%s cannot be called",
+                        typer_describe(typer, callee));
+  if (!native)
+    return call_helper(typer, callee, node, arguments, constants);
+  if (constructors_include(native))
+    return call_constructor(typer, callee, arguments, node->at);
+  return typer_unsupported(typer, node->at, arena_printf(typer->arena, "call `%s`, which only Lua can run", name),
+                           alternative_to(typer, name));
+}
+
+static const Expr *call(Typer *typer, const Node *node, Exprs *constants) {
+  const Expr *callee = typer_expr(typer, node->a);
+  const Type *type = typer_handle(typer, callee, HANDLE_TYPE);
+  if (type)
+    return construct(typer, type, node);
+  const Exprs arguments = typer_exprs(typer, node->list);
+  const Quirk *quirk = typer_handle(typer, callee, HANDLE_QUIRK);
+  const Impl *impl = typer_handle(typer, callee, HANDLE_IMPL);
+  const char *builtin = typer_handle(typer, callee, HANDLE_BUILTIN);
+  if (quirk)
+    return call_quirk(typer, quirk, arguments, node->at);
+  if (impl)
+    return call_outside(typer, impl, arguments, node->at);
+  if (builtin)
+    return typer_builtin(typer, builtin, arguments, node->at);
+  if (callee->kind == EXPR_LUA)
+    return call_function(typer, callee, node, arguments, constants);
+  if (expr_failed(typer_value(typer, callee)))
+    return typer_failed(typer);
+  return typer_reject(typer, node->at, "call a function, a quirk or a type", "%s cannot be called",
+                      typer_describe(typer, callee));
+}
+
+const Expr *typer_call(Typer *typer, const Node *node, Exprs *constants) {
+  if (!typer_descend(typer, node->at))
+    return typer_failed(typer);
+  const Expr *expr = call(typer, node, constants);
+  typer->depth--;
+  return expr_failed(expr) ? typer_failed(typer) : expr;
+}

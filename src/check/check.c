@@ -1,0 +1,145 @@
+/* Back ends on which a quirk reaches the same definitions share its code, so they are grouped before any IR is made. */
+#include "check/check.h"
+
+#include "body/body.h"
+#include "check/claim.h"
+#include "check/needs.h"
+#include "check/verdict.h"
+#include "ir/module.h"
+
+typedef struct {
+  const Check *first;
+  Needs needs;
+  Strings backends, caveats;
+  bool failed;
+  const Verdict *verdict;
+} Group;
+
+typedef VEC(Group *) Groups;
+
+bool check_supported(Job *job, const Program *program, const Selection *selection, const Quirk *quirk, bool report) {
+  const Needs needs = needs_of(job, program, selection, quirk);
+  if (needs.unmet && !needs.failed && report) {
+    Diags *diags = job->diags;
+    const char *backend = selection->backend->name;
+    Diagnostic *error = diag_error(diags, "unsupported", needs.unmet_at, "`%s` needs %s, which %s lacks", quirk->name,
+                                   needs.unmet, backend);
+    diag_notes(diags, error, needs.unmet_calls);
+    if (needs.unmet_at.line != quirk->place.line)
+      diag_note(diags, error, quirk->place, "in the definition of `%s`", quirk->name);
+    diag_notes(diags, error, quirk->trace);
+    diag_help(diags, error, "%s, or keep the definition from %s with `when = { backend = ... }`",
+              needs.unmet_is_type ? "do without that type" : "define that there", backend);
+  }
+  return !needs.failed && !needs.unmet;
+}
+
+static Group *join_group(Job *job, const Program *program, const Check *check, Table *by_identity, Groups *groups) {
+  Needs needs = needs_of(job, program, check->selection, check->quirk);
+  wire_put(&needs.identity, (uintptr_t)check->host);
+  Group *group = table_find(by_identity, text_bytes(&needs.identity));
+  if (!group) {
+    group = NEW(job->arena, Group);
+    *group = (Group){.first = check, .needs = needs, .failed = needs.failed};
+    *table_slot(job->arena, by_identity, text_bytes(&needs.identity)) = group;
+    PUSH(job->arena, *groups, group);
+  }
+  const char *backend = check->selection->backend->name;
+  if (strings_contain(group->backends, backend))
+    return group;
+  PUSH(job->arena, group->backends, backend);
+  if (needs.inexact.count && quirk_claims(check->quirk))
+    PUSH(job->arena, group->caveats,
+         arena_printf(job->arena, "%s (%s)", backend, strings_join(job->arena, needs.inexact, ", ")));
+  return group;
+}
+
+/* If the host never returns, the device need only throw; what either does on the way does not count. */
+static bool both_only_throw(Job *job, const Program *program, const Group *group) {
+  const Quirk *quirk = group->first->quirk;
+  if (!group->needs.must_throw || quirk->assume || group->first->host)
+    return false;
+  const Function *host = quirk->host->kind == IMPL_LUA ? body_of(program, quirk->host, job->diags) : NULL;
+  return quirk->host->kind == IMPL_THROWS || (host && !host->returns);
+}
+
+static void decide(Job *job, const Program *program, const CheckOptions *options, Groups groups) {
+  static const Verdict both_throw = {.kind = VERDICT_PROVED, .method = "throws"};
+  LLVMContextRef context = NULL;
+  VEC(Claim) claims = {0};
+  Groups asked = {0};
+  EACH (item, groups) {
+    Group *group = *item;
+    const Quirk *quirk = group->first->quirk;
+    const bool open = !group->failed && quirk_claims(quirk) && !both_only_throw(job, program, group);
+    if (!group->failed && !open && quirk_claims(quirk))
+      group->verdict = &both_throw;
+    const bool trusted = options->trust_library && quirk->layer == LAYER_LIBRARY;
+    if (!open && (group->failed || !group->needs.uses_outside || trusted))
+      continue;
+    context = context ? context : module_context(job);
+    Claim claim;
+    group->failed = !claim_build(job, program, context, group->first, &claim);
+    claim.unprovable = group->needs.opaque;
+    if (open && !group->failed) {
+      PUSH(job->arena, claims, claim);
+      PUSH(job->arena, asked, group);
+    }
+  }
+  const Verdict *verdicts = claims.count ? prove_claims(job, &options->prove, claims.items, claims.count) : NULL;
+  for (size_t i = 0; verdicts && i < asked.count; i++)
+    asked.items[i]->verdict = &verdicts[i];
+}
+
+/* The source of the precondition on one line; of `function(x) return E end`, just E. */
+static const char *precondition(Arena *arena, const Function *assume) {
+  const char *from = assume->start;
+  const char *to = assume->end + strlen("end");
+  const char *body = strchr(from, ')') + 1;
+  body += strspn(body, " \t\r\n");
+  if (string_starts(body, "return ")) {
+    from = body + strlen("return ");
+    to = assume->end;
+  }
+  Strings words = {0};
+  for (size_t length = 0; (from += strspn(from, " \t\r\n")) < to; from += length) {
+    length = strcspn(from, " \t\r\n");
+    PUSH(arena, words, arena_copy(arena, from, from + length < to ? length : (size_t)(to - from)));
+  }
+  return strings_join(arena, words, " ");
+}
+
+static void report(Job *job, const CheckOptions *options, const Group *group, Verdicts *verdicts) {
+  Arena *arena = job->arena;
+  const Quirk *quirk = group->first->quirk;
+  foible_verdict entry = {.name = quirk->name,
+                          .signature = quirk->signature ? quirk->signature->text : "(...) -> never",
+                          .backends = strings_terminated(arena, group->backends),
+                          .place = quirk->place,
+                          .verdict = "unclaimed"};
+  if (quirk->assume && quirk->assume->typed && !quirk->assume->typed->failed)
+    entry.assume = precondition(arena, quirk->assume->typed);
+  if (group->verdict && !verdict_report(job, options, group->verdict, quirk->trace, &entry))
+    return;
+  if (group->caveats.count && group->verdict && group->verdict->kind != VERDICT_REFUTED)
+    entry.caveat =
+        arena_printf(arena, "exact arithmetic is not promised on %s", strings_join(arena, group->caveats, ", "));
+  if (entry.caveat && quirk->layer == LAYER_USER)
+    diag_add(job->diags, FOIBLE_NOTE, "unsupported", quirk->place, "`%s` relies on float operations: %s", quirk->name,
+             entry.caveat);
+  PUSH(arena, *verdicts, entry);
+}
+
+void check_quirks(Job *job, const Program *program, const CheckOptions *options, Checks checks, Verdicts *verdicts) {
+  Table by_identity = {0};
+  Groups groups = {0};
+  Group **group_of = NEW_ARRAY(job->arena, Group *, checks.count);
+  for (size_t i = 0; i < checks.count; i++)
+    group_of[i] = join_group(job, program, &checks.items[i], &by_identity, &groups);
+  decide(job, program, options, groups);
+  for (size_t i = 0; i < checks.count; i++)
+    checks.items[i].verdict = group_of[i]->failed ? NULL : group_of[i]->verdict;
+  EACH (group, groups)
+    if (!(*group)->failed)
+      report(job, options, *group, verdicts);
+}

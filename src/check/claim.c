@@ -1,0 +1,99 @@
+#include "check/claim.h"
+
+#include "body/body.h"
+#include "ir/import.h"
+#include "ir/lower.h"
+#include "ir/module.h"
+
+/* Lays structs out as C does on every 64-bit target. It is fixed so that a claim's key is the same everywhere. */
+#define PROOF_LAYOUT "e-i64:64-i128:128-n8:16:32:64-S128"
+
+static const char *publish(LLVMValueRef function, const char *name) {
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+  LLVMSetValueName2(function, name, strlen(name));
+  return name;
+}
+
+/* A quirk with no signature fits any function: gives it the parameters of this one. */
+static LLVMValueRef adapt(LLVMValueRef thrower, LLVMValueRef model) {
+  LLVMModuleRef module = LLVMGetGlobalParent(thrower);
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  LLVMValueRef adapted = LLVMAddFunction(module, "foible.f", LLVMGlobalGetValueType(model));
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, adapted, ""));
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(thrower), thrower, NULL, 0, "");
+  LLVMBuildUnreachable(builder);
+  LLVMDisposeBuilder(builder);
+  return adapted;
+}
+
+static void describe_values(Arena *arena, const Quirk *quirk, const Impl *device, Claim *claim) {
+  const Signature *signature = quirk->signature;
+  const Function *sides[] = {quirk->host ? quirk->host->typed : NULL, device->typed};
+  Strings names = {0};
+  Text signs = {.arena = arena};
+  for (size_t i = 0; i < signature->params.count; i++) {
+    const char *name = arena_printf(arena, "arg%zu", i + 1);
+    for (size_t side = COUNT(sides); side-- > 0;)
+      if (sides[side] && !string_equal(sides[side]->locals.items[i]->name, "_"))
+        name = sides[side]->locals.items[i]->name;
+    PUSH(arena, names, name);
+    text_puts(&signs, signature->params.items[i]->is_signed ? "s" : "u");
+  }
+  EACH (result, signature->results)
+    text_puts(&signs, (*result)->is_signed ? "s" : "u");
+  claim->param_names = strings_terminated(arena, names);
+  claim->signs = text_string(&signs);
+}
+
+static bool fits(Job *job, const Check *check, LLVMValueRef host, LLVMValueRef device) {
+  if (LLVMGlobalGetValueType(host) == LLVMGlobalGetValueType(device))
+    return true;
+  const Quirk *quirk = check->quirk;
+  Diagnostic *error = diag_error(
+      job->diags, "stale", quirk->place, "`%s` is %s, but the function that it replaces is `%s`", quirk->name,
+      quirk->signature->text, module_take_string(job->arena, LLVMPrintTypeToString(LLVMGlobalGetValueType(host))));
+  diag_notes(job->diags, error, quirk->trace);
+  error->help = "make `sig` agree with it";
+  return false;
+}
+
+static bool add_host(Job *job, Lowering *lowering, const Check *check, LLVMValueRef device, Claim *claim) {
+  const Quirk *quirk = check->quirk;
+  LLVMValueRef host = check->host ? import_function(job, claim->module, check->host) : lower_host(lowering, quirk);
+  LLVMValueRef assume = quirk->assume ? lower_assume(lowering, quirk) : NULL;
+  if (!host || (quirk->assume && !assume))
+    return false;
+  if (!quirk->signature && LLVMGlobalGetValueType(host) != LLVMGlobalGetValueType(device))
+    device = adapt(device, host);
+  if (!fits(job, check, host, device))
+    return false;
+  claim->host = publish(host, "foible.host");
+  claim->device = publish(device, "foible.device");
+  claim->assume = assume ? publish(assume, "foible.assume") : NULL;
+  if (quirk->signature)
+    describe_values(job->arena, quirk, select_device(quirk, check->selection->backend), claim);
+  return true;
+}
+
+bool claim_build(Job *job, const Program *program, LLVMContextRef context, const Check *check, Claim *claim) {
+  const Quirk *quirk = check->quirk;
+  *claim = (Claim){.label = quirk_lowered_name(quirk, job->arena),
+                   .module = LLVMModuleCreateWithNameInContext("claim", context),
+                   .unroll = quirk->unroll,
+                   .has_ulp = quirk->has_ulp,
+                   .ulp = quirk->ulp};
+  LLVMSetDataLayout(claim->module, PROOF_LAYOUT);
+  /* Intrinsics may be bound to address spaces, so code that is only being checked for errors keeps the real ones. */
+  LowerOptions options = {.for_proof = quirk_claims(quirk)};
+  memcpy(options.spaces, check->selection->backend->spaces, sizeof options.spaces);
+  Lowering *lowering = lower_begin(job, program, check->selection, claim->module, options);
+  LLVMValueRef device = lower_device(lowering, quirk);
+  if (!device || (quirk_claims(quirk) && !add_host(job, lowering, check, device, claim)))
+    return false;
+  const char *complaint = module_verify(job->arena, claim->module);
+  if (complaint)
+    diag_error(job->diags, "type", quirk->place, "LLVM's verifier rejects the code of `%s`", quirk->name)->detail =
+        complaint;
+  return !complaint;
+}

@@ -1,0 +1,148 @@
+#include "check/needs.h"
+
+#include "body/body.h"
+
+enum { LONGEST_CHAIN = 8 };
+
+typedef struct Visit {
+  const Function *function;
+  const struct Visit *caller;
+  const char *name, *called_at;
+} Visit;
+
+typedef struct {
+  Job *job;
+  const Program *program;
+  const Selection *selection;
+  Needs needs;
+  Table seen;
+  VEC(const Visit *) visits;
+  const Visit *current;
+  bool may_not_end;
+} Walk;
+
+static Place place_of(const Visit *visit, const char *at) { return source_place(visit->function->source, at); }
+
+static void record_unmet(Walk *walk, Place place, const char *unmet, bool is_type) {
+  Needs *needs = &walk->needs;
+  if (needs->unmet)
+    return;
+  needs->unmet = unmet;
+  needs->unmet_is_type = is_type;
+  needs->unmet_at = place;
+  for (const Visit *visit = walk->current; visit && visit->caller && needs->unmet_calls.count < LONGEST_CHAIN;
+       visit = visit->caller)
+    PUSH(walk->job->arena, needs->unmet_calls,
+         {arena_printf(walk->job->arena, "in this call of `%s`", visit->name),
+          place_of(visit->caller, visit->called_at)});
+}
+
+/* The lacked type that `type` mentions, or NULL. */
+static const char *lacked(const Walk *walk, const Type *type) {
+  if (type && !walk->needs.unmet)
+    EACH (lack, walk->selection->backend->lacks)
+      if (type_mentions(type, *lack))
+        return *lack;
+  return NULL;
+}
+
+static void rely_on(Walk *walk, const char *promise) {
+  if (strings_contain(walk->selection->backend->inexact, promise) && !strings_contain(walk->needs.inexact, promise))
+    PUSH(walk->job->arena, walk->needs.inexact, promise);
+}
+
+static void note_float_op(Walk *walk, Op op) {
+  rely_on(walk, "subnormals");
+  if (op == OP_DIVIDE || op == OP_FLOOR_DIV || op == OP_DIV)
+    rely_on(walk, "division");
+  if (op == OP_REM || op == OP_FLOOR_MOD)
+    rely_on(walk, "rem");
+  if (op == OP_SQRT || op == OP_FMA || op == OP_POWER || op == OP_MUL)
+    rely_on(walk, op == OP_POWER ? "pow" : op == OP_MUL ? "contraction" : op_infos[op].name);
+}
+
+static void mark_opaque(Walk *walk, const char *what, const char *name) {
+  if (!walk->needs.opaque)
+    walk->needs.opaque = arena_printf(walk->job->arena, "it calls the %s `%s`", what, name);
+}
+
+static void enqueue(Walk *walk, const Function *function, const char *name, const char *at) {
+  walk->needs.failed |= !function;
+  if (!function)
+    return;
+  /* A second call is taken for a recursion, which costs no more than a trip to the prover. */
+  walk->may_not_end |= table_get_at(&walk->seen, function) != NULL;
+  if (table_get_at(&walk->seen, function))
+    return;
+  Visit *visit = NEW(walk->job->arena, Visit);
+  *visit = (Visit){function, walk->current, name, at};
+  table_put_at(walk->job->arena, &walk->seen, function, visit);
+  PUSH(walk->job->arena, walk->visits, visit);
+}
+
+static void reach_outside(Walk *walk, const Impl *impl) {
+  walk->needs.uses_outside = true;
+  walk->may_not_end |= impl->signature->never;
+  if (impl->kind == IMPL_EXTERN)
+    mark_opaque(walk, "external function", impl->name);
+}
+
+static void reach(Walk *walk, const Quirk *quirk, Impl *impl, const char *at) {
+  wire_put(&walk->needs.identity, (uintptr_t)impl);
+  if (impl->kind == IMPL_LUA)
+    enqueue(walk, body_of(walk->program, impl, walk->job->diags), quirk->name, at);
+  else
+    reach_outside(walk, impl);
+}
+
+static void visit_quirk_call(Walk *walk, const Expr *expr) {
+  const Quirk *winner = select_winner(walk->selection, expr->quirk);
+  if (!winner) {
+    record_unmet(walk, place_of(walk->current, expr->at), arena_printf(walk->job->arena, "`%s`", expr->quirk->name),
+                 false);
+    return;
+  }
+  if (winner->device_only || expr->quirk->device_only)
+    mark_opaque(walk, "device function", winner->name);
+  reach(walk, winner, select_device(winner, walk->selection->backend), expr->at);
+}
+
+static void visit_expr(const Expr *expr, void *data) {
+  Walk *walk = data;
+  /* A constant of a lacked type is folded away, unless something of that type is made from it. */
+  const char *lack = expr->kind == EXPR_NUMBER ? NULL : lacked(walk, expr->type);
+  if (lack)
+    record_unmet(walk, place_of(walk->current, expr->at), lack, true);
+  if (expr->kind == EXPR_OP && expr->operands.items[0]->type->kind == TYPE_FLOAT)
+    note_float_op(walk, expr->op);
+  else if (expr->kind == EXPR_CALL)
+    enqueue(walk, expr->function, expr->function->name, expr->at);
+  else if (expr->kind == EXPR_QUIRK)
+    visit_quirk_call(walk, expr);
+  else if (expr->kind == EXPR_OUTSIDE)
+    reach_outside(walk, expr->impl);
+  else if (expr->kind == EXPR_HOOK)
+    mark_opaque(walk, "device function", program_hook_names[expr->index]);
+}
+
+Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk) {
+  Walk walk = {.job = job, .program = program, .selection = selection, .needs.identity.arena = job->arena};
+  const Signature *signature = quirk->signature;
+  for (size_t i = 0; signature && i <= signature->params.count; i++) {
+    const char *lack = lacked(&walk, i ? signature->params.items[i - 1] : signature->result);
+    if (lack)
+      record_unmet(&walk, quirk->place, lack, true);
+  }
+  Impl *impl = select_device(quirk, selection->backend);
+  if (impl)
+    reach(&walk, quirk, impl, NULL);
+  else
+    record_unmet(&walk, quirk->place, arena_printf(job->arena, "`%s`", quirk->name), false);
+  for (size_t i = 0; i < walk.visits.count; i++) {
+    walk.current = walk.visits.items[i];
+    const bool loops = body_walk(walk.current->function, visit_expr, &walk);
+    walk.may_not_end |= loops;
+  }
+  walk.needs.must_throw = walk.visits.count && !walk.visits.items[0]->function->returns && !walk.may_not_end;
+  return walk.needs;
+}

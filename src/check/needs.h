@@ -1,0 +1,24 @@
+/* What a quirk's device side needs from a back end, found by walking its typed body and all that this calls. */
+#ifndef FOIBLE_CHECK_NEEDS_H
+#define FOIBLE_CHECK_NEEDS_H
+
+#include "base/job.h"
+#include "script/select.h"
+
+typedef struct {
+  bool failed; /* a body has an error, which has been reported */
+  /* The first thing that the back end lacks, as in "needs f64", or NULL; where it is; and the calls that lead there. */
+  const char *unmet;
+  bool unmet_is_type;
+  Place unmet_at;
+  Notes unmet_calls;
+  const char *opaque; /* why no proof could speak for the device, or NULL */
+  Strings inexact;    /* of what the back end cannot promise, what is relied on */
+  bool must_throw;    /* every path ends in a throw, after a bounded number of steps */
+  bool uses_outside;  /* an intrinsic, an external function or assembly */
+  Text identity;      /* equal on back ends that share the code */
+} Needs;
+
+Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk);
+
+#endif

@@ -1,0 +1,46 @@
+#include "check/verdict.h"
+
+static Diagnostic *complain(Job *job, const CheckOptions *options, const Verdict *verdict,
+                            const foible_verdict *entry) {
+  Diags *diags = job->diags;
+  const char *backends = strings_join(job->arena, strings_copy(job->arena, entry->backends), ", ");
+  const char *subject =
+      arena_printf(job->arena, "`%s` %s%s%s", entry->name, entry->signature, *backends ? " on " : "", backends);
+  Diagnostic *error = NULL;
+  if (verdict->kind == VERDICT_REFUTED) {
+    error = diag_error(diags, "inconsistent", entry->place, "%s differs from the host's", subject);
+    error->detail = verdict->counterexample ? verdict->counterexample->detail : NULL;
+    error->help =
+        *backends ? "make the bodies agree, or use q.overlay, which claims nothing and is never folded" : NULL;
+  } else if (verdict->kind == VERDICT_VACUOUS) {
+    error = diag_error(diags, "vacuous", entry->place, "no input satisfies the `assume` of %s", subject);
+    error->help = "a claim about no input says nothing: loosen the precondition";
+  } else if (verdict->kind == VERDICT_UNVERIFIABLE) {
+    error = diag_error(diags, "unverifiable", entry->place, "%s can be neither proved nor run", subject);
+    error->detail = verdict->reason;
+    error->help =
+        *backends ? "write it with operations that have a meaning here, or use q.overlay, which claims nothing" : NULL;
+  } else if (verdict->kind == VERDICT_TESTED && options->require_proved) {
+    error = diag_error(diags, "unverifiable", entry->place, "%s is tested, but a proof is required", subject);
+    error->detail = verdict->reason;
+    error->help = "raise --timeout or `unroll`, or narrow the claim with `assume`";
+  }
+  return error;
+}
+
+bool verdict_report(Job *job, const CheckOptions *options, const Verdict *verdict, Notes trace, foible_verdict *entry) {
+  static const char *const words[] = {
+      [VERDICT_REFUTED] = "refuted", [VERDICT_TESTED] = "tested", [VERDICT_PROVED] = "proved"};
+  Diagnostic *error = complain(job, options, verdict, entry);
+  if (error)
+    diag_notes(job->diags, error, trace);
+  entry->verdict = words[verdict->kind];
+  entry->method = verdict->method;
+  entry->reason = verdict->reason;
+  entry->inputs = verdict->inputs;
+  entry->cached = verdict->cached;
+  entry->counterexample = verdict->counterexample ? &verdict->counterexample->bits : NULL;
+  entry->worst = verdict->worst ? &verdict->worst->bits : NULL;
+  entry->worst_ulp = verdict->worst_ulp;
+  return entry->verdict;
+}

@@ -1,0 +1,73 @@
+/* The command: a client of foible.h. A command is a row of commands.c, and a flag a row of flags.c. */
+#ifndef FOIBLE_CLI_CLI_H
+#define FOIBLE_CLI_CLI_H
+
+#include "foible.h"
+
+#include <stdio.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { EXIT_INTERRUPTED = 130 };
+
+/* Words of the command line. A NULL follows them; `items` is NULL while there are none. */
+typedef struct {
+  const char **items;
+  size_t count;
+} Words;
+
+typedef struct {
+  const struct Command *command;
+  Words operands;
+  Words backends, only, against, definitions, include_dirs;
+  const char *output, *cpu, *protocol, *require, *shard, *host, *device, *unroll;
+  const char *timeout, *cache, *jobs, *depfile, *color;
+  bool json, no_std, no_cache, werror, help, version;
+} Arguments;
+
+typedef struct Command {
+  const char *name, *synopsis, *summary;
+  const char *flags; /* those that it takes beside the common ones, each between spaces */
+  int (*run)(const Arguments *arguments);
+} Command;
+
+typedef enum { FLAG_SWITCH, FLAG_VALUE, FLAG_LIST } FlagKind;
+
+typedef struct {
+  const char *name, *alias; /* "--backend", "-b" */
+  FlagKind kind;
+  size_t offset; /* in Arguments */
+  const char *value, *help;
+  bool common;
+} Flag;
+
+/* Each ends with a row that has no name. */
+extern const Command cli_commands[];
+extern const Flag cli_flags[];
+
+/* flags.c. Gives 0, or the exit code of an error that it has reported. */
+int cli_parse(int argc, char **argv, Arguments *arguments);
+void cli_release(Arguments *arguments);
+bool cli_takes(const Command *command, const Flag *flag);
+/* Reports wrong usage, as JSON too if that was asked for. Gives the exit code. */
+int cli_misuse(const Arguments *arguments, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Reads a flag's value as a whole number from `least` to `most`; leaves `*number` alone if `text` is NULL. */
+bool cli_number(const Arguments *arguments, const char *flag, const char *text, uint64_t least, uint64_t most,
+                uint64_t *number);
+
+/* help.c */
+int cli_help(const Command *command, FILE *stream);
+
+/* session.c. Makes a context from the common flags, and loads the operands from `first_script` on. Gives 0, or an exit
+ * code. Ctrl-C cancels the context until it is closed. */
+int cli_open(const Arguments *arguments, size_t first_script, foible_context **context);
+void cli_close(foible_context *context);
+/* Saves the output and the depfile, prints the report and frees it. Gives the exit code. */
+int cli_finish(const Arguments *arguments, foible_status status, foible_report *report);
+bool cli_colors(const Arguments *arguments, FILE *stream);
+/* The one -b, with --cpu and --protocol. False after reporting misuse. */
+bool cli_target(const Arguments *arguments, foible_target *target);
+/* The format that the suffix of -o picks. False after reporting misuse. */
+bool cli_format(const Arguments *arguments, foible_format *format);
+
+#endif

@@ -1,0 +1,75 @@
+/* The commands: each turns its arguments into the options of one operation. */
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The body of a command: loads the scripts among the operands, runs the operation and prints its report. */
+#define RETURN_OPERATION(arguments, first_script, operation, options)                                                  \
+  foible_context *context = NULL;                                                                                      \
+  const int error = cli_open(arguments, first_script, &context);                                                       \
+  if (error)                                                                                                           \
+    return error;                                                                                                      \
+  foible_report *report = NULL;                                                                                        \
+  const foible_status status = operation(context, options, &report);                                                   \
+  cli_close(context);                                                                                                  \
+  return cli_finish(arguments, status, report)
+
+static bool read_shard(const Arguments *arguments, foible_check_options *options) {
+  if (!arguments->shard)
+    return true;
+  char *end = NULL;
+  const unsigned long shard = strtoul(arguments->shard, &end, 10);
+  const unsigned long count = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+  options->shard = (unsigned)shard;
+  options->shard_count = (unsigned)count;
+  if (!*end && shard >= 1 && shard <= count && count <= UINT32_MAX)
+    return true;
+  return !cli_misuse(arguments, "--shard takes I/N with I from 1 to N, not `%s`", arguments->shard);
+}
+
+static int check(const Arguments *arguments) {
+  foible_check_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                  .backends = arguments->backends.items,
+                                  .only = arguments->only.items,
+                                  .against = arguments->against.items,
+                                  .require_proved = arguments->require};
+  if (!read_shard(arguments, &options))
+    return FOIBLE_USAGE;
+  RETURN_OPERATION(arguments, 0, foible_check, &options);
+}
+
+static int lower(const Arguments *arguments) {
+  foible_lower_options options = {
+      .version = FOIBLE_OPTIONS_VERSION, .only = arguments->only.items, .require_proved = arguments->require};
+  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
+    return FOIBLE_USAGE;
+  RETURN_OPERATION(arguments, 0, foible_lower, &options);
+}
+
+static int prove(const Arguments *arguments) {
+  uint64_t unroll = 0;
+  if (arguments->operands.count != 1)
+    return cli_misuse(arguments, "`prove` needs one module");
+  if (!cli_number(arguments, "--unroll", arguments->unroll, 1, 1 << 16, &unroll))
+    return FOIBLE_USAGE;
+  const foible_prove_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                        .module = arguments->operands.items[0],
+                                        .host = arguments->host,
+                                        .device = arguments->device,
+                                        .unroll = (unsigned)unroll,
+                                        .require_proved = arguments->require};
+  RETURN_OPERATION(arguments, 1, foible_prove, &options);
+}
+
+const Command cli_commands[] = {
+    {"check", "[SCRIPT...] [-b BACKEND]... [--against MODULE]... [--require proved] [--only NAME] [--shard I/N]",
+     "Prove each quirk consistent with its host function, or show where it is not",
+     "--backend --against --require --only --shard", check},
+    {"lower", "[SCRIPT...] -b BACKEND -o OUT", "Compile quirks to .ll .bc .ptx .hsaco .spv or .o, as OUT's suffix says",
+     "--backend --output --require --only", lower},
+    {"prove", "MODULE [--host src] [--device tgt] [--unroll N]",
+     "Decide whether one function of an LLVM module is consistent with another", "--host --device --unroll --require",
+     prove},
+    {0},
+};

@@ -1,0 +1,189 @@
+/* Reads the command line. Flags may stand anywhere, as `--flag value`, `--flag=value`, `-f value` or `-fvalue`. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <json.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define AT(member) offsetof(Arguments, member)
+
+// clang-format off
+const Flag cli_flags[] = {
+  {"--backend",  "-b", FLAG_LIST,   AT(backends),     "BACKEND",   "the back end to work for", false},
+  {"--output",   "-o", FLAG_VALUE,  AT(output),       "OUT",       "the file to write; - is standard output", false},
+  {"--only",     NULL, FLAG_LIST,   AT(only),         "NAME",      "only the quirks of this name or * pattern", false},
+  {"--against",  NULL, FLAG_LIST,   AT(against),      "MODULE",    "find the quirks that are stale or dead in this module", false},
+  {"--require",  NULL, FLAG_VALUE,  AT(require),      "proved",    "make a claim that is only tested an error", false},
+  {"--shard",    NULL, FLAG_VALUE,  AT(shard),        "I/N",       "check only part I, from 1, of N", false},
+  {"--host",     NULL, FLAG_VALUE,  AT(host),         "NAME",      "the reference function (default: src)", false},
+  {"--device",   NULL, FLAG_VALUE,  AT(device),       "NAME",      "its replacement (default: tgt)", false},
+  {"--unroll",   NULL, FLAG_VALUE,  AT(unroll),       "N",         "the loop bound for the proof", false},
+  {"--json",     NULL, FLAG_SWITCH, AT(json),         NULL,        "print the report as one JSON object", true},
+  {"--define",   "-D", FLAG_LIST,   AT(definitions),  "KEY=VALUE", "set a version for `when`, or a value for q.definitions", true},
+  {"--include",  "-I", FLAG_LIST,   AT(include_dirs), "DIR",       "let scripts require modules from this folder", true},
+  {"--cpu",      NULL, FLAG_VALUE,  AT(cpu),          "CPU",       "compile for this processor, such as sm_80 or gfx1100", true},
+  {"--protocol", NULL, FLAG_VALUE,  AT(protocol),     "NAME",      "report exceptions by this protocol", true},
+  {"--no-std",   NULL, FLAG_SWITCH, AT(no_std),       NULL,        "leave out the shipped quirks", true},
+  {"--timeout",  NULL, FLAG_VALUE,  AT(timeout),      "SECONDS",   "the time that each claim may take", true},
+  {"--cache",    NULL, FLAG_VALUE,  AT(cache),        "DIR",       "keep verdicts here (default: ~/.cache/foible)", true},
+  {"--no-cache", NULL, FLAG_SWITCH, AT(no_cache),     NULL,        "neither read nor write the cache", true},
+  {"--jobs",     "-j", FLAG_VALUE,  AT(jobs),         "N",         "use this many processors (default: all)", true},
+  {"--depfile",  NULL, FLAG_VALUE,  AT(depfile),      "FILE",      "write the files that were read, as a Make rule", true},
+  {"-Werror",    NULL, FLAG_SWITCH, AT(werror),       NULL,        "make warnings errors", true},
+  {"--color",    NULL, FLAG_VALUE,  AT(color),        "WHEN",      "always (also a bare --color), never or auto", true},
+  {"--help",     "-h", FLAG_SWITCH, AT(help),         NULL,        "print this help", true},
+  {"--version",  NULL, FLAG_SWITCH, AT(version),      NULL,        "print the version", true},
+  {0},
+};
+// clang-format on
+
+static void print_json_error(char *message) {
+  for (char *at = message; *at; at++) /* an argument need not be UTF-8 */
+    if (*at & 0x80)
+      *at = '?';
+  json_object *quoted = json_object_new_string(message);
+  printf("{ \"format\": 1, \"quirks\": [], \"diagnostics\": [ { \"severity\": \"error\", \"code\": \"usage\", "
+         "\"message\": %s, \"file\": null, \"line\": null, \"column\": null, \"notes\": [] } ] }\n",
+         json_object_to_json_string_ext(quoted, JSON_C_TO_STRING_NOSLASHESCAPE));
+  json_object_put(quoted);
+}
+
+int cli_misuse(const Arguments *arguments, const char *format, ...) {
+  char message[1024];
+  va_list args;
+  va_start(args, format);
+  (void)vsnprintf(message, sizeof message, format, args);
+  va_end(args);
+  const Command *command = arguments->command;
+  if (arguments->json)
+    print_json_error(message);
+  else if (command)
+    (void)fprintf(stderr, "foible: error[usage]: %s\n  help: foible %s %s\n", message, command->name,
+                  command->synopsis);
+  else
+    (void)fprintf(stderr, "foible: error[usage]: %s\n  help: `foible --help` lists the commands\n", message);
+  return FOIBLE_USAGE;
+}
+
+bool cli_number(const Arguments *arguments, const char *flag, const char *text, uint64_t least, uint64_t most,
+                uint64_t *number) {
+  if (!text)
+    return true;
+  char *end = NULL;
+  errno = 0;
+  *number = strtoull(text, &end, 10);
+  if (text[0] >= '0' && text[0] <= '9' && !*end && !errno && *number >= least && *number <= most)
+    return true;
+  cli_misuse(arguments, "%s takes a whole number from %llu to %llu, not `%s`", flag, (unsigned long long)least,
+             (unsigned long long)most, text);
+  return false;
+}
+
+bool cli_takes(const Command *command, const Flag *flag) {
+  const size_t length = strlen(flag->name);
+  for (const char *at = strstr(command->flags, flag->name); at; at = strstr(at + 1, flag->name))
+    if (at[length] == ' ' || !at[length])
+      return true;
+  return flag->common;
+}
+
+static bool add_word(Words *words, const char *word) {
+  const char **items = (const char **)realloc((void *)words->items, (words->count + 2) * sizeof *items);
+  if (!items)
+    return false;
+  items[words->count++] = word;
+  items[words->count] = NULL;
+  words->items = items;
+  return true;
+}
+
+/* Sets `*attached` to the value that is part of the word, if there is one. */
+static const Flag *find_flag(const char *word, const char **attached) {
+  for (const Flag *flag = cli_flags; flag->name; flag++) {
+    const size_t length = strlen(flag->name);
+    if (strncmp(word, flag->name, length) == 0 && (!word[length] || word[length] == '=')) {
+      *attached = word[length] ? word + length + 1 : NULL;
+      return flag;
+    }
+    if (flag->alias && strncmp(word, flag->alias, 2) == 0 && (!word[2] || flag->kind != FLAG_SWITCH)) {
+      *attached = word[2] ? word + 2 : NULL;
+      return flag;
+    }
+  }
+  return NULL;
+}
+
+static bool is_color_choice(const char *word) {
+  return word && (strcmp(word, "always") == 0 || strcmp(word, "never") == 0 || strcmp(word, "auto") == 0);
+}
+
+/* Reads the flag at `**next`, and moves past its value. */
+static int read_flag(Arguments *arguments, char ***next, bool *given) {
+  const char *word = *(*next)++;
+  const char *value = NULL;
+  const Flag *flag = find_flag(word, &value);
+  if (!flag)
+    return cli_misuse(arguments, "there is no flag `%s`", word);
+  given[flag - cli_flags] = true;
+  char *member = (char *)arguments + flag->offset;
+  if (flag->kind == FLAG_SWITCH) {
+    *(bool *)member = true;
+    return value ? cli_misuse(arguments, "%s takes no value", flag->name) : 0;
+  }
+  const bool is_color = flag->offset == AT(color);
+  if (!value)
+    value = is_color && !is_color_choice(**next) ? "always" : **next ? *(*next)++ : NULL;
+  if (!value || !*value || (is_color && !is_color_choice(value)))
+    return cli_misuse(arguments, "%s needs a value: %s", word, is_color ? flag->help : flag->value);
+  if (flag->kind == FLAG_LIST)
+    return add_word((Words *)member, value) ? 0 : FOIBLE_USAGE;
+  *(const char **)member = value;
+  return 0;
+}
+
+static int read_operand(Arguments *arguments, const char *word) {
+  if (arguments->command)
+    return add_word(&arguments->operands, word) ? 0 : FOIBLE_USAGE;
+  if (strcmp(word, "help") == 0) {
+    arguments->help = true;
+    return 0;
+  }
+  for (const Command *command = cli_commands; command->name; command++)
+    if (strcmp(command->name, word) == 0)
+      arguments->command = command;
+  return arguments->command ? 0 : cli_misuse(arguments, "there is no command `%s`", word);
+}
+
+int cli_parse(int argc, char **argv, Arguments *arguments) {
+  *arguments = (Arguments){0};
+  for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) /* so that an earlier mistake is reported as JSON too */
+    arguments->json |= strcmp(argv[i], "--json") == 0;
+  bool given[LENGTH(cli_flags)] = {0};
+  bool flags_ended = false;
+  int error = 0;
+  for (char **next = argv + (argc > 0); *next && !error;) {
+    const char *word = *next;
+    if (flags_ended || word[0] != '-' || !word[1])
+      error = read_operand(arguments, *next++);
+    else if (strcmp(word, "--") == 0)
+      flags_ended = *next++;
+    else
+      error = read_flag(arguments, &next, given);
+  }
+  for (const Flag *flag = cli_flags; flag->name && arguments->command && !error; flag++)
+    if (given[flag - cli_flags] && !cli_takes(arguments->command, flag))
+      error = cli_misuse(arguments, "`%s` does not take %s", arguments->command->name,
+                         flag->alias ? flag->alias : flag->name);
+  if (!error && arguments->require && strcmp(arguments->require, "proved") != 0)
+    error = cli_misuse(arguments, "--require takes `proved`, not `%s`", arguments->require);
+  return error;
+}
+
+void cli_release(Arguments *arguments) {
+  free((void *)arguments->operands.items);
+  for (const Flag *flag = cli_flags; flag->name; flag++)
+    if (flag->kind == FLAG_LIST)
+      free((void *)((Words *)((char *)arguments + flag->offset))->items);
+}

@@ -1,0 +1,71 @@
+/* What the files that lower bodies share: lower.c (functions and statements), expression.c, arithmetic.c (the
+ * operations of body/ops.h) and outside.c (code that is not written in Lua). */
+#ifndef FOIBLE_IR_EMITTER_H
+#define FOIBLE_IR_EMITTER_H
+
+#include "body/body.h"
+#include "ir/lower.h"
+#include "ir/module.h"
+
+typedef enum { SIDE_DEVICE, SIDE_HOST, SIDE_COUNT } Side;
+
+/* A function that has been declared, and whose body is still to be made. */
+typedef struct {
+  LLVMValueRef value;
+  const Function *function; /* or, for code that is not Lua: */
+  const Impl *impl;
+  const Quirk *quirk;
+  Side side;
+} Pending;
+
+struct Lowering {
+  Job *job;
+  Arena *arena;
+  const Program *program;
+  const Selection *selection;
+  LowerOptions options;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  Table made[SIDE_COUNT], strings;
+  VEC(Pending) pending;
+  Quirks reached;
+  bool failed;
+  /* Of the function that is being made: */
+  Pending current;
+  LLVMValueRef *locals;
+  LLVMBasicBlockRef after_loop;
+};
+
+/* lower.c */
+LLVMValueRef emit_helper(Lowering *lowering, const Function *function);
+/* The side of a quirk that the current function calls, and its signature, which is NULL if it only throws. */
+LLVMValueRef emit_callee(Lowering *lowering, const Quirk *quirk, Place place, const Signature **signature);
+LLVMBasicBlockRef emit_block(Lowering *lowering);
+/* Ends the block as unreachable. What is built next goes to a block that nothing leads to. */
+void emit_dead_end(Lowering *lowering);
+void emit_throw(Lowering *lowering, const char *type, const char *reason, Place place);
+Place emit_place(const Lowering *lowering, const char *at);
+/* Reports an error in the current quirk, and makes the lowering fail. */
+Diagnostic *emit_error(Lowering *lowering, const char *code, Place place, const char *format, ...) PRINTF_LIKE(4, 5);
+/* The type that a value has in memory. */
+LLVMTypeRef emit_stored_type(const Lowering *lowering, const Type *type);
+
+/* expression.c */
+/* NULL if the expression gives nothing. */
+LLVMValueRef emit_expr(Lowering *lowering, const Expr *expr);
+LLVMValueRef emit_call(Lowering *lowering, LLVMValueRef function, LLVMValueRef *arguments, size_t count);
+LLVMValueRef emit_integer(LLVMTypeRef type, Uint128 bits);
+/* A call of llvm.NAME, which is overloaded on the type of its first argument. */
+LLVMValueRef emit_intrinsic(Lowering *lowering, const char *name, LLVMValueRef *arguments, size_t count);
+
+/* arithmetic.c */
+LLVMValueRef emit_op(Lowering *lowering, const Expr *expr, LLVMValueRef *operands);
+
+/* outside.c */
+/* Runs an Impl that is not Lua on these arguments. NULL if it gives nothing, or after an error. */
+LLVMValueRef emit_outside(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments);
+/* The function that q.llvm names, copied into the module. NULL after an error. */
+LLVMValueRef emit_reference(Lowering *lowering, const Impl *impl);
+
+#endif

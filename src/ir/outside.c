@@ -1,0 +1,205 @@
+/* Code that is not written in Lua: intrinsics, external functions and assembly for devices; and for hosts libm, a
+ * function of an LLVM module, or the instruction that a quirk replaces. Each is checked against its signature here,
+ * since LLVM would take a wrong one and fail later. */
+#include "ir/emitter.h"
+
+#include "ir/import.h"
+
+#include <dlfcn.h>
+
+static LLVMValueRef fail(Lowering *lowering, const char *code, const Impl *impl, const char *problem,
+                         const char *help) {
+  emit_error(lowering, code, impl->place, "`%s` %s", impl->name, problem)->help = help;
+  return NULL;
+}
+
+static LLVMValueRef misfit(Lowering *lowering, const char *code, const Impl *impl, const char *help) {
+  return fail(lowering, code, impl,
+              arena_printf(lowering->arena, "does not have the signature %s", impl->signature->text), help);
+}
+
+static LLVMValueRef call(Lowering *lowering, LLVMValueRef function, LLVMValueRef *arguments) {
+  return emit_call(lowering, function, arguments, LLVMCountParams(function));
+}
+
+static LLVMValueRef intrinsic(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  if (!LLVMLookupIntrinsicID(impl->name, strlen(impl->name)))
+    return fail(lowering, "unresolved", impl, "is not an intrinsic of LLVM",
+                "check its spelling; q.extern names a library's function");
+  LLVMValueRef function = module_intrinsic(lowering->module, impl->name, lower_signature(lowering, impl->signature));
+  if (!function)
+    return misfit(lowering, "type", impl, "give the signature that LLVM's language reference gives it");
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (module_has_attribute(function, i + 1, "immarg") && !LLVMIsAConstant(arguments[i]))
+      return fail(lowering, "type", impl, arena_printf(lowering->arena, "needs a constant as argument %u", i + 1),
+                  "give q.intrinsic a signature of its own, and call it from a body with a literal there");
+  return call(lowering, function, arguments);
+}
+
+/* C widens what is narrower than an int. */
+static void add_extension(LLVMValueRef function, LLVMAttributeIndex index, const Type *type) {
+  if (type && type->kind != TYPE_FLOAT && type->bits && type->bits < 32)
+    module_add_attribute(function, index, type->is_signed ? "signext" : "zeroext");
+}
+
+static LLVMValueRef external(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  if (string_starts(impl->name, "llvm."))
+    return intrinsic(lowering, impl, arguments);
+  if (string_starts(impl->name, "foible."))
+    return fail(lowering, "type", impl, "is a name that Foible keeps for itself", "name a function of a library");
+  const Signature *signature = impl->signature;
+  LLVMTypeRef type = lower_signature(lowering, signature);
+  LLVMValueRef function = LLVMGetNamedFunction(lowering->module, impl->name);
+  if (function && LLVMGlobalGetValueType(function) != type)
+    return misfit(lowering, "type", impl, "give every use of one external function the same signature");
+  if (!function) {
+    function = LLVMAddFunction(lowering->module, impl->name, type);
+    add_extension(function, LLVMAttributeReturnIndex, signature->result);
+    for (unsigned i = 0; i < signature->params.count; i++)
+      add_extension(function, i + 1, signature->params.items[i]);
+  }
+  return call(lowering, function, arguments);
+}
+
+static LLVMValueRef assembly(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  size_t outputs = 0;
+  size_t inputs = 0;
+  for (const char *at = impl->constraints; *at; at += *at == ',') {
+    outputs += at[0] == '=' && at[1] != '*';
+    inputs += at[0] == '=' ? at[1] == '*' : at[0] != '~';
+    at += strcspn(at, ",");
+  }
+  const Signature *signature = impl->signature;
+  if (outputs != signature->results.count || inputs != signature->params.count)
+    return misfit(lowering, "type", impl,
+                  "give one constraint such as \"=r\" for each result, then one for each parameter");
+  LLVMTypeRef type = lower_signature(lowering, signature);
+  LLVMValueRef code = LLVMGetInlineAsm(type, impl->name, strlen(impl->name), impl->constraints,
+                                       strlen(impl->constraints), true, false, LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(lowering->builder, type, code, arguments, (unsigned)inputs, "");
+}
+
+/* libm has no types to ask for, but its names say whether they are for float or for double. */
+static LLVMValueRef from_libm(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  void *libm = dlopen("libm.so.6", RTLD_LAZY);
+  const char *name = impl->name;
+  if (!libm || !dlsym(libm, name))
+    return fail(lowering, "unresolved", impl, "is not a function of this machine's libm", "check its spelling");
+  const bool for_double = dlsym(libm, arena_printf(lowering->arena, "%sf", name));
+  const bool for_float =
+      !for_double && string_ends(name, "f") && dlsym(libm, arena_copy(lowering->arena, name, strlen(name) - 1));
+  const char *text = impl->signature->text;
+  if ((for_double && !strstr(text, "f64")) || (for_float && !strstr(text, "f32")))
+    return misfit(lowering, "stale", impl, "libm's functions for f32 end in `f`, as in sinf, and those for f64 do not");
+  return external(lowering, impl, arguments);
+}
+
+LLVMValueRef emit_reference(Lowering *lowering, const Impl *impl) {
+  Job *job = lowering->job;
+  LLVMModuleRef module = module_read(job, module_context(job), impl->path);
+  LLVMValueRef function = module ? LLVMGetNamedFunction(module, impl->name) : NULL;
+  if (module && (!function || LLVMIsDeclaration(function))) {
+    Strings defined = {0};
+    for (function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+      if (!LLVMIsDeclaration(function))
+        PUSH(job->arena, defined, module_name_of(function));
+    diag_suggest(job->diags,
+                 emit_error(lowering, "unresolved", impl->place, "%s does not define `%s`", impl->path, impl->name),
+                 impl->name, defined);
+  }
+  function = function ? import_function(job, lowering->module, function) : NULL;
+  lowering->failed |= !function;
+  if (module)
+    LLVMContextDispose(LLVMGetModuleContext(module));
+  return function;
+}
+
+static LLVMValueRef from_module(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  if (!impl->signature)
+    return fail(lowering, "type", impl, "cannot be called without a signature", "give the quirk a `sig`");
+  LLVMValueRef function = emit_reference(lowering, impl);
+  if (!function || LLVMGlobalGetValueType(function) == lower_signature(lowering, impl->signature))
+    return function ? call(lowering, function, arguments) : NULL;
+  const char *actual = module_take_string(lowering->arena, LLVMPrintTypeToString(LLVMGlobalGetValueType(function)));
+  return misfit(lowering, "stale", impl,
+                arena_printf(lowering->arena, "it is `%s` in %s; make `sig` agree", actual, impl->path));
+}
+
+static const struct {
+  const char *name;
+  LLVMOpcode opcode;
+  TypeKind from, to;
+  size_t arity;
+  int widening; /* of a cast: 1 if the result must be wider, -1 if narrower */
+} instructions[] = {
+#define INTEGER(name, opcode) {name, LLVM##opcode, TYPE_INT, TYPE_INT, 2, 0}
+#define FLOAT(name, opcode) {name, LLVM##opcode, TYPE_FLOAT, TYPE_FLOAT, 2, 0}
+#define CAST(name, opcode, from, to, widening) {name, LLVM##opcode, TYPE_##from, TYPE_##to, 1, widening}
+    INTEGER("add", Add),
+    INTEGER("sub", Sub),
+    INTEGER("mul", Mul),
+    INTEGER("udiv", UDiv),
+    INTEGER("sdiv", SDiv),
+    INTEGER("urem", URem),
+    INTEGER("srem", SRem),
+    INTEGER("shl", Shl),
+    INTEGER("lshr", LShr),
+    INTEGER("ashr", AShr),
+    INTEGER("and", And),
+    INTEGER("or", Or),
+    INTEGER("xor", Xor),
+    FLOAT("fadd", FAdd),
+    FLOAT("fsub", FSub),
+    FLOAT("fmul", FMul),
+    FLOAT("fdiv", FDiv),
+    FLOAT("frem", FRem),
+    CAST("trunc", Trunc, INT, INT, -1),
+    CAST("zext", ZExt, INT, INT, 1),
+    CAST("sext", SExt, INT, INT, 1),
+    CAST("fptrunc", FPTrunc, FLOAT, FLOAT, -1),
+    CAST("fpext", FPExt, FLOAT, FLOAT, 1),
+    CAST("fptoui", FPToUI, FLOAT, INT, 0),
+    CAST("fptosi", FPToSI, FLOAT, INT, 0),
+    CAST("uitofp", UIToFP, INT, FLOAT, 0),
+    CAST("sitofp", SIToFP, INT, FLOAT, 0),
+};
+
+static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  if (string_starts(impl->name, "llvm."))
+    return intrinsic(lowering, impl, arguments);
+  Strings known = {0};
+  for (size_t i = 0; i < COUNT(instructions); i++) {
+    PUSH(lowering->arena, known, instructions[i].name);
+    if (!string_equal(instructions[i].name, impl->name))
+      continue;
+    const Types params = impl->signature->params;
+    const Type *to = impl->signature->result;
+    const bool is_cast = instructions[i].arity == 1;
+    bool fits = params.count == instructions[i].arity && to && to->kind == instructions[i].to;
+    for (size_t j = 0; j < params.count && fits; j++) {
+      const int widening = (to->bits > params.items[j]->bits) - (to->bits < params.items[j]->bits);
+      fits = params.items[j]->kind == instructions[i].from &&
+             (instructions[i].from != to->kind || widening == instructions[i].widening);
+    }
+    if (!fits)
+      return misfit(lowering, "type", impl, "give the types of the instruction's operands and of its result");
+    return is_cast
+               ? LLVMBuildCast(lowering->builder, instructions[i].opcode, arguments[0], lower_type(lowering, to), "")
+               : LLVMBuildBinOp(lowering->builder, instructions[i].opcode, arguments[0], arguments[1], "");
+  }
+  Diagnostic *error =
+      emit_error(lowering, "unresolved", impl->place, "`%s` is no arithmetic instruction or cast of LLVM", impl->name);
+  error->help = "name one as LLVM spells it, such as \"frem\", or an intrinsic, such as \"llvm.powi\"";
+  diag_suggest(lowering->job->diags, error, impl->name, known);
+  return NULL;
+}
+
+LLVMValueRef emit_outside(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  static LLVMValueRef (*const kinds[])(Lowering *, const Impl *, LLVMValueRef *) = {
+      [IMPL_LLVM] = from_module,    [IMPL_LIBM] = from_libm,  [IMPL_INSTRUCTION] = instruction,
+      [IMPL_INTRINSIC] = intrinsic, [IMPL_EXTERN] = external, [IMPL_ASM] = assembly};
+  if (impl->kind != IMPL_THROWS)
+    return kinds[impl->kind](lowering, impl, arguments);
+  emit_throw(lowering, "ErrorException", "the host's function always throws", impl->place);
+  return NULL;
+}

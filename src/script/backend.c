@@ -1,0 +1,147 @@
+/* q.backend and q.protocol. */
+#include "script/define.h"
+
+#include "script/form.h"
+#include "script/handle.h"
+
+enum { LAST_SPACE = 0xffffff };
+
+static Backend inherited(Form *form) {
+  const char *name = form_string(form, "extends", NULL);
+  const Backend *parent = program_backend(form->program, name);
+  if (name && !parent)
+    diag_suggest(form->diags, form_error(form, "unknown-field", "extends", "there is no back end `%s`", name), name,
+                 program_backend_names(form->program, form->diags->arena));
+  Backend backend = parent ? *parent : (Backend){.cpu = "", .features = ""};
+  backend.extends = parent;
+  return backend;
+}
+
+/* Reads the table in `field` as a form of its own, which the caller pops. */
+static bool open_table(Form *form, const char *field, const char *wanted, Form *inner) {
+  if (!form_push(form, field))
+    return false;
+  *inner = *form;
+  inner->table = lua_gettop(form->L);
+  if (lua_istable(form->L, -1))
+    return true;
+  form_wrong(form, field, wanted);
+  lua_pop(form->L, 1);
+  return false;
+}
+
+static void close_table(Form *form, const Form *inner) {
+  form->failed |= inner->failed;
+  lua_pop(form->L, 1);
+}
+
+static void read_spaces(Form *form, Backend *backend) {
+  Form spaces;
+  if (!open_table(form, "spaces", "a table such as { global = 1, shared = 3 }", &spaces))
+    return;
+  const char *names[SPACE_COUNT + 1] = {0};
+  for (int i = 0; i < SPACE_COUNT; i++) {
+    names[i] = type_space_names[i];
+    backend->spaces[i] = (unsigned)form_integer(&spaces, names[i], 0, LAST_SPACE, backend->spaces[i]);
+  }
+  form_check_fields(&spaces, names);
+  close_table(form, &spaces);
+}
+
+static void read_hook(Form *form, Backend *backend, Hook hook) {
+  if (!form_push(form, program_hook_names[hook]))
+    return;
+  if (hook == HOOK_STOP && lua_type(form->L, -1) == LUA_TSTRING && string_equal(lua_tostring(form->L, -1), "return")) {
+    backend->hooks[hook] = NULL;
+    lua_pop(form->L, 1);
+    return;
+  }
+  const Type *word = &type_u32;
+  const Types words = {&word, hook < HOOK_BARRIER, 1};
+  backend->hooks[hook] = form_pop_impl(form, program_hook_names[hook], FORM_DEVICE_KINDS,
+                                       type_signature(&form->program->types, words, words));
+  form_compile(form, backend->hooks[hook]);
+}
+
+int define_backend(lua_State *L) {
+  static const char *const fields[] = {"extends",     "abstract", "triple", "cpu",      "features", "protocol",
+                                       "lacks",       "inexact",  "spaces", "local_id", "group_id", "group_size",
+                                       "group_count", "barrier",  "stop",   NULL};
+  Form form;
+  if (!form_open(&form, L, "a back end"))
+    return handle_push_poison(L);
+  form_check_fields(&form, fields);
+  Backend *backend = NEW(form.program->arena, Backend);
+  *backend = inherited(&form);
+  backend->name = form.name;
+  backend->place = form.place;
+  backend->abstract = form_boolean(&form, "abstract", false);
+  backend->triple = form_string(&form, "triple", backend->triple);
+  backend->cpu = form_string(&form, "cpu", backend->cpu);
+  backend->features = form_string(&form, "features", backend->features);
+  backend->protocol = form_string(&form, "protocol", backend->protocol);
+  backend->lacks = form_lacks(&form, "lacks", backend->lacks);
+  backend->inexact = form_strings(&form, "inexact", backend->inexact);
+  read_spaces(&form, backend);
+  for (Hook hook = 0; hook < HOOK_COUNT; hook++)
+    read_hook(&form, backend, hook);
+  if (!form.failed && !backend->triple && !backend->abstract)
+    diag_help(form.diags, form_error(&form, "type", NULL, "back end `%s` has no `triple`", form.name),
+              "give LLVM's target triple, or name a back end that it `extends`");
+  PUSH(form.program->arena, form.program->backends, backend);
+  lua_settop(L, 1);
+  return 1;
+}
+
+static void read_codes(Form *form, Protocol *protocol) {
+  Form codes;
+  if (!open_table(form, "codes", "a table such as { BoundsError = 2 }", &codes))
+    return;
+  const Strings types = state_keys(form->L, codes.table, form->program->arena);
+  EACH (type, types) {
+    if (!program_exception(form->program, *type))
+      diag_help(form->diags, form_error(&codes, "unknown-exception", *type, "there is no exception type `%s`", *type),
+                "declare it first, with q.exception(\"%s\")", *type);
+    PUSH(form->program->arena, protocol->codes, {*type, form_integer(&codes, *type, 0, UINT32_MAX, 0)});
+  }
+  close_table(form, &codes);
+}
+
+static const Type *read_layout(Form *form) {
+  if (!form_push(form, "layout"))
+    return NULL;
+  const Type *layout = handle_target(form->L, -1, HANDLE_TYPE);
+  if (!layout || !layout->size) {
+    form_wrong(form, "layout", "the type of the mailbox, such as q.u64 or a q.struct");
+    layout = NULL;
+  }
+  lua_pop(form->L, 1);
+  return layout;
+}
+
+int define_protocol(lua_State *L) {
+  static const char *const fields[] = {"layout", "report", "codes", "unknown", NULL};
+  Form form;
+  if (!form_open(&form, L, "a protocol"))
+    return handle_push_poison(L);
+  form_check_fields(&form, fields);
+  TypePool *types = &form.program->types;
+  Protocol *protocol = NEW(form.program->arena, Protocol);
+  *protocol = (Protocol){.name = form.name, .place = form.place, .layout = read_layout(&form)};
+  protocol->unknown = form_integer(&form, "unknown", 0, UINT32_MAX, -1);
+  read_codes(&form, protocol);
+  const Type *params[] = {type_pointer(types, protocol->layout ? protocol->layout : &type_u8, SPACE_GLOBAL), &type_u32,
+                          &type_u32, &type_cstring, &type_cstring};
+  if (form_push(&form, "report"))
+    protocol->report =
+        form_pop_impl(&form, "report", 0, type_signature(types, (Types){params, COUNT(params), 0}, (Types){0}));
+  else if (!form.failed)
+    diag_help(form.diags, form_error(&form, "type", NULL, "protocol `%s` has no `report`", form.name),
+              "give report = function(mailbox, site, code, type, reason) ... end");
+  if (!form.failed) {
+    form_compile(&form, protocol->report);
+    PUSH(form.program->arena, form.program->protocols, protocol);
+  }
+  lua_settop(L, 1);
+  return 1;
+}

@@ -1,0 +1,165 @@
+/* Lua records only the line of a function. So before Lua sees the text, each function gets one more parameter, whose
+ * name spells where the function stands; the debug interface reads it back from any closure. `<const>` is blanked out,
+ * or Lua would fold those locals away and leave no upvalue to read. Neither change moves a line. */
+#include "script/chunk.h"
+
+#include "script/lex.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define TAG "__foible_"
+
+/* The text without its `#!` line, whose ending stays. */
+static Bytes code_of(const Source *source) {
+  const size_t skipped = source->is_file && source->text.data[0] == '#' ? source_line(source, 1).size : 0;
+  return (Bytes){source->text.data + skipped, source->text.size - skipped};
+}
+
+typedef struct {
+  luaL_Buffer buffer;
+  Lexer lexer;
+  const char *copied; /* up to here */
+  bool had_const;
+} Rewriter;
+
+static void copy_up_to(Rewriter *rewriter, const char *end) {
+  luaL_addlstring(&rewriter->buffer, rewriter->copied, (size_t)(end - rewriter->copied));
+  rewriter->copied = end;
+}
+
+static void tag_function(Rewriter *rewriter, size_t source_index, size_t offset) {
+  Token last = {0};
+  Token token = lex_next(&rewriter->lexer);
+  for (; token.kind != TOKEN_END && !token_is(token, ")"); token = lex_next(&rewriter->lexer))
+    last = token;
+  if (token.kind == TOKEN_END || !(last.kind == TOKEN_WORD || token_is(last, "(")))
+    return;
+  char tag[64];
+  (void)snprintf(tag, sizeof tag, "%s" TAG "%zu_%zu", last.kind == TOKEN_WORD ? "," : "", source_index, offset);
+  copy_up_to(rewriter, token.text.data);
+  luaL_addstring(&rewriter->buffer, tag);
+}
+
+static bool accept(Lexer *lexer, const char *spelling, Token *token) {
+  Lexer ahead = *lexer;
+  *token = lex_next(&ahead);
+  const bool found = spelling ? token_is(*token, spelling) : token->kind == TOKEN_WORD && !token_is(*token, "function");
+  if (found)
+    *lexer = ahead;
+  return found;
+}
+
+/* attnamelist ::= Name attrib {',' Name attrib} */
+static void blank_consts(Rewriter *rewriter) {
+  Lexer *lexer = &rewriter->lexer;
+  Token parts[3];
+  while (accept(lexer, NULL, parts)) {
+    if (accept(lexer, "<", &parts[0]) && accept(lexer, NULL, &parts[1]) && accept(lexer, ">", &parts[2]) &&
+        token_is(parts[1], "const")) {
+      rewriter->had_const = true;
+      for (size_t i = 0; i < COUNT(parts); i++) {
+        copy_up_to(rewriter, parts[i].text.data);
+        luaL_addchar(&rewriter->buffer, ' ');
+        rewriter->copied += parts[i].text.size;
+      }
+    }
+    if (!accept(lexer, ",", parts))
+      return;
+  }
+}
+
+/* Pushes the rewritten text. Gives whether it lost a `<const>`. */
+static bool push_rewritten(lua_State *L, const Source *source, size_t source_index) {
+  const Bytes code = code_of(source);
+  Rewriter rewriter = {.lexer = lex_start(code), .copied = code.data};
+  luaL_buffinit(L, &rewriter.buffer);
+  for (Token token = lex_next(&rewriter.lexer); token.kind != TOKEN_END; token = lex_next(&rewriter.lexer)) {
+    if (token_is(token, "function"))
+      tag_function(&rewriter, source_index, (size_t)(token.text.data - source->text.data));
+    else if (token_is(token, "local"))
+      blank_consts(&rewriter);
+  }
+  copy_up_to(&rewriter, rewriter.lexer.end);
+  luaL_pushresult(&rewriter.buffer);
+  return rewriter.had_const;
+}
+
+/* Lua's message has no column. Feeding it a byte at a time shows how far it read. */
+static const char *read_byte(lua_State *L, void *data, size_t *size) {
+  (void)L;
+  Lexer *input = data;
+  *size = input->at < input->end;
+  input->at += *size;
+  return input->at - *size;
+}
+
+/* The last token that Lua read and that its message names, or else the last that it read. */
+static Place locate_fault(const Source *source, const char *read_up_to, const char *message) {
+  const char *named = strstr(message, " near '");
+  named = named ? named + strlen(" near '") : strstr(message, " '") ? strstr(message, " '") + 2 : "";
+  Lexer lexer = lex_start(code_of(source));
+  Token last = {.text.data = lexer.at};
+  const char *match = NULL;
+  for (Token token = lex_next(&lexer); token.text.data < read_up_to; token = lex_next(&lexer)) {
+    if (strncmp(named, token.text.data, token.text.size) == 0 && strlen(named) > token.text.size &&
+        named[token.text.size] == '\'')
+      match = token.text.data;
+    if (token.text.data + 1 < read_up_to || read_up_to == lexer.end)
+      last = token;
+  }
+  if (string_ends(message, "<eof>") && !strstr(message, "unfinished"))
+    return source_place(source, last.text.data + last.text.size);
+  return source_place(source, match && last.kind != TOKEN_STRING ? match : last.text.data);
+}
+
+static bool compiles(lua_State *L, int status) {
+  if (status == LUA_ERRMEM)
+    lua_error(L);
+  return status == LUA_OK;
+}
+
+bool chunk_load(lua_State *L, Source *source, Place *fault) {
+  Script *script = state_of(L);
+  Arena *arena = script->program->arena;
+  const size_t index = script->sources.count;
+  PUSH(arena, script->sources, source);
+  table_put(arena, &script->sources_by_name, source->name, source);
+  const char *name = arena_printf(arena, "@%s", source->name);
+
+  const bool had_const = push_rewritten(L, source, index);
+  size_t size = 0;
+  const char *text = lua_tolstring(L, -1, &size);
+  const bool loaded = compiles(L, luaL_loadbufferx(L, text, size, name, "t"));
+  lua_remove(L, -2);
+  if (loaded && (!had_const || string_starts(source->name, SOURCE_LIBRARY_PREFIX)))
+    return true;
+
+  /* The text as it was written has the last word: it may assign to a constant. */
+  Lexer input = lex_start(code_of(source));
+  if (compiles(L, lua_load(L, read_byte, &input, name, "t"))) {
+    lua_pop(L, 1);
+    *fault = (Place){source->name, 1, 1};
+    return loaded;
+  }
+  lua_remove(L, -2);
+  *fault = locate_fault(source, input.at, lua_tostring(L, -1));
+  return false;
+}
+
+bool chunk_origin(lua_State *L, int index, ChunkOrigin *origin) {
+  lua_Debug info;
+  lua_pushvalue(L, index);
+  lua_getinfo(L, ">u", &info);
+  if (info.isvararg || !info.nparams)
+    return false;
+  lua_pushvalue(L, index);
+  const char *tag = lua_getlocal(L, NULL, info.nparams);
+  lua_pop(L, 1);
+  if (!tag || !string_starts(tag, TAG))
+    return false;
+  char *end = NULL;
+  origin->source = state_of(L)->sources.items[strtoull(tag + strlen(TAG), &end, 10)];
+  origin->keyword = origin->source->text.data + strtoull(end + 1, NULL, 10);
+  return true;
+}

@@ -1,0 +1,194 @@
+#include "script/handle.h"
+
+#include "script/constructors.h"
+
+#include <float.h>
+#include <math.h>
+
+#define METATABLE "foible"
+
+void handle_push(lua_State *L, HandleKind kind, const void *target) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, target) != LUA_TNIL)
+    return;
+  lua_pop(L, 1);
+  *(Handle *)lua_newuserdatauv(L, sizeof(Handle), 0) = (Handle){kind, target};
+  luaL_setmetatable(L, METATABLE);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, target);
+}
+
+const Handle *handle_at(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TUSERDATA ? luaL_testudata(L, index, METATABLE) : NULL;
+}
+
+const void *handle_target(lua_State *L, int index, HandleKind kind) {
+  const Handle *handle = handle_at(L, index);
+  return handle && handle->kind == kind ? handle->target : NULL;
+}
+
+int handle_push_poison(lua_State *L) {
+  handle_push(L, HANDLE_TYPE, &type_error);
+  return 1;
+}
+
+bool handle_is_poison(lua_State *L, int index) { return handle_target(L, index, HANDLE_TYPE) == &type_error; }
+
+static const char *spelling(const Handle *handle) {
+  switch (handle->kind) {
+  case HANDLE_TYPE:
+    return ((const Type *)handle->target)->name;
+  case HANDLE_SIGNATURE:
+    return ((const Signature *)handle->target)->text;
+  case HANDLE_IMPL:
+    return ((const Impl *)handle->target)->name;
+  case HANDLE_QUIRK:
+    return ((const Quirk *)handle->target)->name;
+  case HANDLE_CONSTANT:
+    return ((const Constant *)handle->target)->type->name;
+  default:
+    return handle->target;
+  }
+}
+
+const char *handle_describe(lua_State *L, int index, Arena *arena) {
+  static const char *const kinds[] = {"the type",  "the signature",         "the external code",
+                                      "the quirk", "the built-in function", "a constant of type"};
+  const Handle *handle = handle_at(L, index);
+  if (handle)
+    return arena_printf(arena, "%s %s", kinds[handle->kind], spelling(handle));
+  if (lua_type(L, index) == LUA_TSTRING)
+    return arena_printf(arena, "the string \"%.40s\"", lua_tostring(L, index));
+  return lua_isnoneornil(L, index) ? "nil" : arena_printf(arena, "a %s", luaL_typename(L, index));
+}
+
+bool handle_limit(const Type *type, const char *name, Constant *limit) {
+  const bool least = string_equal(name, "min");
+  const bool extreme = least || string_equal(name, "max");
+  *limit = (Constant){.type = type, .is_float = type->kind == TYPE_FLOAT};
+  if (type->kind == TYPE_INT) {
+    const Uint128 most = ~(Uint128)0 >> (128 - type->bits + type->is_signed);
+    limit->negative = least && type->is_signed;
+    limit->magnitude = !least ? most : type->is_signed ? most + 1 : 0;
+    return extreme;
+  }
+  const double largest = type->bits == 16 ? 65504 : type->bits == 32 ? FLT_MAX : DBL_MAX;
+  limit->real = least ? -largest : extreme ? largest : string_equal(name, "inf") ? INFINITY : NAN;
+  return limit->is_float && (extreme || string_equal(name, "inf") || string_equal(name, "nan"));
+}
+
+static void push_constant(lua_State *L, Constant constant) {
+  handle_push(L, HANDLE_CONSTANT, arena_copy(state_of(L)->program->arena, &constant, sizeof constant));
+}
+
+/* A limit is a plain Lua number wherever one can hold it. */
+static void push_limit(lua_State *L, Constant limit) {
+  if (limit.is_float)
+    lua_pushnumber(L, limit.real);
+  else if (limit.magnitude <= (Uint128)LUA_MAXINTEGER + limit.negative)
+    lua_pushinteger(L, (lua_Integer)(limit.negative ? -limit.magnitude : limit.magnitude));
+  else
+    push_constant(L, limit);
+}
+
+static int index_handle(lua_State *L) {
+  const Handle *handle = luaL_checkudata(L, 1, METATABLE);
+  const Type *type = handle_target(L, 1, HANDLE_TYPE);
+  const char *key = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : NULL;
+  Constant limit;
+  if (key && type == &type_error)
+    handle_push_poison(L);
+  else if (string_equal(key, "name"))
+    lua_pushstring(L, spelling(handle));
+  else if (type && type->bits && string_equal(key, "bits"))
+    lua_pushinteger(L, type->bits);
+  else if (type && string_equal(key, "size"))
+    lua_pushinteger(L, (lua_Integer)type->size);
+  else if (type && string_equal(key, "signed"))
+    lua_pushboolean(L, type->is_signed);
+  else if (type && string_equal(key, "float"))
+    lua_pushboolean(L, type->kind == TYPE_FLOAT);
+  else if (type && type->element && string_equal(key, "element"))
+    handle_push(L, HANDLE_TYPE, type->element);
+  else if (type && key && handle_limit(type, key, &limit))
+    push_limit(L, limit);
+  else
+    lua_pushnil(L);
+  return 1;
+}
+
+static int call_handle(lua_State *L) {
+  Diags *diags = state_of(L)->diags;
+  const Type *type = handle_target(L, 1, HANDLE_TYPE);
+  if (type && (type->kind == TYPE_INT || type->kind == TYPE_FLOAT) && lua_type(L, 2) == LUA_TNUMBER) {
+    const lua_Integer integer = lua_tointeger(L, 2);
+    push_constant(L, (Constant){type, !lua_isinteger(L, 2), integer < 0,
+                                integer < 0 ? -(Uint128)integer : (Uint128)integer, lua_tonumber(L, 2)});
+    return 1;
+  }
+  if (type != &type_error)
+    diag_help(diags, state_error(L, "script", "%s can be called only in a body", handle_describe(L, 1, diags->arena)),
+              "put the call in the function given as `host`, `device` or `assume`, which Foible compiles");
+  return handle_push_poison(L);
+}
+
+static int spell_handle(lua_State *L) {
+  lua_pushstring(L, spelling(luaL_checkudata(L, 1, METATABLE)));
+  return 1;
+}
+
+static int join_handle(lua_State *L) {
+  luaL_tolstring(L, 1, NULL);
+  luaL_tolstring(L, 2, NULL);
+  lua_concat(L, 2);
+  return 1;
+}
+
+/* The module's __index: a misspelt name would otherwise be a silent nil. */
+static int report_missing(lua_State *L) {
+  Diags *diags = state_of(L)->diags;
+  if (lua_type(L, 2) != LUA_TSTRING)
+    return 0;
+  const char *name = lua_tostring(L, 2);
+  Diagnostic *error = state_error(L, "script", "the `foible` module has no `%s`", name);
+  const Source *source = script_source(state_of(L)->program, error->place.file);
+  if (source)
+    error->place = source_find_name(source, error->place.line, name);
+  diag_help(diags, error, "to test for a name that may be missing, use rawget(q, \"%s\")", name);
+  diag_suggest(diags, error, name, state_keys(L, 1, diags->arena));
+  return handle_push_poison(L);
+}
+
+bool handle_is_module(lua_State *L, int index) {
+  if (luaL_getmetafield(L, index, "__index") == LUA_TNIL)
+    return false;
+  const bool is_module = lua_tocfunction(L, -1) == report_missing;
+  lua_pop(L, 1);
+  return is_module;
+}
+
+void handle_open(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"__index", index_handle}, {"__call", call_handle}, {"__tostring", spell_handle}, {"__concat", join_handle}, {0}};
+  luaL_newmetatable(L, METATABLE);
+  luaL_setfuncs(L, methods, 0);
+  lua_pushliteral(L, METATABLE);
+  lua_setfield(L, -2, "__metatable");
+  lua_pop(L, 1);
+
+  for (const Type *const *type = type_primitives; *type; type++) {
+    handle_push(L, HANDLE_TYPE, *type);
+    lua_setfield(L, -2, (*type)->name);
+  }
+  EACH (name, state_of(L)->options.builtins) {
+    handle_push(L, HANDLE_BUILTIN, *name);
+    lua_setfield(L, -2, *name);
+  }
+  constructors_open(L);
+
+  lua_newtable(L);
+  lua_pushcfunction(L, report_missing);
+  lua_setfield(L, -2, "__index");
+  lua_pushliteral(L, METATABLE);
+  lua_setfield(L, -2, "__metatable");
+  lua_setmetatable(L, -2);
+}

@@ -1,0 +1,232 @@
+/* Loading: the `foible` module and the library at the start, then the user's scripts, each of which may `require`. */
+#include "script/script.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "script/chunk.h"
+#include "script/define.h"
+#include "script/handle.h"
+#include "script/sandbox.h"
+
+#include <errno.h>
+
+#define LARGEST_SCRIPT ((size_t)64 << 20)
+#define MODULES "foible.modules" /* in the registry: what `require` gave, by file */
+
+static const char *foreign_encoding(Bytes text) {
+  const char *at = text.data;
+  if (string_starts(at, LUA_SIGNATURE))
+    return "compiled Lua";
+  if (text.size >= 4 && (memcmp(at, "\xff\xfe\0\0", 4) == 0 || memcmp(at, "\0\0\xfe\xff", 4) == 0))
+    return "UTF-32";
+  const bool unmarked = text.size >= 4 && !at[0] == !at[2] && !at[1] == !at[3] && !at[0] != !at[1];
+  return string_starts(at, "\xff\xfe") || string_starts(at, "\xfe\xff") || unmarked ? "UTF-16" : NULL;
+}
+
+static const char *syntax_advice(const char *message) {
+  if (strstr(message, "near '!'"))
+    return "Lua spells `!=` as `~=`, and `!` as `not`";
+  if (strstr(message, "near '&'") || strstr(message, "near '|'"))
+    return "Lua spells `&&` as `and`, and `||` as `or`";
+  if (strstr(message, "syntax error near '+'") || strstr(message, "syntax error near '-'"))
+    return "Lua has no `+=` or `++`: write `x = x + 1`";
+  if (strstr(message, "'}' expected"))
+    return "put a comma between the fields of a table, and close it with `}`";
+  if (strstr(message, "'end' expected"))
+    return "close each `function`, `if`, `for`, `while` and `do` with `end`; `else if` is spelled `elseif`";
+  return "scripts are stock Lua 5.4; the fault is at this token or just before it";
+}
+
+/* Pushes the script's function, or reports why there is none and ends the load. */
+static void push_script(lua_State *L, const char *name, Bytes text, bool is_machinery) {
+  Script *script = state_of(L);
+  Diags *diags = script->diags;
+  const char *encoding = foreign_encoding(text);
+  if (encoding) {
+    diag_help(diags, diag_error(diags, "syntax", (Place){name, 1, 1}, "this file is %s", encoding),
+              "save the script as UTF-8 text");
+    state_abandon(L);
+  }
+  Source *source = source_new(script->program->arena, name, text);
+  source->is_file = true;
+  source->is_machinery = is_machinery;
+  Place fault;
+  if (chunk_load(L, source, &fault))
+    return;
+  const char *message = state_bare_message(lua_tostring(L, -1));
+  if (strstr(message, "stack overflow"))
+    diag_help(diags, diag_error(diags, "limit", fault, "the code nests too deeply"), "name its parts with locals");
+  else
+    diag_help(diags, diag_error(diags, "syntax", fault, "%s", message), "%s", syntax_advice(message));
+  state_abandon(L);
+}
+
+/* Pushes what the module gave, if it has been loaded. */
+static bool push_loaded(lua_State *L, const char *file) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
+  const int type = lua_getfield(L, -1, file);
+  lua_remove(L, -2);
+  if (type == LUA_TLIGHTUSERDATA)
+    luaL_error(L, "%s requires itself, or failed when it was first required", file);
+  if (type == LUA_TNIL)
+    lua_pop(L, 1);
+  return type != LUA_TNIL;
+}
+
+/* Runs the module, and pushes what it gave. */
+static void push_module(lua_State *L, const char *file, Bytes text, bool is_machinery) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
+  lua_pushlightuserdata(L, NULL);
+  lua_setfield(L, -2, file);
+  push_script(L, file, text, is_machinery);
+  lua_call(L, 0, 1);
+  if (lua_isnil(L, -1)) {
+    lua_pop(L, 1);
+    lua_pushboolean(L, true);
+  }
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, file);
+  lua_remove(L, -2);
+}
+
+static void push_embedded(lua_State *L, const EmbeddedFile *file) {
+  const char *name = arena_printf(state_of(L)->program->arena, SOURCE_LIBRARY_PREFIX "%s", file->path);
+  if (!push_loaded(L, name))
+    push_module(L, name, file->content, string_starts(file->path, "lua/"));
+}
+
+static void depend_on(Script *script, const char *path) {
+  if (!strings_contain(script->dependencies, path))
+    PUSH(script->program->arena, script->dependencies, arena_strdup(script->program->arena, path));
+}
+
+/* Pushes the module in this file, if there is such a file. */
+static bool push_file(lua_State *L, const char *path) {
+  if (push_loaded(L, path))
+    return true;
+  Script *script = state_of(L);
+  Bytes text;
+  const int error = file_read(script->program->arena, path, LARGEST_SCRIPT, &text);
+  if (error == ENOENT || error == ENOTDIR)
+    return false;
+  if (error)
+    luaL_error(L, "cannot read %s: %s", path, file_error(script->program->arena, error));
+  depend_on(script, path);
+  push_module(L, path, text, false);
+  return true;
+}
+
+static const EmbeddedFile *find_embedded(lua_State *L, const char *stem) {
+  static const char *const patterns[] = {"lua/%s.lua", "lua/%s/init.lua", "%s.lua"};
+  const EmbeddedFile *file = NULL;
+  for (size_t i = 0; i < COUNT(patterns) && !file; i++) {
+    file = embedded_find(lua_pushfstring(L, patterns[i], stem));
+    lua_pop(L, 1);
+  }
+  return file;
+}
+
+/* The library's modules come first, so that no file can stand in for one. Dots become slashes, so no name leads up
+ * out of a folder. */
+static int require(lua_State *L) {
+  Script *script = state_of(L);
+  const char *name = luaL_checkstring(L, 1);
+  if (push_loaded(L, name))
+    return 1;
+  const char *stem = luaL_gsub(L, name, ".", "/");
+  const EmbeddedFile *built_in = find_embedded(L, stem);
+  if (built_in) {
+    push_embedded(L, built_in);
+    return 1;
+  }
+  Arena *arena = script->program->arena;
+  Strings tried = {0};
+  for (size_t i = 0; i <= script->options.include_dirs.count && stem[0] != '/'; i++) {
+    const char *folder = i ? lua_pushfstring(L, "%s/", script->options.include_dirs.items[i - 1]) : script->folder;
+    const char *path = arena_printf(arena, "%s%s.lua", folder, stem);
+    if (push_file(L, path) || push_file(L, lua_pushfstring(L, "%s%s/init.lua", folder, stem)))
+      return 1;
+    PUSH(arena, tried, path);
+    lua_settop(L, 2);
+  }
+  return luaL_error(L, "module '%s' is not in the script's folder, a folder given with -I, or the library%s%s", name,
+                    tried.count ? "; tried " : "", strings_join(arena, tried, ", "));
+}
+
+static void load_library(lua_State *L, void *data) {
+  const Script *script = data;
+  sandbox_open(L);
+  lua_register(L, "require", require);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
+  lua_newtable(L);
+  handle_open(L);
+  define_open(L);
+  lua_setfield(L, -2, "foible.core");
+  /* In this order, each part finds what it refers to. Only the last is optional. */
+  static const char *const parts[] = {"lua/foible/init", "quirks/exceptions", "quirks/protocols/", "quirks/backends/",
+                                      "quirks/"};
+  for (size_t i = 0; i < COUNT(parts) - script->options.no_std; i++)
+    for (const EmbeddedFile *file = embedded_files; file->path; file++)
+      if (string_starts(file->path, parts[i]) && string_ends(file->path, ".lua")) {
+        lua_settop(L, 0);
+        push_embedded(L, file);
+      }
+}
+
+Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
+  Program *program = NEW(arena, Program);
+  Script *script = NEW(arena, Script);
+  *program = (Program){.arena = arena, .types.arena = arena, .script = script};
+  *script = (Script){.program = program, .diags = diags, .options = options, .layer = LAYER_LIBRARY, .folder = ""};
+  sandbox_new(script);
+  state_protect(script, diags, load_library, script);
+  script->layer = LAYER_USER;
+  return program;
+}
+
+typedef struct {
+  const char *name;
+  Bytes text;
+  bool once; /* a file is not run again if a script has required it */
+} UserScript;
+
+static void run_user_script(lua_State *L, void *data) {
+  const UserScript *user = data;
+  if (!user->once) {
+    push_script(L, user->name, user->text, false);
+    lua_call(L, 0, 0);
+  } else if (!push_loaded(L, user->name)) {
+    push_module(L, user->name, user->text, false);
+  }
+}
+
+static void load_user_script(Program *program, UserScript user) {
+  Script *script = program->script;
+  program->has_scripts = true;
+  script->folder = file_beside(program->arena, user.name, "");
+  sandbox_begin(script, user.name);
+  define_finish(script, state_protect(script, script->diags, run_user_script, &user));
+}
+
+void script_load_string(Program *program, const char *name, Bytes text) {
+  Arena *arena = program->arena;
+  const Bytes copy = {arena_copy(arena, text.data, text.size), text.size};
+  load_user_script(program, (UserScript){arena_strdup(arena, name), copy, false});
+}
+
+void script_load_file(Program *program, const char *path) {
+  Bytes text;
+  const int error = file_read(program->arena, path, LARGEST_SCRIPT, &text);
+  if (error) {
+    diag_misuse(program->script->diags, "io", path, "cannot read the script: %s", file_error(program->arena, error));
+    return;
+  }
+  depend_on(program->script, path);
+  load_user_script(program, (UserScript){arena_strdup(program->arena, path), text, true});
+}
+
+const Source *script_source(const Program *program, const char *name) {
+  return name ? table_get(&program->script->sources_by_name, name) : NULL;
+}
+
+Strings script_dependencies(const Program *program) { return program->script->dependencies; }

@@ -1,0 +1,34 @@
+/* Runs scripts, and collects what they define into a Program. */
+#ifndef FOIBLE_SCRIPT_SCRIPT_H
+#define FOIBLE_SCRIPT_SCRIPT_H
+
+#include "script/program.h"
+#include "script/source.h"
+
+#include <stdatomic.h>
+
+typedef struct Script Script;
+
+typedef struct {
+  Strings definitions; /* "key=value" */
+  Strings include_dirs;
+  bool no_std;
+  const atomic_bool *cancel;
+  /* What the next stage supplies: the names of a body's built-in functions, and a way to compile a user's body while
+   * its upvalues have the values that they had at its definition. `compile` may give false, for a body that names
+   * something not yet defined, unless it is the `last_chance`; it is then called again when the script ends. */
+  Strings builtins;
+  bool (*compile)(const Program *program, Impl *impl, Diags *diags, bool last_chance);
+} ScriptOptions;
+
+/* Loads the library. All of it, the Lua state too, goes with the arena. Errors in scripts go to `diags`. */
+Program *script_open(Arena *arena, Diags *diags, ScriptOptions options);
+void script_load_file(Program *program, const char *path);
+void script_load_string(Program *program, const char *name, Bytes text);
+
+/* The script that a place's `file` names, or NULL. */
+const Source *script_source(const Program *program, const char *name);
+/* The files that were read. */
+Strings script_dependencies(const Program *program);
+
+#endif

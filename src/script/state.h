@@ -1,0 +1,53 @@
+/* The Lua state behind a Program, and how C code reports to a script's author. */
+#ifndef FOIBLE_SCRIPT_STATE_H
+#define FOIBLE_SCRIPT_STATE_H
+
+#include "script/script.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+struct Script {
+  Program *program;
+  Diags *diags;
+  ScriptOptions options;
+  lua_State *main;
+  lua_State *running; /* the coroutine that last called into C */
+  struct Sandbox *sandbox;
+  bool out_of_memory;
+  Layer layer;        /* of what is being defined */
+  const char *folder; /* of the script that is being loaded, with its slash */
+  VEC(Source *) sources;
+  Table sources_by_name;
+  Strings dependencies;
+  Table syntaxes;   /* of the functions that have been parsed, by where they start */
+  Place body_place; /* of the call in a body that is running a constructor */
+  VEC(Impl *) postponed;
+  size_t quirks_checked; /* for names of back ends, which may be defined later in their script */
+};
+
+/* Every C function that Lua calls starts with this. */
+static inline Script *state_of(lua_State *L) {
+  Script *script = *(Script **)lua_getextraspace(L);
+  script->running = L;
+  return script;
+}
+
+/* Runs `work` where it may use Lua. A Lua error in it is reported to `diags`, and gives false. */
+bool state_protect(Script *script, Diags *diags, void (*work)(lua_State *L, void *data), void *data);
+
+/* Where a script made the call that is running, and the calls that led there. `trace` may be NULL. */
+Place state_caller(lua_State *L, Notes *trace);
+/* Reports an error at state_caller, and carries on. */
+Diagnostic *state_error(lua_State *L, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Ends the script, whose error has been reported. */
+int state_abandon(lua_State *L);
+
+/* q.macro(name, fn) */
+int state_macro(lua_State *L);
+/* The table's string keys, sorted. */
+Strings state_keys(lua_State *L, int index, Arena *arena);
+/* Lua's message without the "file:line: " that starts it. */
+const char *state_bare_message(const char *message);
+
+#endif
