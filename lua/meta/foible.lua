@@ -1,0 +1,435 @@
+---@meta foible
+-- What an editor needs to know of the `foible` module. Values in bodies have types that only Foible checks, so here
+-- they are `foible.Value`, which allows every operator.
+
+---@alias foible.Value any
+---@alias foible.Ordering "relaxed"|"acquire"|"release"|"acq_rel"|"seq_cst"
+---@alias foible.Space "global"|"constant"|"shared"|"private"|integer
+---@alias foible.Body fun(...: foible.Value): ...: foible.Value
+
+---A type of the body language. `T(x)` converts to it, and `S(a, b)` or `S({ field = a })` builds a struct.
+---@class foible.Type
+---@field name string
+---@field bits integer of a number or bool
+---@field size integer in bytes
+---@field signed boolean
+---@field float boolean
+---@field element foible.Type of a pointer or array
+---@field min foible.Value the least value; of a float, the most negative finite one
+---@field max foible.Value the greatest finite value
+---@field inf foible.Value
+---@field nan foible.Value
+---@overload fun(...: foible.Value): foible.Value
+
+---@class foible.Signature
+
+---A host reference that is not written in Lua.
+---@class foible.Reference
+
+---Device code that is not written in Lua. With a signature of its own, a body can call it.
+---@class foible.Outside
+---@overload fun(...: foible.Value): ...: foible.Value
+
+---What a definition gives. A body can call it.
+---@class foible.Quirk
+---@field name string
+---@overload fun(...: foible.Value): ...: foible.Value
+
+---@alias foible.Device foible.Body|function|foible.Outside
+
+---Any other key is a range of versions, as in `julia = ">=1.10, <1.12"`; the version comes from `-D julia=1.12.5`.
+---@class foible.Guard
+---@field backend? string|string[] these back ends, and those that extend them
+---@field lacks? string|string[] back ends that lack these types
+---@field [string] string|string[]
+
+---@class foible.Definition
+---@field sig? foible.Signature a quirk that only throws may leave it out, and then fits any function
+---@field host? foible.Body|function|foible.Reference the reference
+---@field device foible.Device|table<string, foible.Device> the replacement, or one for each back end and a `default`
+---@field symbol? string|string[] the names or `*` patterns that it replaces; by default, its name
+---@field instruction? string the LLVM instruction or intrinsic that it replaces, which is then its reference
+---@field when? foible.Guard where it applies
+---@field assume? foible.Body|function a precondition on the arguments
+---@field consistent? boolean claims the host's results, bit for bit
+---@field ulp? integer claims results within this many units in the last place
+---@field device_only? boolean what q.device_function sets
+---@field inline? "always"|"never"
+---@field unroll? integer the loop bound for proofs
+---@field julia? any the Julia method that it stands for
+
+---@class foible.Backend
+---@field extends? string the back end whose fields it inherits
+---@field abstract? boolean it exists only to be extended
+---@field triple? string LLVM's target triple
+---@field cpu? string
+---@field features? string
+---@field protocol? string how exceptions reach the host, unless --protocol says otherwise
+---@field lacks? string[] types, such as "f64" and "i128"
+---@field inexact? string[] the float guarantees that it cannot give
+---@field spaces? table<string, integer> LLVM's number for each address space
+---@field local_id? foible.Device from a dimension to the thread's index in its group
+---@field group_id? foible.Device
+---@field group_size? foible.Device
+---@field group_count? foible.Device
+---@field barrier? foible.Device
+---@field stop? foible.Device|"return" how a thread stops
+---@field [string] any
+
+---@class foible.Protocol
+---@field layout? foible.Type the mailbox
+---@field report foible.Body|function fills the mailbox: (mailbox, site, code, type, reason)
+---@field codes? table<string, integer> by exception type
+---@field unknown? integer the code of any other type
+---@field [string] any
+
+---@class foible
+---@field bool foible.Type
+---@field i8 foible.Type
+---@field i16 foible.Type
+---@field i32 foible.Type
+---@field i64 foible.Type
+---@field i128 foible.Type
+---@field u8 foible.Type
+---@field u16 foible.Type
+---@field u32 foible.Type
+---@field u64 foible.Type
+---@field u128 foible.Type
+---@field f16 foible.Type
+---@field f32 foible.Type
+---@field f64 foible.Type
+---@field cstring foible.Type a pointer to constant bytes that end with a zero
+---@field never foible.Type the result of a function that does not return
+---@field signed foible.Type[] i8 to i128
+---@field unsigned foible.Type[] u8 to u128
+---@field floats foible.Type[] f16, f32 and f64
+---@field always_throws foible.Reference a host function that throws whatever its arguments
+---@field definitions table<string, string> what was given with -D
+local q = {}
+
+---Replaces a function on devices. It claims nothing, unless `consistent` or `ulp` is set.
+---@param name string
+---@param def foible.Definition
+---@return foible.Quirk
+function q.overlay(name, def) end
+
+---An overlay that claims to be consistent with its `host`.
+---@param name string
+---@param def foible.Definition
+---@return foible.Quirk
+function q.override(name, def) end
+
+---A function that exists on devices alone: its host side throws, and calls of it are never folded.
+---@param name string
+---@param def foible.Definition
+---@return foible.Quirk
+function q.device_function(name, def) end
+
+---Gives `fn`, wrapped so that diagnostics trace what it defines back to each call.
+---@generic F: function
+---@param name string
+---@param fn F
+---@return F
+function q.macro(name, fn) end
+
+---Declares an exception type. `like` gives it the codes of another.
+---@param name string
+---@param def? { like?: string }
+---@return string name
+function q.exception(name, def) end
+
+---Defines a target.
+---@param name string
+---@param def foible.Backend
+---@return string name
+function q.backend(name, def) end
+
+---Defines how an exception reaches the host.
+---@param name string
+---@param def foible.Protocol
+---@return string name
+function q.protocol(name, def) end
+
+---A signature: the parameters, then each result.
+---@param params foible.Type[]
+---@param ... foible.Type
+---@return foible.Signature
+function q.fn(params, ...) end
+
+---A pointer, indexed from 0.
+---@param element foible.Type
+---@param space? foible.Space
+---@return foible.Type
+function q.ptr(element, space) end
+
+---An array, for use behind a pointer.
+---@param element foible.Type
+---@param length integer
+---@return foible.Type
+function q.array(element, length) end
+
+---A struct, laid out as in C: `q.struct({ { "re", q.f32 }, { "im", q.f32 } })`.
+---@param fields table[]
+---@return foible.Type
+function q.struct(fields) end
+
+---A function of an LLVM module as the reference. The path is relative to the script.
+---@param path string
+---@param symbol string
+---@return foible.Reference
+function q.llvm(path, symbol) end
+
+---A function of this machine's libm as the reference.
+---@param name string
+---@return foible.Reference
+function q.libm(name) end
+
+---An intrinsic of LLVM, with or without its type suffix.
+---@param name string
+---@param sig? foible.Signature
+---@return foible.Outside
+function q.intrinsic(name, sig) end
+
+---A function that a library on the device defines.
+---@param name string
+---@param sig? foible.Signature
+---@return foible.Outside
+function q.extern(name, sig) end
+
+---Inline assembly, with LLVM's constraints.
+---@param text string
+---@param constraints? string
+---@param sig? foible.Signature
+---@return foible.Outside
+function q.asm(text, constraints, sig) end
+
+---Reports an exception and stops the thread. Both strings are constants.
+---@param type string
+---@param reason? string
+---@return foible.Value
+function q.throw(type, reason) end
+
+---The same bits as another type of the same size.
+---@param type foible.Type
+---@param x foible.Value
+---@return foible.Value
+function q.bitcast(type, x) end
+
+---The type of an expression, which is not evaluated.
+---@param x foible.Value
+---@return foible.Type
+function q.typeof(x) end
+
+---The pointer to `p[i]` or `p.field`.
+---@param place foible.Value
+---@return foible.Value
+function q.address(place) end
+
+---The quotient, truncated. An integer divisor of zero throws.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.div(a, b) end
+
+---The remainder, with the sign of `a`; of floats, C's fmod.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.rem(a, b) end
+
+---Shifts right, copying the top bit.
+---@param x foible.Value
+---@param count foible.Value
+---@return foible.Value
+function q.ashr(x, count) end
+
+---Shifts right, bringing in zeros.
+---@param x foible.Value
+---@param count foible.Value
+---@return foible.Value
+function q.lshr(x, count) end
+
+---The magnitude. That of T.min wraps.
+---@param x foible.Value
+---@return foible.Value
+function q.abs(x) end
+
+---The square root, correctly rounded.
+---@param x foible.Value
+---@return foible.Value
+function q.sqrt(x) end
+
+---a * b + c, rounded once.
+---@param a foible.Value
+---@param b foible.Value
+---@param c foible.Value
+---@return foible.Value
+function q.fma(a, b, c) end
+
+---Rounds down.
+---@param x foible.Value
+---@return foible.Value
+function q.floor(x) end
+
+---Rounds up.
+---@param x foible.Value
+---@return foible.Value
+function q.ceil(x) end
+
+---Rounds toward zero.
+---@param x foible.Value
+---@return foible.Value
+function q.trunc(x) end
+
+---Rounds to nearest, ties to even.
+---@param x foible.Value
+---@return foible.Value
+function q.rint(x) end
+
+---Rounds to nearest, ties away from zero.
+---@param x foible.Value
+---@return foible.Value
+function q.round(x) end
+
+---The magnitude of `x` with the sign of `sign`.
+---@param x foible.Value
+---@param sign foible.Value
+---@return foible.Value
+function q.copysign(x, sign) end
+
+---The lesser, ignoring a NaN; -0 is less than +0.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.minnum(a, b) end
+
+---The greater, ignoring a NaN; +0 is greater than -0.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.maxnum(a, b) end
+
+---The lesser, or NaN if either is; -0 is less than +0.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.minimum(a, b) end
+
+---The greater, or NaN if either is; +0 is greater than -0.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value
+function q.maximum(a, b) end
+
+---The zeros above the highest one; for 0, the width.
+---@param x foible.Value
+---@return foible.Value
+function q.clz(x) end
+
+---The zeros below the lowest one; for 0, the width.
+---@param x foible.Value
+---@return foible.Value
+function q.ctz(x) end
+
+---The number of ones.
+---@param x foible.Value
+---@return foible.Value
+function q.popcount(x) end
+
+---Whether it is NaN.
+---@param x foible.Value
+---@return boolean
+function q.isnan(x) end
+
+---Whether it is infinite.
+---@param x foible.Value
+---@return boolean
+function q.isinf(x) end
+
+---The wrapped sum, and whether it overflowed.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value result
+---@return boolean overflowed
+function q.add_overflow(a, b) end
+
+---The wrapped difference, and whether it overflowed.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value result
+---@return boolean overflowed
+function q.sub_overflow(a, b) end
+
+---The wrapped product, and whether it overflowed.
+---@param a foible.Value
+---@param b foible.Value
+---@return foible.Value result
+---@return boolean overflowed
+function q.mul_overflow(a, b) end
+
+---Reads an integer. Atomics are "seq_cst" unless they say otherwise.
+---@param pointer foible.Value
+---@param ordering? foible.Ordering
+---@return foible.Value
+function q.atomic_load(pointer, ordering) end
+
+---Writes an integer.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+function q.atomic_store(pointer, value, ordering) end
+
+---Writes an integer, and gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@return foible.Value
+function q.atomic_exchange(pointer, value, ordering) end
+
+---Adds to an integer, and gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@return foible.Value
+function q.atomic_add(pointer, value, ordering) end
+
+---Writes `desired` if `expected` is there, and gives what was there.
+---@param pointer foible.Value
+---@param expected foible.Value
+---@param desired foible.Value
+---@param ordering? foible.Ordering
+---@return foible.Value
+function q.atomic_cas(pointer, expected, desired, ordering) end
+
+---Orders memory accesses.
+---@param ordering? foible.Ordering
+function q.fence(ordering) end
+
+---The thread's index in its group, as a u32, in dimension 0, 1 or 2.
+---@param dimension foible.Value
+---@return foible.Value
+function q.local_id(dimension) end
+
+---The group's index, as a u32, in dimension 0, 1 or 2.
+---@param dimension foible.Value
+---@return foible.Value
+function q.group_id(dimension) end
+
+---The threads in a group, as a u32, in dimension 0, 1 or 2.
+---@param dimension foible.Value
+---@return foible.Value
+function q.group_size(dimension) end
+
+---The number of groups, as a u32, in dimension 0, 1 or 2.
+---@param dimension foible.Value
+---@return foible.Value
+function q.group_count(dimension) end
+
+---The thread's index in the whole launch, as a u64, with x varying fastest.
+---@return foible.Value
+function q.thread_index() end
+
+---Waits for all the threads of the group.
+function q.barrier() end
+
+return q
