@@ -6,3 +6,4 @@ exclude_files = { "build*/", ".tools/" }
 files["lua/meta/"] = { unused_args = false }
 -- These hold mistakes on purpose.
 files["tests/cases/"] = { only = { "011" } }
+files["tests/cli/"] = { max_string_line_length = false, max_code_line_length = 140 }

@@ -43,6 +43,10 @@ Diagnostic *diag_misuse(Diags *diags, const char *code, const char *file, const 
 void diag_note(Diags *diags, Diagnostic *diagnostic, Place place, const char *format, ...) {
   FORMATTED(message);
   const size_t count = diagnostic->note_count;
+  const foible_note *last = count ? &diagnostic->notes[count - 1] : NULL;
+  if (last && last->place.line == place.line && last->place.column == place.column &&
+      string_equal(last->place.file, place.file) && string_equal(last->message, message))
+    return; /* a recursion */
   foible_note *notes = NEW_ARRAY(diags->arena, foible_note, count + 1);
   if (count)
     memcpy(notes, diagnostic->notes, count * sizeof *notes);

@@ -194,7 +194,7 @@ static const Expr *disjunction(Typer *typer, const Node *node) {
   const Expr *condition = typer_condition(typer, left);
   if (condition->kind == EXPR_NUMBER)
     return condition->bits ? left : typer_operand(typer, node->b);
-  const Expr *right = typer_as(typer, typer_expr(typer, node->b), &type_bool, "the right side of this `or`");
+  const Expr *right = typer_as(typer, typer_expr(typer, node->b), condition->type, "the right side of this `or`");
   return typer_select(typer, condition, typer_boolean(typer, true, node->at), right, node->at);
 }
 

@@ -85,6 +85,14 @@ static bool push_rewritten(lua_State *L, const Source *source, size_t source_ind
   return rewriter.had_const;
 }
 
+static const char *read_all(lua_State *L, void *data, size_t *size) {
+  (void)L;
+  Lexer *input = data;
+  *size = (size_t)(input->end - input->at);
+  input->at = input->end;
+  return input->at - *size;
+}
+
 /* Lua's message has no column. Feeding it a byte at a time shows how far it read. */
 static const char *read_byte(lua_State *L, void *data, size_t *size) {
   (void)L;
@@ -113,10 +121,27 @@ static Place locate_fault(const Source *source, const char *read_up_to, const ch
   return source_place(source, match && last.kind != TOKEN_STRING ? match : last.text.data);
 }
 
-static bool compiles(lua_State *L, int status) {
-  if (status == LUA_ERRMEM)
+typedef struct {
+  lua_Reader read;
+  Lexer input;
+  const char *name;
+  int status;
+} Compilation;
+
+static int run_compiler(lua_State *L) {
+  Compilation *compilation = lua_touserdata(L, 1);
+  compilation->status = lua_load(L, compilation->read, &compilation->input, compilation->name, "t");
+  return 1;
+}
+
+/* Pushes the function or the message. Code that nests too deeply is a run-time error to Lua, so the call is protected
+ * to keep that from any message handler further out. */
+static bool compiles(lua_State *L, Compilation *compilation) {
+  lua_pushcfunction(L, run_compiler);
+  lua_pushlightuserdata(L, compilation);
+  if (lua_pcall(L, 1, 1, 0) != LUA_OK || compilation->status == LUA_ERRMEM)
     lua_error(L);
-  return status == LUA_OK;
+  return compilation->status == LUA_OK;
 }
 
 bool chunk_load(lua_State *L, Source *source, Place *fault) {
@@ -130,20 +155,20 @@ bool chunk_load(lua_State *L, Source *source, Place *fault) {
   const bool had_const = push_rewritten(L, source, index);
   size_t size = 0;
   const char *text = lua_tolstring(L, -1, &size);
-  const bool loaded = compiles(L, luaL_loadbufferx(L, text, size, name, "t"));
+  const bool loaded = compiles(L, &(Compilation){read_all, lex_start((Bytes){text, size}), name, LUA_OK});
   lua_remove(L, -2);
   if (loaded && (!had_const || string_starts(source->name, SOURCE_LIBRARY_PREFIX)))
     return true;
 
   /* The text as it was written has the last word: it may assign to a constant. */
-  Lexer input = lex_start(code_of(source));
-  if (compiles(L, lua_load(L, read_byte, &input, name, "t"))) {
+  Compilation original = {read_byte, lex_start(code_of(source)), name, LUA_OK};
+  if (compiles(L, &original)) {
     lua_pop(L, 1);
     *fault = (Place){source->name, 1, 1};
     return loaded;
   }
   lua_remove(L, -2);
-  *fault = locate_fault(source, input.at, lua_tostring(L, -1));
+  *fault = locate_fault(source, original.input.at, lua_tostring(L, -1));
   return false;
 }
 

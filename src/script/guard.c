@@ -54,6 +54,13 @@ static const char *defined_value(const Form *form, const char *key) {
   return value;
 }
 
+static void note_missing_version(const Form *when, const char *key) {
+  Diagnostic *note = diag_add(when->diags, FOIBLE_NOTE, "dead", when->place,
+                              "`%s` is left out: no version of %s was given", when->name, key);
+  diag_notes(when->diags, note, when->trace);
+  diag_help(when->diags, note, "give one with -D %s=VERSION", key);
+}
+
 static void read_version(Form *when, const char *key, Guard *guard) {
   static const char *const fixed_keys[] = {"backend", "lacks", NULL};
   Diags *diags = when->diags;
@@ -66,10 +73,7 @@ static void read_version(Form *when, const char *key, Guard *guard) {
       diag_help(diags, form_error(when, "type", key, "-D %s=%s is not a version", key, version),
                 "give numbers with dots between them, as in -D %s=1.12.5", key);
     else if (!version && when->program->script->layer == LAYER_USER)
-      diag_help(diags,
-                diag_add(diags, FOIBLE_NOTE, "dead", when->place, "`%s` is left out: no version of %s was given",
-                         when->name, key),
-                "give one with -D %s=VERSION", key);
+      note_missing_version(when, key);
   } else {
     const char *nearest = strings_nearest(strings_copy(diags->arena, fixed_keys), key);
     const bool meant_range = !nearest && (version || strpbrk(range, "<>=" DIGITS) || lua_isnumber(when->L, -1));

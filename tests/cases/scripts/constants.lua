@@ -27,7 +27,7 @@ same(q.i128, function(x) return x + q.i128.min end, function(x) return x ~ (q.i1
 same(q.u8, function(x) return x + q.u8(300) + q.u8(-1) + q.u8(2.9) + q.u8(1e9) end, function(x) return x + 44 end)
 same(q.f32, function(x) return x * (1 / 3) + q.f32(16777217) end, function(x) return x * 0x1.555556p-2 + 16777216 end)
 same(q.i16, function(x) return x * options.sizes[#options.sizes] + options.step end, function(x) return x * 5 + 2 end)
-same(q.i16, function(x) return x + (options.missing or 4) + (options.step and 1 or 9) end, function(x) return x + 5 end)
+same(q.i16, function(x) return x + (options.missing or 4) + (options.sizes and 1 or 9) end, function(x) return x + 5 end)
 
 -- An upvalue has the value that it had at the definition.
 local step = 1

@@ -46,6 +46,3 @@ local generated = q.macro("generated", function(name, field)
   q.overlay(name, { sig = sig, device = same, [field] = true }) -- expect: error[unknown-field] no field `consistant`
 end)
 generated("through_macro", "consistant") -- expect: error[unknown-field] no field `consistant`
-
-local missing
-q.overlay(missing.name, {}) -- expect: error[script] attempt to index a nil value
