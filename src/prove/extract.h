@@ -1,0 +1,10 @@
+/* The part of a module that some functions need. */
+#ifndef FOIBLE_PROVE_EXTRACT_H
+#define FOIBLE_PROVE_EXTRACT_H
+
+#include "ir/module.h"
+
+/* A copy with these functions and all that they use, without debug information. Names may be NULL. */
+LLVMModuleRef extract_functions(Arena *arena, LLVMModuleRef module, const char *const *names, size_t count);
+
+#endif

@@ -1,0 +1,143 @@
+/* Builds the filter: one loop over vectors, whose body is the question's terms in order. */
+#include "prove/filter.h"
+
+#include "prove/native.h"
+
+enum { MOST_TERMS = 30000, FEW_TERMS = 60, MANY_TERMS = 400 };
+
+size_t filter_input_bits(const Model *model) {
+  size_t bits = 0;
+  EACH (param, model->params)
+    bits += param->width;
+  return bits;
+}
+
+typedef struct {
+  Native native;
+  const Model *model;
+  LLVMValueRef function, at;
+  LLVMValueRef counter; /* each lane's number, or NULL */
+} Builder;
+
+static LLVMValueRef word(const Builder *b, uint64_t value) {
+  return LLVMConstInt(LLVMInt64TypeInContext(b->native.context), value, false);
+}
+
+static LLVMValueRef build_param(const Builder *b, size_t index) {
+  const Native *native = &b->native;
+  LLVMBuilderRef builder = native->builder;
+  const Leaves params = b->model->params;
+  LLVMTypeRef type = native_type(native, params.items[index].width);
+  if (b->counter) {
+    size_t lowest = 0;
+    for (size_t i = 0; i < index; i++)
+      lowest += params.items[i].width;
+    const unsigned width = LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(b->counter)));
+    return LLVMBuildIntCast2(builder, LLVMBuildLShr(builder, b->counter, native_constant(native, width, lowest), ""),
+                             type, false, "");
+  }
+  LLVMTypeRef widest = LLVMIntTypeInContext(native->context, WIDEST);
+  LLVMValueRef row = LLVMBuildMul(builder, b->at, word(b, params.count), "");
+  LLVMValueRef value = LLVMGetPoison(type);
+  for (unsigned lane = 0; lane < native->lanes; lane++) {
+    LLVMValueRef place = LLVMBuildAdd(builder, row, word(b, lane * params.count + index), "");
+    LLVMValueRef bits = LLVMBuildLoad2(builder, widest,
+                                       LLVMBuildGEP2(builder, widest, LLVMGetParam(b->function, 0), &place, 1, ""), "");
+    value = LLVMBuildInsertElement(
+        builder, value, LLVMBuildIntCast2(builder, bits, LLVMGetElementType(type), false, ""), word(b, lane), "");
+  }
+  return value;
+}
+
+static LLVMValueRef build_counter(const Builder *b) {
+  const Native *native = &b->native;
+  LLVMTypeRef type = LLVMIntTypeInContext(native->context, filter_input_bits(b->model) > 32 ? 64 : 32);
+  LLVMValueRef steps[32];
+  for (unsigned lane = 0; lane < native->lanes; lane++)
+    steps[lane] = LLVMConstInt(type, lane, false);
+  return LLVMBuildOr(native->builder, native_splat(native, LLVMBuildIntCast2(native->builder, b->at, type, false, "")),
+                     LLVMConstVector(steps, native->lanes), "");
+}
+
+static LLVMValueRef *build_terms(Arena *arena, const Builder *b, TermList terms) {
+  LLVMValueRef *values = NEW_ARRAY(arena, LLVMValueRef, terms.items[0]->owner->count);
+  EACH (at, terms) {
+    const Term *term = *at;
+    LLVMValueRef in[3] = {0};
+    for (size_t i = 0; i < COUNT(in) && term->in[i]; i++)
+      in[i] = values[term->in[i]->id];
+    if (in[0])
+      values[term->id] = native_apply(&b->native, &term->prim, in);
+    else if (term->prim.op == P_VARIABLE && term->prim.detail < b->model->params.count)
+      values[term->id] = build_param(b, term->prim.detail);
+    else
+      values[term->id] = native_constant(&b->native, term_width(term), term->ones);
+  }
+  return values;
+}
+
+static void build_filter(Arena *arena, Builder *b, TermList terms, Term *const roots[2], bool counts) {
+  Native *native = &b->native;
+  LLVMContextRef context = native->context;
+  LLVMBuilderRef builder = native->builder;
+  LLVMTypeRef number = LLVMInt64TypeInContext(context);
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
+  b->function =
+      LLVMAddFunction(native->module, "filter",
+                      LLVMFunctionType(number, (LLVMTypeRef[]){pointer, number, number, number, pointer}, 5, false));
+  LLVMBasicBlockRef blocks[5];
+  enum { ENTRY, LOOP, NEXT, FOUND, DONE };
+  for (size_t i = 0; i < COUNT(blocks); i++)
+    blocks[i] = LLVMAppendBasicBlockInContext(context, b->function, "");
+  LLVMPositionBuilderAtEnd(builder, blocks[ENTRY]);
+  native->scratch = LLVMBuildAlloca(builder, LLVMArrayType2(LLVMIntTypeInContext(context, WIDEST), 3), "");
+  LLVMSetAlignment(native->scratch, sizeof(Bits));
+  LLVMBuildBr(builder, blocks[LOOP]);
+  LLVMPositionBuilderAtEnd(builder, blocks[LOOP]);
+  b->at = LLVMBuildPhi(builder, number, "");
+  b->counter = counts ? build_counter(b) : NULL;
+  LLVMValueRef *values = build_terms(arena, b, terms);
+  LLVMValueRef wanted = values[roots[0]->id];
+  if (roots[1])
+    wanted = LLVMBuildOr(builder, wanted,
+                         LLVMBuildICmp(builder, LLVMIntUGT, values[roots[1]->id],
+                                       native_splat(native, LLVMGetParam(b->function, 3)), ""),
+                         "");
+  LLVMValueRef mask = LLVMBuildBitCast(builder, wanted, LLVMIntTypeInContext(context, native->lanes), "");
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, mask, ""), blocks[NEXT], blocks[FOUND]);
+  LLVMPositionBuilderAtEnd(builder, blocks[NEXT]);
+  LLVMValueRef next = LLVMBuildAdd(builder, b->at, word(b, native->lanes), "");
+  LLVMAddIncoming(b->at, (LLVMValueRef[]){LLVMGetParam(b->function, 1), next},
+                  (LLVMBasicBlockRef[]){blocks[ENTRY], blocks[NEXT]}, 2);
+  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, next, LLVMGetParam(b->function, 2), ""), blocks[LOOP],
+                  blocks[DONE]);
+  LLVMPositionBuilderAtEnd(builder, blocks[FOUND]);
+  LLVMBuildStore(builder, LLVMBuildIntCast2(builder, mask, LLVMInt32TypeInContext(context), false, ""),
+                 LLVMGetParam(b->function, 4));
+  LLVMBuildRet(builder, b->at);
+  LLVMPositionBuilderAtEnd(builder, blocks[DONE]);
+  LLVMBuildRet(builder, LLVMGetParam(b->function, 2));
+}
+
+Filter filter_compile(Trial *trial, const Question *question, Term *wanted, bool counts) {
+  Term *const roots[] = {wanted, question->judgement.distance};
+  const TermList terms = term_closure(trial->arena, roots, roots[1] ? 2 : 1);
+  bool suitable = terms.count <= MOST_TERMS && !question->world.reads.count;
+  EACH (param, trial->model.params)
+    suitable &= param->kind != LEAF_POINTER;
+  if (!suitable)
+    return (Filter){.lanes = 1};
+  LLVMContextRef context = LLVMContextCreate();
+  /* More lanes hide the latency of a short chain; fewer keep a long one in registers, and quick to compile. */
+  unsigned lanes = terms.count < FEW_TERMS ? 32 : 16;
+  lanes = terms.count > MANY_TERMS || !counts ? 8 : lanes;
+  Builder builder = {
+      {context, LLVMModuleCreateWithNameInContext("", context), LLVMCreateBuilderInContext(context), lanes, NULL},
+      .model = &trial->model};
+  build_filter(trial->arena, &builder, terms, roots, counts);
+  JitFunction function = NULL;
+  if (jit_load(trial->arena, builder.native.module, "function(instcombine<no-verify-fixpoint>,early-cse)",
+               (const char *[]){"filter"}, 1, &function))
+    return (Filter){.lanes = 1};
+  return (Filter){(FilterFunction)function, lanes};
+}

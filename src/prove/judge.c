@@ -1,0 +1,241 @@
+/* The rule of consistency.
+ *
+ * Where the host is undefined, never ends or returns poison, the device is free. Where the host throws, the device
+ * throws. Where the host returns, the device returns the same bits, leaves the same memory, and uses only memory that
+ * the host shows to be there: bytes that it uses too, or that lie between two such of one pointer. */
+#include "prove/summary.h"
+
+typedef struct {
+  World *world;
+  Summary *host, *device, *assume;
+  Term *no;
+  Term *wrong, *doubtful; /* given that both return */
+  Term *distance;
+} Judge;
+
+static Term *is_undef(Term *undef) { return term_extract(undef, 1, 1); }
+static Term *is_tainted(Term *undef) { return term_extract(undef, 0, 1); }
+
+/* `apart` says that the bits differ. */
+static void compare(Judge *judge, Term *when, ResultTerms host, ResultTerms device, Term *apart) {
+  Term *bound = term_unless(when, host.poison);
+  Term *exact = term_unless(bound, is_tainted(host.undef));
+  Term *wrong = term_or(term_and(bound, device.poison), term_and(exact, term_or(apart, is_undef(device.undef))));
+  judge->wrong = term_or(judge->wrong, wrong);
+  judge->doubtful =
+      term_or(judge->doubtful, term_and(term_unless(bound, is_undef(host.undef)),
+                                        term_or(term_and(is_tainted(host.undef), apart), is_tainted(device.undef))));
+}
+
+/* Floats in order, with both zeros at one place. */
+static Term *rank(Term *real) {
+  Term *middle = term_like(real, bits_sign(term_width(real)));
+  Term *size = term_op(P_FABS, real, NULL);
+  return term_ite(term_negative(real), term_sub(middle, size), term_add(middle, size));
+}
+
+static Term *ulps_between(Term *a, Term *b) {
+  Term *gap = term_ite(term_ult(rank(a), rank(b)), term_sub(rank(b), rank(a)), term_sub(rank(a), rank(b)));
+  return term_ite(term_or(term_is_nan(a), term_is_nan(b)), term_like(gap, 0), gap);
+}
+
+static Term *own_object(Term *object) {
+  return term_ite(term_below(object, FIRST_OWN_OBJECT), term_like(object, 0), object);
+}
+
+/* Two constants may be one and the same, and a pointer to a local is of no use. */
+static Term *pointers_apart(Judge *judge, Term *when, Term *a, Term *b) {
+  Term *objects = term_ne(own_object(a), own_object(b));
+  judge->doubtful = term_or(judge->doubtful, term_and(when, objects));
+  return objects;
+}
+
+static Term *results_apart(Judge *judge, Leaf leaf, ResultTerms host, Term *b) {
+  const Claim *claim = judge->world->model->claim;
+  Term *a = host.bits;
+  if (leaf.kind == LEAF_INTEGER)
+    return term_ne(a, b);
+  Term *defined = term_not(term_or(host.poison, is_undef(host.undef)));
+  if (leaf.kind == LEAF_POINTER)
+    return term_unless(term_ne(term_extract(a, 0, ADDRESS_BITS), term_extract(b, 0, ADDRESS_BITS)),
+                       pointers_apart(judge, defined, term_extract(a, ADDRESS_BITS, OBJECT_BITS),
+                                      term_extract(b, ADDRESS_BITS, OBJECT_BITS)));
+  if (!claim->has_ulp)
+    return term_not(term_op(P_FSAME, a, b));
+  Term *gap = ulps_between(a, b);
+  Term *wide = term_resize(term_ite(defined, gap, term_like(gap, 0)), 64, false);
+  judge->distance = term_ite(term_ult(judge->distance, wide), wide, judge->distance);
+  Term *too_far = claim->ulp < bits_mask(leaf.width) ? term_ult(term_like(gap, claim->ulp), gap) : judge->no;
+  return term_or(too_far, term_xor(term_is_nan(a), term_is_nan(b)));
+}
+
+/* ---- Memory ---- */
+
+static Term *final_cell(const Judge *judge, const Summary *side, Term *address) {
+  return summary_cell(judge->world, side, term_constant(address->owner, OBJECT_BITS, 0), address, NULL);
+}
+
+static ResultTerms parts_of(Term *cell) {
+  return (ResultTerms){term_extract(cell, 0, 8), term_extract(cell, CELL_POISON, 1),
+                       term_extract(cell, CELL_UNDEF, UNDEF_BITS)};
+}
+
+static Term *holds_nan(const Judge *judge, const Summary *side, const TouchTerms *touch) {
+  Term *bits = NULL;
+  for (unsigned i = 0; i < touch->size; i++) {
+    Term *byte = parts_of(final_cell(judge, side, term_plus(touch->address, i))).bits;
+    bits = bits ? term_concat(byte, bits) : byte;
+  }
+  return bits ? term_is_nan(bits) : judge->no;
+}
+
+static Term *covers(const TouchTerms *touch, Term *address) {
+  return term_and(touch->when, term_below(term_sub(address, touch->address), touch->size));
+}
+
+static void compare_memory(Judge *judge) {
+  const Summary *const sides[] = {judge->host, judge->device};
+  VEC(TouchTerms) nans = {0};
+  for (size_t i = 0; i < COUNT(sides); i++)
+    EACH (touch, sides[i]->touches)
+      if (touch->kind == TOUCH_WRITE_FLOAT) {
+        TouchTerms both = *touch;
+        both.when = term_and(touch->when,
+                             term_and(holds_nan(judge, judge->host, touch), holds_nan(judge, judge->device, touch)));
+        if (!term_is(both.when, 0))
+          PUSH(judge->world->terms->arena, nans, both);
+      }
+  for (size_t i = 0; i < COUNT(sides); i++)
+    EACH (store, sides[i]->stores) {
+      Term *when = term_and(store->when, term_below(store->object, FIRST_OWN_OBJECT));
+      if (term_is(when, 0))
+        continue;
+      Term *a = final_cell(judge, judge->host, store->address);
+      Term *b = final_cell(judge, judge->device, store->address);
+      Term *apart = term_ne(parts_of(a).bits, parts_of(b).bits);
+      EACH (nan, nans)
+        apart = term_unless(apart, covers(nan, store->address));
+      apart = term_unless(apart, pointers_apart(judge, when, term_extract(a, CELL_OBJECT, OBJECT_BITS),
+                                                term_extract(b, CELL_OBJECT, OBJECT_BITS)));
+      compare(judge, when, parts_of(a), parts_of(b), apart);
+    }
+}
+
+static bool uses_bytes(const TouchTerms *touch) { return touch->kind == TOUCH_READ || touch->kind == TOUCH_WRITE; }
+static Term *end_of(const TouchTerms *touch) { return term_plus(touch->address, touch->size); }
+
+/* An `inbounds` pointer of the host's vouches only for another such pointer, as it may be poison and unused. */
+static Term *is_vouched_for(const Judge *judge, const TouchTerms *touch) {
+  const Summary *const witnesses[] = {judge->host, judge->assume};
+  Term *exactly = judge->no;
+  Term *from = judge->no;
+  Term *to = judge->no;
+  for (size_t i = 0; i < COUNT(witnesses) && witnesses[i]; i++)
+    EACH (known, witnesses[i]->touches) {
+      if (known->kind == TOUCH_WRITE_FLOAT || (known->kind == TOUCH_REACH && touch->kind != TOUCH_REACH))
+        continue;
+      if (known->size >= touch->size)
+        exactly = term_or(exactly, term_and(known->when, term_below(term_sub(touch->address, known->address),
+                                                                    known->size - touch->size + 1)));
+      if (term_is(term_unless(touch->when, exactly), 0))
+        return term_not(judge->no);
+      Term *adjoins = term_and(term_ule(known->address, end_of(touch)), term_ule(touch->address, end_of(known)));
+      Term *related = term_and(
+          known->when, term_and(term_eq(known->object, touch->object), term_or(term_nonzero(touch->object), adjoins)));
+      from = term_or(from, term_and(related, term_ule(known->address, touch->address)));
+      to = term_or(to, term_and(related, term_ule(end_of(touch), end_of(known))));
+    }
+  Term *between = term_and(from, to);
+  if (touch->size > 16 && !term_is(touch->object, 0))
+    return term_or(exactly, term_and(between, term_nonzero(touch->object)));
+  /* A pointer that came from memory may be into any object, so then each byte must be one that the host uses. */
+  Term *each = term_bool(judge->world->terms, touch->size > 0);
+  for (unsigned byte = 0; byte < touch->size && !term_is(each, 0); byte++) {
+    Term *used = judge->no;
+    EACH (known, judge->host->touches)
+      used = term_or(used, covers(known, term_plus(touch->address, byte)));
+    each = term_and(each, used);
+  }
+  return term_or(term_or(exactly, each), term_and(between, term_nonzero(touch->object)));
+}
+
+static void compare_footprints(Judge *judge, Judgement *judgement) {
+  EACH (touch, judge->device->touches) {
+    if (touch->kind == TOUCH_WRITE_FLOAT)
+      continue;
+    Term *strays = term_unless(touch->when, is_vouched_for(judge, touch));
+    if (touch->kind == TOUCH_REACH) {
+      judge->doubtful = term_or(judge->doubtful, strays);
+      continue;
+    }
+    judgement->stray_address = term_ite(judgement->strays, judgement->stray_address, touch->address);
+    judgement->strays = term_or(judgement->strays, strays);
+  }
+}
+
+static Term *breaks_noalias(const Judge *judge, Side side, const Summary *summary) {
+  const Model *model = judge->world->model;
+  Term *broken = judge->no;
+  for (size_t param = 0; param < model->params.count; param++)
+    EACH (a, summary->touches) {
+      if (!model->flows[side]->noalias[param] || !uses_bytes(a) || term_is(term_equals(a->object, param + 1), 0))
+        continue;
+      EACH (b, summary->touches)
+        if (uses_bytes(b) && (a->kind == TOUCH_WRITE || b->kind == TOUCH_WRITE)) {
+          Term *overlap = term_or(term_and(a->when, covers(b, a->address)), term_and(b->when, covers(a, b->address)));
+          broken = term_or(broken, term_and(overlap, term_unless(term_equals(a->object, param + 1),
+                                                                 term_equals(b->object, param + 1))));
+        }
+    }
+  return broken;
+}
+
+/* ---- The rule ---- */
+
+static Term *is_unknown(const Summary *side) { return term_or(side->ends[END_STUCK], side->ends[END_BEYOND]); }
+
+static Term *host_is_free(const Judge *judge) {
+  const Summary *host = judge->host;
+  const size_t results = judge->world->model->results.count;
+  Term *all_poison = results ? host->ends[END_RETURNS] : judge->no;
+  for (size_t i = 0; i < results; i++)
+    all_poison = term_and(all_poison, host->results[i].poison);
+  return term_or(term_or(term_or(host->ends[END_UNDEFINED], host->ends[END_FOREVER]), all_poison),
+                 term_or(host->marks[MARK_FAULT], breaks_noalias(judge, SIDE_HOST, host)));
+}
+
+Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
+  Term *no = term_bool(world->terms, false);
+  Term *zero = term_constant(world->terms, 64, 0);
+  const Summary *host = sides[SIDE_HOST];
+  const Summary *device = sides[SIDE_DEVICE];
+  const Summary *assume = sides[SIDE_ASSUME];
+  Judge judge = {world, sides[SIDE_HOST], sides[SIDE_DEVICE], sides[SIDE_ASSUME], no, no, no, zero};
+  Judgement judgement = {.admitted = term_not(no), .strays = no, .stray_address = zero};
+  if (assume) {
+    Term *undefined =
+        term_or(term_or(assume->ends[END_UNDEFINED], assume->marks[MARK_FAULT]), assume->results[0].poison);
+    judgement.admitted = term_unless(term_and(assume->ends[END_RETURNS], assume->results[0].bits), undefined);
+  }
+  for (size_t i = 0; i < world->model->results.count; i++)
+    compare(&judge, term_not(no), host->results[i], device->results[i],
+            results_apart(&judge, world->model->results.items[i], host->results[i], device->results[i].bits));
+  compare_memory(&judge);
+  compare_footprints(&judge, &judgement);
+  Term *faults =
+      term_or(term_or(device->marks[MARK_FAULT], judgement.strays), breaks_noalias(&judge, SIDE_DEVICE, device));
+  Term *both_return = term_and(host->ends[END_RETURNS], device->ends[END_RETURNS]);
+  Term *crossed = term_or(term_and(host->ends[END_RETURNS], device->ends[END_THROWS]),
+                          term_and(host->ends[END_THROWS], device->ends[END_RETURNS]));
+  Term *wrong = term_or(term_or(device->ends[END_UNDEFINED], device->ends[END_FOREVER]),
+                        term_or(crossed, term_and(both_return, term_or(judge.wrong, faults))));
+  Term *bound = term_unless(judgement.admitted, host_is_free(&judge));
+  Term *excused = term_or(is_unknown(host), term_or(host->marks[MARK_VAGUE], assume ? assume->marks[MARK_VAGUE] : no));
+  judgement.differs = term_and(bound, term_unless(wrong, excused));
+  Term *open = term_or(term_or(is_unknown(host), is_unknown(device)),
+                       term_or(term_and(wrong, excused), term_and(both_return, judge.doubtful)));
+  judgement.unsure = term_or(term_and(bound, open), assume ? is_unknown(assume) : no);
+  if (world->model->claim->has_ulp)
+    judgement.distance = term_ite(term_and(bound, both_return), judge.distance, zero);
+  return judgement;
+}

@@ -1,0 +1,22 @@
+/* The primitives as LLVM IR on vectors of integers. The IR is never poison, so LLVM may optimise it freely. */
+#ifndef FOIBLE_PROVE_NATIVE_H
+#define FOIBLE_PROVE_NATIVE_H
+
+#include "prove/jit.h"
+#include "prove/primitive.h"
+
+typedef struct {
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  unsigned lanes;
+  LLVMValueRef scratch; /* room for three Bits */
+} Native;
+
+LLVMTypeRef native_type(const Native *native, unsigned width);
+LLVMValueRef native_constant(const Native *native, unsigned width, Bits value);
+LLVMValueRef native_splat(const Native *native, LLVMValueRef scalar);
+/* `prim` must last as long as the code. */
+LLVMValueRef native_apply(const Native *native, const Primitive *prim, LLVMValueRef const in[3]);
+
+#endif

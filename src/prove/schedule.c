@@ -1,0 +1,249 @@
+/* Decides one claim. The quick methods run here, in turn. Each of the others gets a process, and those take turns on
+ * the claim's processors by being stopped and continued, so that none starves the rest and none starts over.
+ *
+ * A sweep is the one method that knows how long it needs. If that fits, the others get a fraction of it first, and then
+ * the sweep has the processors to itself; if not, it is ended. */
+#include "prove/record.h"
+#include "prove/trial.h"
+
+#include <math.h>
+
+const Method *const PROVE_METHODS[] = {
+    &METHOD_IDENTICAL, &METHOD_SAMPLING,      &METHOD_ENUMERATION, &METHOD_REWRITING,         &METHOD_VACUITY,
+    &METHOD_SOLVER,    &METHOD_UNINTERPRETED, &METHOD_SWEEP,       &METHOD_COMPILED_SAMPLING, NULL};
+
+enum { MOST_METHODS = 16, FIRST_FUEL = 1000000, FUEL = 50000000 };
+#define METHOD_MEMORY ((size_t)1 << 30)
+#define SHORTEST_TURN 0.01
+#define LONGEST_TURN 0.1
+#define FRACTION_BEFORE_SWEEP 0.1
+
+typedef struct {
+  Trial *trial;
+  const Method *method;
+  Child *child;
+  bool ended, running;
+  double used, sweep_seconds;
+} Attempt;
+
+typedef struct {
+  Trial *trial;
+  Attempt attempts[MOST_METHODS];
+  size_t count;
+  double start;
+  const char *proved_by; /* which counts once `assume` is known to admit something */
+  const char *trouble;   /* why a method ended early */
+} Schedule;
+
+unsigned trial_processors(const Trial *trial) {
+  const unsigned claims = atomic_load(&trial->pool->claims);
+  return claims && trial->pool->jobs > claims ? trial->pool->jobs / claims : 1;
+}
+
+bool trial_is_provable(const Trial *trial) {
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    if (trial->model.flows[side] && trial->model.flows[side]->inexact)
+      return false;
+  return !trial->unsure && !trial->claim->unprovable;
+}
+
+static void send_verdict(const Trial *trial, const Verdict *verdict) {
+  Text wire = {.arena = trial->arena};
+  record_put(&wire, verdict);
+  wire_put(&wire, trial->admits_some);
+  wire_put(&wire, (uint64_t)(trial->sweep_seconds * 1e6));
+  child_send(trial->caller, 0, text_bytes(&wire));
+}
+
+void trial_report(Trial *trial) { send_verdict(trial, &trial->verdict); }
+
+/* ---- What is known ---- */
+
+static void take_conclusion(Schedule *schedule, const Method *method) {
+  Verdict *verdict = &schedule->trial->verdict;
+  if (trial_is_decided(schedule->trial))
+    verdict->method = method->name;
+  if (verdict->kind == VERDICT_PROVED && !schedule->proved_by)
+    schedule->proved_by = method->name;
+  if (verdict->kind == VERDICT_PROVED || (verdict->kind == VERDICT_TESTED && schedule->proved_by)) {
+    verdict->kind = schedule->trial->admits_some ? VERDICT_PROVED : VERDICT_TESTED;
+    verdict->method = schedule->proved_by;
+  }
+}
+
+static void take_report(Schedule *schedule, Attempt *attempt, Bytes message) {
+  Trial *trial = schedule->trial;
+  Verdict *known = &trial->verdict;
+  WireReader reader = {trial->arena, message, false};
+  const Verdict report = record_get(&reader);
+  trial->admits_some |= wire_get(&reader) != 0;
+  attempt->sweep_seconds = (double)wire_get(&reader) * 1e-6;
+  known->kind = report.kind;
+  known->counterexample = report.counterexample;
+  known->inputs = report.inputs > known->inputs || (report.kind == VERDICT_PROVED && attempt->method == &METHOD_SWEEP)
+                      ? report.inputs
+                      : known->inputs;
+  if (report.worst && (!known->worst || report.worst_ulp > known->worst_ulp || report.kind == VERDICT_REFUTED)) {
+    known->worst = report.worst;
+    known->worst_ulp = report.worst_ulp;
+  }
+  trial_doubt(trial, report.reason);
+  take_conclusion(schedule, attempt->method);
+}
+
+static const char *reason_for(const Schedule *schedule, bool timed_out) {
+  static const char *const SIDES[] = {"the host", "the device", "`assume`"};
+  const Trial *trial = schedule->trial;
+  if (trial->claim->unprovable)
+    return trial->claim->unprovable;
+  if (schedule->proved_by)
+    return "no input was found that satisfies `assume`";
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    if (trial->model.flows[side] && trial->model.flows[side]->inexact)
+      return arena_printf(trial->arena, "%s %s", SIDES[side], trial->model.flows[side]->inexact);
+  if (trial->verdict.reason)
+    return trial->verdict.reason;
+  const char *reason = timed_out ? arena_printf(trial->arena, "no method decided it within %g s", trial->timeout)
+                                 : "no method could decide it";
+  return schedule->trouble ? arena_printf(trial->arena, "%s; %s", reason, schedule->trouble) : reason;
+}
+
+static void publish(const Schedule *schedule, bool timed_out) {
+  Verdict verdict = schedule->trial->verdict;
+  verdict.reason = NULL;
+  if (verdict.kind == VERDICT_TESTED) {
+    verdict.kind = verdict.inputs ? VERDICT_TESTED : VERDICT_UNVERIFIABLE;
+    verdict.method = verdict.inputs ? "sampling" : NULL;
+    verdict.reason = reason_for(schedule, timed_out);
+  }
+  send_verdict(schedule->trial, &verdict);
+}
+
+/* ---- Taking turns ---- */
+
+static void run_attempt(const Caller *caller, void *data) {
+  const Attempt *attempt = data;
+  Trial *trial = attempt->trial;
+  trial->caller = caller;
+  trial->fuel = FUEL;
+  attempt->method->run(trial);
+  trial_report(trial);
+}
+
+static void end_attempt(Attempt *attempt) {
+  if (attempt->child)
+    child_kill(attempt->child);
+  attempt->ended = true;
+  attempt->running = false;
+}
+
+static void set_running(Attempt *attempt, bool running) {
+  if (running && !attempt->child)
+    attempt->child = child_start(attempt->trial->arena, run_attempt, attempt, (ChildLimits){.memory = METHOD_MEMORY});
+  else if (running != attempt->running)
+    child_pause(attempt->child, !running);
+  attempt->running = running;
+}
+
+static double lateness(const Attempt *attempt) {
+  return attempt->method->delay + attempt->used / attempt->method->share;
+}
+
+/* The sweep, if it should have the processors now; and whether it should wait. */
+static Attempt *weigh_sweep(Schedule *schedule, Attempt **waiting) {
+  const Trial *trial = schedule->trial;
+  const double now = child_clock();
+  for (Attempt *sweep = schedule->attempts; sweep < schedule->attempts + schedule->count; sweep++) {
+    if (sweep->ended || sweep->sweep_seconds <= 0)
+      continue;
+    const double left = trial->deadline - now;
+    const double needed = sweep->sweep_seconds / trial_processors(trial);
+    if (sweep->sweep_seconds / trial->pool->jobs > 1.5 * left) {
+      schedule->trouble =
+          arena_printf(trial->arena, "running every input would take about %.0f s", ceil(needed + sweep->used));
+      end_attempt(sweep);
+    } else if (now - schedule->start - sweep->used >=
+                   fmin(FRACTION_BEFORE_SWEEP * (needed + sweep->used), left - 1.2 * needed) &&
+               needed < 1.2 * left) {
+      return sweep;
+    } else {
+      *waiting = sweep;
+    }
+  }
+  return NULL;
+}
+
+/* False if no method is left. */
+static bool share_out(Schedule *schedule) {
+  Attempt *waiting = NULL;
+  const Attempt *only = weigh_sweep(schedule, &waiting);
+  bool chosen[MOST_METHODS] = {0};
+  bool any = false;
+  for (unsigned slot = only ? 1 : trial_processors(schedule->trial); slot > 0; slot--) {
+    const Attempt *next = only;
+    for (const Attempt *at = schedule->attempts; !only && at < schedule->attempts + schedule->count; at++)
+      if (!at->ended && at != waiting && !chosen[at - schedule->attempts] && (!next || lateness(at) < lateness(next)))
+        next = at;
+    next = next || any ? next : waiting;
+    /* A spare processor does not hurry a method's start: most claims are decided before it. */
+    if (!next || (any && !next->child && child_clock() - schedule->start < next->method->delay))
+      break;
+    any = chosen[next - schedule->attempts] = true;
+  }
+  for (size_t i = 0; i < schedule->count; i++)
+    set_running(&schedule->attempts[i], chosen[i]);
+  return any;
+}
+
+static void take_turn(Schedule *schedule) {
+  Trial *trial = schedule->trial;
+  Child *children[MOST_METHODS];
+  for (size_t i = 0; i < schedule->count; i++)
+    children[i] = schedule->attempts[i].ended ? NULL : schedule->attempts[i].child;
+  const double start = child_clock();
+  const double turn = fmin(fmax((start - schedule->start) / 8, SHORTEST_TURN), LONGEST_TURN);
+  const ChildEvent event = child_wait(children, schedule->count, trial->caller, turn);
+  const double spent = child_clock() - start;
+  for (size_t i = 0; i < schedule->count; i++)
+    schedule->attempts[i].used += schedule->attempts[i].running ? spent : 0;
+  Attempt *attempt = &schedule->attempts[event.index];
+  if (event.kind == CHILD_MESSAGE)
+    take_report(schedule, attempt, event.payload);
+  if (event.kind == CHILD_ENDED && child_state(attempt->child) != CHILD_DONE)
+    schedule->trouble =
+        arena_printf(trial->arena, "the method `%s` %s", attempt->method->name, child_failure(attempt->child));
+  if (event.kind == CHILD_ENDED)
+    end_attempt(attempt);
+  for (size_t i = 0; schedule->proved_by && i < schedule->count; i++)
+    if (schedule->attempts[i].method != &METHOD_VACUITY)
+      end_attempt(&schedule->attempts[i]);
+}
+
+void trial_decide(Trial *trial, const Method *const *methods) {
+  Schedule schedule = {trial, .start = child_clock()};
+  trial->deadline = schedule.start + trial->timeout;
+  trial->verdict.kind = VERDICT_TESTED;
+  trial->fuel = FIRST_FUEL;
+  trial->admits_some = !trial->claim->assume;
+  trial->verdict.reason = model_build(trial->arena, trial->claim, &trial->model);
+  const bool modelled = !trial->verdict.reason;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    trial->machines[side] = trial->model.flows[side] ? interpret_machine(trial->arena, &trial->model, side) : NULL;
+  for (; *methods && !trial_is_decided(trial); methods++) {
+    const Method *method = *methods;
+    if ((!modelled && method != &METHOD_IDENTICAL) || !method->applies(trial))
+      continue;
+    if (method->is_quick) {
+      method->run(trial);
+      take_conclusion(&schedule, method);
+      publish(&schedule, true);
+    } else {
+      schedule.attempts[schedule.count++] = (Attempt){trial, method, .child = NULL};
+    }
+  }
+  while (!trial_is_decided(trial) && child_clock() < trial->deadline && share_out(&schedule))
+    take_turn(&schedule);
+  publish(&schedule, child_clock() >= trial->deadline);
+  for (size_t i = 0; i < schedule.count; i++)
+    end_attempt(&schedule.attempts[i]);
+}

@@ -1,0 +1,113 @@
+/* The methods that hand the question to Z3 as bit-vectors and floats: as it is, or with multiplication and division
+ * left uninterpreted, which settles the claims that only rearrange what stands around those. */
+#include "prove/smt.h"
+#include "prove/trial.h"
+
+static Z3_solver solver_for(const Smt *smt) {
+  Z3_context z3 = smt->z3;
+  Z3_tactic tactic = NULL;
+  const char *const steps[] = {"simplify", smt->has_floats ? "fpa2bv" : NULL, smt->has_floats ? "simplify" : NULL,
+                               smt->has_functions ? "qfufbv" : "qfbv"};
+  for (size_t i = 0; i < COUNT(steps); i++) {
+    if (!steps[i])
+      continue;
+    Z3_tactic step = Z3_mk_tactic(z3, steps[i]);
+    Z3_tactic_inc_ref(z3, step);
+    tactic = tactic ? Z3_tactic_and_then(z3, tactic, step) : step;
+    Z3_tactic_inc_ref(z3, tactic);
+  }
+  return Z3_mk_solver_from_tactic(z3, tactic);
+}
+
+static Answer check(const Smt *smt, Z3_solver solver, Z3_ast formula, Bits *variables) {
+  Z3_context z3 = smt->z3;
+  Z3_solver_inc_ref(z3, solver);
+  Z3_solver_assert(z3, solver, formula);
+  EACH (fact, smt->facts)
+    Z3_solver_assert(z3, solver, *fact);
+  const Z3_lbool result = Z3_solver_check(z3, solver);
+  if (result != Z3_L_TRUE)
+    return result == Z3_L_FALSE ? ANSWER_NONE : ANSWER_UNKNOWN;
+  Z3_model model = Z3_solver_get_model(z3, solver);
+  Z3_model_inc_ref(z3, model);
+  smt_read_model(z3, model, smt->terms, smt->bits, variables);
+  return ANSWER_FOUND;
+}
+
+static Answer search(Trial *trial, Term *goal, Bits *variables, bool abstracts) {
+  if (term_is(goal, 0))
+    return ANSWER_NONE;
+  Smt smt = {trial->arena, smt_context(), .abstracts = abstracts};
+  Z3_ast formula = smt_encode(&smt, goal);
+  return check(&smt, solver_for(&smt), formula, variables);
+}
+
+Answer solver_search(Trial *trial, Term *goal, Bits *variables) { return search(trial, goal, variables, false); }
+static Answer search_abstractly(Trial *trial, Term *goal, Bits *variables) {
+  return search(trial, goal, variables, true);
+}
+
+/* Looks for an input on which `goal` holds whatever the host chooses. */
+static Answer search_quantified(Trial *trial, const Question *question, Term *goal, Bits *variables) {
+  Smt smt = {trial->arena, smt_context(), .abstracts = false};
+  Z3_ast formula = smt_encode(&smt, goal);
+  VEC(Z3_app) bound = {0};
+  EACH (choice, question->world.free_choices)
+    if (smt.bits[(*choice)->id])
+      PUSH(trial->arena, bound, Z3_to_app(smt.z3, smt.bits[(*choice)->id]));
+  if (smt.has_functions)
+    return ANSWER_UNKNOWN;
+  if (bound.count)
+    formula = Z3_mk_forall_const(smt.z3, 0, (unsigned)bound.count, bound.items, 0, NULL, formula);
+  return check(&smt, Z3_mk_solver(smt.z3), formula, variables);
+}
+
+static void solve(Trial *trial) {
+  if (!question_pursue(trial, solver_search))
+    return;
+  const Question *question = question_with_open_choices(trial);
+  Bits *variables = NEW_ARRAY(trial->arena, Bits, question->world.terms->variables);
+  if (!question->world.free_choices.count)
+    return;
+  if (trial_is_provable(trial) && search_quantified(trial, question, question->fails, variables) == ANSWER_NONE) {
+    trial->verdict.kind = VERDICT_PROVED;
+  } else if (search_quantified(trial, question, question->judgement.differs, variables) == ANSWER_FOUND) {
+    Input input = question_input(trial, question, variables);
+    input.beats_every_choice = true;
+    trial_try(trial, &input);
+  }
+}
+
+static bool always(Trial *trial) { return trial; }
+
+const Method METHOD_SOLVER = {"solver", always, solve, .share = 3};
+
+static bool multiplies(Trial *trial) {
+  static const Prim HARD[] = {P_MUL,   P_UDIV, P_UREM, P_SDIV, P_SREM,  P_UMULO,
+                              P_SMULO, P_FMUL, P_FDIV, P_FMA,  P_FSQRT, P_CONSTANT};
+  return trial_is_provable(trial) && question_uses(trial, HARD);
+}
+
+static void solve_abstractly(Trial *trial) { question_pursue(trial, search_abstractly); }
+
+const Method METHOD_UNINTERPRETED = {"uninterpreted", multiplies, solve_abstractly, .delay = 0.02, .share = 1};
+
+static void find_admitted(Trial *trial) {
+  for (const Question *last = NULL; !trial->admits_some && question_of(trial) != last;) {
+    last = question_of(trial);
+    const Summary *assume = last->sides[SIDE_ASSUME];
+    Bits *variables = NEW_ARRAY(trial->arena, Bits, last->world.terms->variables);
+    Term *may_admit = term_or(last->judgement.admitted, term_or(assume->ends[END_STUCK], assume->ends[END_BEYOND]));
+    const Answer answer = solver_search(trial, may_admit, variables);
+    if (answer == ANSWER_NONE)
+      trial->verdict.kind = VERDICT_VACUOUS;
+    if (answer != ANSWER_FOUND)
+      return;
+    const Input input = question_input(trial, last, variables);
+    trial_try(trial, &input);
+  }
+}
+
+static bool may_be_vacuous(Trial *trial) { return !trial->admits_some; }
+
+const Method METHOD_VACUITY = {"solver", may_be_vacuous, find_admitted, .share = 3};

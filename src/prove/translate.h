@@ -1,0 +1,158 @@
+/* The translation from LLVM IR to flows, as its parts see each other. */
+#ifndef FOIBLE_PROVE_TRANSLATE_H
+#define FOIBLE_PROVE_TRANSLATE_H
+
+#include "ir/module.h"
+#include "prove/model.h"
+
+#include <llvm-c/Target.h>
+
+/* What arithmetic left open about a float, should it be a NaN. */
+enum { LOOSE_PAYLOAD = 1, LOOSE_SIGN = 2, LOOSE_BITS = 2 };
+
+/* A leaf of a value, as terms over registers. */
+typedef struct {
+  Term *bits, *poison, *undef, *loose;
+} Scalar;
+
+typedef VEC(Scalar) Scalars;
+
+/* One call, while it is being inlined. */
+typedef struct Frame {
+  struct Frame *caller;
+  LLVMValueRef function;
+  LLVMValueRef call; /* in the caller, or NULL */
+  LLVMValueRef at;   /* the instruction in hand */
+  Table values;      /* Scalars for each value */
+  Table variables;   /* the registers of each alloca that is only loaded and stored whole */
+  Table blocks;      /* the flow's block for each of the function's */
+  VEC(LLVMBasicBlockRef) waiting;
+  VEC(unsigned) objects; /* its allocas */
+  Scalars args, result;
+  size_t exit;
+} Frame;
+
+typedef struct {
+  Arena *arena;
+  Model *model;
+  Side side;
+  Flow *flow;
+  Terms *terms;
+  LLVMTargetDataRef layout;
+  Table *globals;        /* the object for each constant, shared by the sides */
+  Table dooms;           /* for each block, the type that it is sure to end up throwing */
+  VEC(uint64_t) emitted; /* for each term, a block and the register that holds it there */
+  size_t block;
+  bool ended; /* the block, by a stop that is sure */
+  size_t size;
+  unsigned deepest; /* how often a function may be inlined into itself */
+  bool recursed;
+  Frame *frame;
+  Term *no, *yes;
+} Translator;
+
+/* ---- emit.c: steps ---- */
+
+size_t emit_new_block(Translator *t);
+void emit_enter(Translator *t, size_t block);
+/* A NULL condition jumps to `then`. */
+void emit_branch(Translator *t, Term *condition, size_t then, size_t otherwise);
+Term *emit_register(Translator *t, unsigned width);
+/* Adds a step on these terms, which may be NULL. Gives its result, if `width` is not 0. */
+Term *emit_step(Translator *t, Step step, unsigned width, Term *a, Term *b, Term *c);
+void emit_move(Translator *t, Term *to, Term *from);
+/* The value that a term has now. */
+Term *emit_keep(Translator *t, Term *term);
+void emit_stop(Translator *t, Term *condition, End end, const char *note);
+void emit_undefined(Translator *t, Term *condition, const char *note);
+void emit_stuck(Translator *t, Term *condition, const char *what);
+void emit_mark(Translator *t, Term *condition, Mark mark, const char *note);
+/* `a` and `b`, which may be NULL, tell the same choice on the other side. */
+Term *emit_choice(Translator *t, ChoiceKind kind, const char *note, unsigned width, Term *when, Term *a, Term *b);
+/* Says that from here on the flow is one of several that LLVM allows. */
+void emit_inexact(Translator *t, const char *note);
+
+/* ---- scalar.c: types, constants and values ---- */
+
+/* False if the type is not modelled. */
+bool scalar_leaves(Translator *t, LLVMTypeRef type, Leaves *leaves);
+Leaves scalar_leaves_of(Translator *t, LLVMValueRef value);
+Scalar scalar_plain(Translator *t, Term *bits);
+Scalar scalar_undef(Translator *t, unsigned width);
+/* The result of an operation that is poison, or partly `undef`, if an operand is. */
+Scalar scalar_derive(Translator *t, Term *bits, const Scalar *operands, size_t count);
+Scalar scalar_select(Term *condition, Scalar a, Scalar b);
+/* Undefined behaviour if it is poison or `undef`. Gives its bits. */
+Term *scalar_require(Translator *t, Scalar scalar, const char *use);
+/* Its bits, with those of a NaN that arithmetic made chosen freely. */
+Term *scalar_observe(Translator *t, Scalar scalar);
+Scalars scalars_of(Translator *t, LLVMValueRef value);
+Scalars scalars_one(Translator *t, Scalar scalar);
+Scalars scalars_registers(Translator *t, Leaves leaves);
+void scalars_move(Translator *t, Scalars to, Scalars from);
+Scalars scalars_copy(Translator *t, Scalars from);
+void scalars_bind(Translator *t, LLVMValueRef value, Scalars scalars);
+Bits scalar_parse_integer(const char *text, const char **end);
+
+/* ---- arithmetic.c ---- */
+
+/* The instructions that work leaf by leaf. False for any other. */
+bool arithmetic_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
+Term *arithmetic_overflows(Prim op, bool is_signed, Term *a, Term *b);
+/* `flags` is an instruction to take flags from, or NULL. */
+Scalar arithmetic_integer(Translator *t, Prim op, const Scalar *in, LLVMValueRef flags);
+/* The result of float arithmetic. */
+Scalar arithmetic_float(Translator *t, Term *bits, const Scalar *in, size_t count);
+Scalar arithmetic_to_integer(Translator *t, Scalar in, unsigned width, bool is_signed);
+/* Applies an instruction's fast-math flags to an operand or a result. */
+Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar);
+Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes);
+
+/* ---- aggregate.c ---- */
+
+/* The instructions that move leaves about. False for any other. */
+bool aggregate_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
+
+/* ---- intrinsic.c and library.c: functions that are only declared ---- */
+
+/* False if the function is not modelled. `name` is an intrinsic's, without "llvm.". */
+bool intrinsic_apply(Translator *t, const char *name, const Scalars *args, size_t count, Leaves leaves,
+                     Scalars *result);
+bool intrinsic_is_known(const char *name);
+bool library_call(Translator *t, LLVMValueRef function, const Scalars *args, size_t count, Scalars *result);
+
+/* ---- access.c: memory ---- */
+
+static inline Term *pointer_object(Term *pointer) { return term_extract(pointer, ADDRESS_BITS, OBJECT_BITS); }
+static inline Term *pointer_address(Term *pointer) { return term_extract(pointer, 0, ADDRESS_BITS); }
+static inline Term *pointer_is_outside(Term *pointer) { return term_below(pointer_object(pointer), FIRST_OWN_OBJECT); }
+static inline Term *pointer_is_null(Term *pointer) {
+  return term_and(pointer_is_outside(pointer), term_equals(pointer_address(pointer), 0));
+}
+bool access_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
+bool access_intrinsic(Translator *t, const char *name, LLVMValueRef call);
+Scalar access_global(Translator *t, LLVMValueRef global);
+/* An instruction or a constant. */
+Scalar access_element(Translator *t, LLVMValueRef gep);
+/* Checks that `size` bytes may be used, and records it. */
+void access_check(Translator *t, Term *pointer, uint64_t size, unsigned alignment, TouchKind kind);
+Term *access_misaligned(Translator *t, Term *pointer, uint64_t alignment);
+void access_leave(Translator *t, const Frame *frame);
+
+/* ---- attribute.c ---- */
+
+/* Applies the attributes at `index` of a function or call to a value. */
+Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex index, Leaves leaves, Scalars value);
+Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalars value);
+/* What the functions in hand have promised about memory, about ending, and about their results. */
+void attribute_check_access(Translator *t, Term *pointer, bool writes);
+void attribute_check_entry(Translator *t, const Frame *frame);
+void attribute_check_return(Translator *t, const Frame *frame);
+bool attribute_forbids_throw(const Translator *t);
+
+/* ---- translate.c ---- */
+
+/* The type that the code in hand is sure to go on to throw, or NULL. */
+const char *translate_doom(Translator *t);
+
+#endif
