@@ -48,7 +48,7 @@ void diag_note(Diags *diags, Diagnostic *diagnostic, Place place, const char *fo
       string_equal(last->place.file, place.file) && string_equal(last->message, message))
     return; /* a recursion */
   foible_note *notes = NEW_ARRAY(diags->arena, foible_note, count + 1);
-  if (count)
+  if (last)
     memcpy(notes, diagnostic->notes, count * sizeof *notes);
   notes[count] = (foible_note){message, copy_place(diags->arena, place)};
   diagnostic->notes = notes;

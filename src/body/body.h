@@ -21,7 +21,7 @@ typedef enum {
   EXPR_CONVERT, /* also from `never`, to any type */
   EXPR_BITCAST,
   EXPR_SELECT,  /* condition, then, else: only one of the last two is evaluated */
-  EXPR_BUILD,   /* a struct from its fields */
+  EXPR_BUILD,   /* a struct from its fields or, with no operands, of zeros */
   EXPR_EXTRACT, /* field `index` of a struct */
   EXPR_INSERT,  /* a struct, with field `index` replaced */
   EXPR_OFFSET,  /* the address of pointer[i] */

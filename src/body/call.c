@@ -35,33 +35,36 @@ static const Expr *pass(Typer *typer, Expr *call, const char *name, Types params
   return call;
 }
 
-/* Puts the values of `{ name = value, ... }` or `{ value, ... }` in the order of the struct's fields. */
-static Exprs field_values(Typer *typer, const Type *type, const Node *table) {
-  const size_t count = type->fields.count;
-  Exprs values = {NEW_ARRAY(typer->arena, const Expr *, count), count, count};
+/* S({ name = value, ... }) or S({ value, ... }): fills in a zeroed struct, in the order that the values are written. */
+static const Expr *fill_fields(Typer *typer, const Type *type, const Node *table) {
+  const Expr *whole = typer_make(typer, EXPR_BUILD, type, table->at, NULL, NULL);
+  bool *given = NEW_ARRAY(typer->arena, bool, type->fields.count);
   size_t positional = 0;
   EACH (item, table->list) {
-    const Node *pair = *item;
-    const Field *field = !pair->a                    ? (positional < count ? &type->fields.items[positional++] : NULL)
-                         : pair->a->kind == NODE_KEY ? type_field(type, pair->a->text)
-                                                     : NULL;
-    const Expr *value = typer_expr(typer, pair->b);
-    if (field && !values.items[field - type->fields.items])
-      values.items[field - type->fields.items] = value;
-    else
-      values.items[0] =
-          typer_reject(typer, pair->at, "give each field once", "%s has no further field like this", type->name);
+    const Node *key = (*item)->a;
+    size_t index = key ? 0 : positional++;
+    while (key && index < type->fields.count &&
+           !(key->kind == NODE_KEY && string_equal(type->fields.items[index].name, key->text)))
+      index++;
+    if (index >= type->fields.count || given[index])
+      return typer_reject(typer, (*item)->at, "give each field once", "%s has no further field like this", type->name);
+    given[index] = true;
+    const Expr *value = typer_as(typer, typer_expr(typer, (*item)->b), type->fields.items[index].type, "this field");
+    Expr *filled = typer_make(typer, EXPR_INSERT, type, table->at, whole, value);
+    filled->index = index;
+    whole = filled;
   }
-  for (size_t i = 0; i < count; i++)
-    if (!values.items[i])
-      values.items[i] =
-          typer_reject(typer, table->at, "give each field once", "field `%s` has no value", type->fields.items[i].name);
-  return values;
+  for (size_t i = 0; i < type->fields.count; i++)
+    if (!given[i])
+      return typer_reject(typer, table->at, "give each field once", "field `%s` has no value",
+                          type->fields.items[i].name);
+  return whole;
 }
 
 static const Expr *construct(Typer *typer, const Type *type, const Node *node) {
-  const bool by_table = type->kind == TYPE_STRUCT && node->list.count == 1 && node->list.items[0]->kind == NODE_TABLE;
-  const Exprs arguments = by_table ? field_values(typer, type, node->list.items[0]) : typer_exprs(typer, node->list);
+  if (type->kind == TYPE_STRUCT && node->list.count == 1 && node->list.items[0]->kind == NODE_TABLE)
+    return fill_fields(typer, type, node->list.items[0]);
+  const Exprs arguments = typer_exprs(typer, node->list);
   if (type->kind != TYPE_STRUCT)
     return typer_arity(typer, type->name, arguments, 1, 1, node->at)
                ? typer_convert(typer, arguments.items[0], type, node->at)

@@ -99,9 +99,9 @@ static LLVMValueRef with_field(Lowering *lowering, LLVMValueRef whole, const Typ
                               (unsigned)index, "");
 }
 
-static LLVMValueRef build(Lowering *lowering, const Type *type, LLVMValueRef *fields) {
+static LLVMValueRef build(Lowering *lowering, const Type *type, LLVMValueRef *fields, size_t count) {
   LLVMValueRef whole = LLVMConstNull(lower_type(lowering, type));
-  for (size_t i = 0; i < type->fields.count; i++)
+  for (size_t i = 0; i < count; i++)
     whole = with_field(lowering, whole, type, i, fields[i]);
   return whole;
 }
@@ -224,7 +224,7 @@ static LLVMValueRef apply(Lowering *lowering, const Expr *expr, LLVMValueRef *op
   case EXPR_BITCAST:
     return bitcast(lowering, operands[0], first, expr->type);
   case EXPR_BUILD:
-    return build(lowering, expr->type, operands);
+    return build(lowering, expr->type, operands, expr->operands.count);
   case EXPR_EXTRACT:
     return extract(lowering, operands[0], first, expr->index);
   case EXPR_INSERT:

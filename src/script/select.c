@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { RANK_UNGUARDED, RANK_GUARDED, RANK_OWN = 1 << 20, RANK_LAYER = 1 << 21, RANK_NONE = -1 };
+enum { RANK_UNGUARDED = 0, RANK_GUARDED = 1, RANK_OWN = 1 << 20, RANK_LAYER = 1 << 21, RANK_NONE = -1 };
 
 /* RANK_OWN for the back end's own name, and one less for each `extends`. */
 static long closeness(const Backend *backend, const char *name) {

@@ -67,6 +67,22 @@ q.override("address_before_assignment", { -- expect: proved
   end,
 })
 
+local function take(p)
+  p[0] = p[0] + 1
+  return p[0]
+end
+
+q.override("fields_in_written_order", { -- expect: proved
+  sig = q.fn({ q.ptr(q.i16) }, q.i16),
+  host = function(p)
+    return Pair({ b = take(p), a = take(p) }).a
+  end,
+  device = function(p)
+    take(p)
+    return take(p)
+  end,
+})
+
 q.override("lost_store", { -- expect: refuted
   sig = q.fn({ q.ptr(q.u8), q.u8 }),
   host = function(p, x)
