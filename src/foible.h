@@ -149,6 +149,9 @@ typedef struct {
   const char *cache_dir; /* where verdicts are kept; NULL keeps none */
   foible_progress progress;
   void *progress_user;
+  const char *const *limits; /* on scripts, as "name=amount": memory, code, definitions, instructions, seconds,
+                                nesting, body. A wrong one is reported by each operation. */
+  bool no_sandbox;           /* trust the scripts: they get `io` and `os`, read any file and have no default limits */
 } foible_options;
 
 /* `options` may be NULL, and is copied. */

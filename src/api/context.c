@@ -1,22 +1,61 @@
 /* Contexts, and loading scripts into them. */
 #include "api/context.h"
 
+#include "base/stack.h"
 #include "body/body.h"
 
+#include <fenv.h>
+#include <locale.h>
+
+enum { STACK_FOR_LIBRARY = 8 << 20 };
+
 const char *foible_version(void) { return FOIBLE_VERSION; }
+
+typedef struct {
+  Heap *heap;
+  void (*work)(void *data);
+  void *data;
+  bool done;
+} Attempt;
+
+static void attempt(void *data) {
+  Attempt *wanted = data;
+  wanted->done = heap_try(wanted->heap, wanted->work, wanted->data);
+}
+
+bool context_try(foible_context *context, void (*work)(void *data), void *data) {
+  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!plain)
+    return false;
+  const locale_t outer = uselocale(plain);
+  fenv_t floats;
+  fegetenv(&floats);
+  fesetenv(FE_DFL_ENV);
+  Attempt wanted = {&context->heap, work, data, false};
+  stack_run(context->stack_size, attempt, &wanted);
+  fesetenv(&floats);
+  uselocale(outer);
+  freelocale(plain);
+  return wanted.done;
+}
 
 static void open_library(void *data) {
   foible_context *context = data;
   Arena *arena = &context->arena;
   foible_options *options = &context->options;
+  const Strings limits = strings_copy(arena, options->limits);
   const ScriptOptions script = {.definitions = strings_copy(arena, options->definitions),
                                 .include_dirs = strings_copy(arena, options->include_dirs),
                                 .no_std = options->no_std,
+                                .no_sandbox = options->no_sandbox,
+                                .limits = limits_read(limits, !options->no_sandbox, &context->diags),
                                 .cancel = &context->cancel,
                                 .builtins = body_builtin_names(arena),
                                 .compile = body_compile};
   options->definitions = strings_terminated(arena, script.definitions);
   options->include_dirs = strings_terminated(arena, script.include_dirs);
+  options->limits = strings_terminated(arena, limits);
+  context->stack_size = limits_stack_size(&script.limits);
   options->cache_dir = arena_strdup(arena, options->cache_dir);
   context->program = script_open(arena, &context->diags, script);
 }
@@ -34,7 +73,8 @@ foible_status foible_new(foible_context **out, const foible_options *options) {
   *context = (foible_context){.heap = heap, .arena = arena_make(&context->heap), .diags.arena = &context->arena};
   if (options)
     context->options = *options;
-  if (!heap_try(&context->heap, open_library, context)) {
+  context->stack_size = STACK_FOR_LIBRARY;
+  if (!context_try(context, open_library, context)) {
     foible_free(context);
     return FOIBLE_NO_MEMORY;
   }
@@ -76,7 +116,7 @@ static foible_status load_script(foible_context *context, const char *name, Byte
   const size_t errors = diags->errors;
   const bool misused_before = diags->misused;
   diags->misused = false;
-  context->ruined = context->ruined || !heap_try(&context->heap, run_load, &(Load){context->program, name, text});
+  context->ruined = context->ruined || !context_try(context, run_load, &(Load){context->program, name, text});
   const foible_status status = diags->misused ? FOIBLE_USAGE : diags->errors > errors ? FOIBLE_FINDING : FOIBLE_OK;
   diags->misused |= misused_before;
   return context->ruined ? FOIBLE_NO_MEMORY : atomic_exchange(&context->cancel, false) ? FOIBLE_CANCELLED : status;

@@ -63,7 +63,8 @@ static void supervise(Request *request) {
   foible_context *context = request->context;
   Diags *diags = &request->report->diags;
   const Caller caller = {.socket = -1, .cancel = &context->cancel};
-  Child *child = child_start(&request->scratch, work_in_child, request, (ChildLimits){.has_children = true});
+  Child *child = child_start(&request->scratch, work_in_child, request,
+                             (ChildLimits){.has_children = true, .stack = context->stack_size});
   ChildEvent event = child_wait(&child, 1, &caller, 0);
   for (; event.kind == CHILD_MESSAGE; event = child_wait(&child, 1, &caller, 0))
     receive(request, event);

@@ -83,6 +83,9 @@ void arena_free(Arena *arena) {
 
 static char *add_block(Arena *arena, size_t room) {
   const size_t size = sizeof(struct ArenaBlock) + room;
+  arena->hit_ceiling = arena->ceiling && arena->size + size > arena->ceiling;
+  if (arena->hit_ceiling)
+    return NULL;
   struct ArenaBlock *block = arena->heap->allocator.resize(arena->heap->allocator.user, NULL, 0, size);
   if (!block)
     return NULL;

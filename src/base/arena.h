@@ -36,7 +36,9 @@ typedef struct {
   struct ArenaBlock *blocks;
   struct ArenaCleanup *cleanups;
   char *next, *end;
-  size_t size; /* bytes taken from the heap */
+  size_t size;      /* bytes taken from the heap */
+  size_t ceiling;   /* if not 0, `size` may not pass it */
+  bool hit_ceiling; /* which is why an allocation has failed */
 } Arena;
 
 static inline Arena arena_make(Heap *heap) { return (Arena){.heap = heap}; }

@@ -3,9 +3,11 @@
 #include "base/child.h"
 
 #include "base/file.h"
+#include "base/stack.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <locale.h>
 #include <poll.h>
 #include <sched.h>
@@ -111,6 +113,7 @@ static void disown_inheritance(pid_t parent, int messages, int printed) {
   __fpurge(stdout);
   __fpurge(stderr);
   uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+  fesetenv(FE_DFL_ENV);
   /* Either socket may have the number that the other is moving to. */
   messages = fcntl(messages, F_DUPFD, MESSAGE_SOCKET + 1);
   printed = fcntl(printed, F_DUPFD, MESSAGE_SOCKET + 1);
@@ -120,13 +123,26 @@ static void disown_inheritance(pid_t parent, int messages, int printed) {
   closefrom(MESSAGE_SOCKET + 1);
 }
 
-static _Noreturn void be_child(Heap *heap, ChildWork work, void *data) {
-  Caller caller = {.socket = MESSAGE_SOCKET};
-  heap->trap = (Trap){end_without_memory, &caller};
-  work(&caller, data);
+typedef struct {
+  Caller caller;
+  ChildWork work;
+  void *data;
+} Task;
+
+static _Noreturn void perform(void *data) {
+  const Task *task = data;
+  task->work(&task->caller, task->data);
   (void)fflush(stdout);
-  child_send(&caller, TAG_DONE, (Bytes){0});
+  child_send(&task->caller, TAG_DONE, (Bytes){0});
   _exit(0);
+}
+
+static _Noreturn void be_child(Heap *heap, size_t stack, ChildWork work, void *data) {
+  Task task = {{.socket = MESSAGE_SOCKET}, work, data};
+  heap->trap = (Trap){end_without_memory, &task.caller};
+  if (stack && !stack_run(stack, perform, &task))
+    heap_fail(heap);
+  perform(&task);
 }
 
 /* ---- In the parent ---- */
@@ -177,12 +193,18 @@ Child *child_start(Arena *arena, ChildWork work, void *data, ChildLimits limits)
   const pid_t parent = getpid();
   const bool connected = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, messages) == 0 &&
                          socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, printed) == 0;
+  /* The embedding program's handlers must not run in the child before it has put them away. */
+  sigset_t all;
+  sigset_t outer;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &outer);
   const pid_t pid = connected ? fork() : -1;
   if (pid == 0) {
     disown_inheritance(parent, messages[1], printed[1]);
-    be_child(arena->heap, work, data);
+    be_child(arena->heap, limits.stack, work, data);
   }
   child->start_error = pid < 0 ? errno : 0;
+  pthread_sigmask(SIG_SETMASK, &outer, NULL);
   close_socket(&messages[1]);
   close_socket(&printed[1]);
   child->messages = messages[0];
@@ -197,8 +219,8 @@ Child *child_start(Arena *arena, ChildWork work, void *data, ChildLimits limits)
 
 /* Reads what is waiting, or a fair share of it, and closes the socket at its end. */
 static void drain(int *socket, Text *into, size_t most) {
-  char buffer[1 << 15];
-  for (int round = 0; round < 64 && *socket >= 0; round++) {
+  char buffer[1 << 14];
+  for (int round = 0; round < 128 && *socket >= 0; round++) {
     const ssize_t got = recv(*socket, buffer, sizeof buffer, MSG_DONTWAIT);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
       return;

@@ -2,8 +2,9 @@
 #include "body/typer.h"
 
 #include "script/chunk.h"
+#include "script/sandbox.h"
 
-enum { DEEPEST_NESTING = 1000, LARGEST_BODY = 500000, LONGEST_CALL_TRACE = 6 };
+enum { LONGEST_CALL_TRACE = 6 };
 
 static Diagnostic *report(Typer *typer, const char *code, const char *at, const char *message) {
   Diags *diags = typer->diags;
@@ -47,11 +48,11 @@ const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, co
 }
 
 bool typer_descend(Typer *typer, const char *at) {
-  if (!typer->exhausted && (typer->depth == DEEPEST_NESTING || typer->size > LARGEST_BODY)) {
-    typer_error(typer, "limit", at,
-                typer->depth == DEEPEST_NESTING ? "this body nests too deeply" : "this body is too large")
-        ->help = "a helper is compiled anew for each constant argument: give a recursive one typed arguments, as in "
-                 "f(q.i32(0)); split a long expression into locals";
+  const Limits *limits = &typer->program->script->options.limits;
+  const Limit limit = typer->depth >= limits->most[LIMIT_NESTING] ? LIMIT_NESTING : LIMIT_BODY;
+  sandbox_charge(typer->L, 1);
+  if (!typer->exhausted && (limit == LIMIT_NESTING || typer->size > limits->most[LIMIT_BODY])) {
+    report(typer, "limit", at, limits_complaint(limit))->help = limits_advice(limits, limit, typer->arena);
     typer->exhausted = true;
   }
   if (typer->exhausted)

@@ -19,10 +19,10 @@ typedef struct {
 typedef struct {
   const struct Command *command;
   Words operands;
-  Words backends, only, against, definitions, include_dirs;
+  Words backends, only, against, definitions, include_dirs, limits;
   const char *output, *cpu, *protocol, *require, *shard, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *color;
-  bool json, no_std, no_cache, werror, help, version;
+  bool json, no_std, no_sandbox, no_cache, werror, help, version;
 } Arguments;
 
 typedef struct Command {

@@ -26,6 +26,8 @@ const Flag cli_flags[] = {
   {"--cpu",      NULL, FLAG_VALUE,  AT(cpu),          "CPU",       "compile for this processor, such as sm_80 or gfx1100", true},
   {"--protocol", NULL, FLAG_VALUE,  AT(protocol),     "NAME",      "report exceptions by this protocol", true},
   {"--no-std",   NULL, FLAG_SWITCH, AT(no_std),       NULL,        "leave out the shipped quirks", true},
+  {"--limit",    NULL, FLAG_LIST,   AT(limits),       "NAME=N",    "set a limit of the sandbox, such as memory=1G", true},
+  {"--no-sandbox", NULL, FLAG_SWITCH, AT(no_sandbox), NULL,        "trust the scripts with files, processes and no limits", true},
   {"--timeout",  NULL, FLAG_VALUE,  AT(timeout),      "SECONDS",   "the time that each claim may take", true},
   {"--cache",    NULL, FLAG_VALUE,  AT(cache),        "DIR",       "keep verdicts here (default: ~/.cache/foible)", true},
   {"--no-cache", NULL, FLAG_SWITCH, AT(no_cache),     NULL,        "neither read nor write the cache", true},

@@ -81,6 +81,8 @@ int cli_open(const Arguments *arguments, size_t first_script, foible_context **c
                             .definitions = arguments->definitions.items,
                             .include_dirs = arguments->include_dirs.items,
                             .no_std = arguments->no_std,
+                            .limits = arguments->limits.items,
+                            .no_sandbox = arguments->no_sandbox,
                             .warnings_are_errors = arguments->werror,
                             .cache_dir = cache_folder(arguments, cache, sizeof cache),
                             .progress = is_terminal(stderr) ? show_progress : NULL};

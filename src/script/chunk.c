@@ -4,11 +4,14 @@
 #include "script/chunk.h"
 
 #include "script/lex.h"
+#include "script/sandbox.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define TAG "__foible_"
+
+enum { FEED_PIECE = 512 };
 
 /* The text without its `#!` line, whose ending stays. */
 static Bytes code_of(const Source *source) {
@@ -85,21 +88,21 @@ static bool push_rewritten(lua_State *L, const Source *source, size_t source_ind
   return rewriter.had_const;
 }
 
-static const char *read_all(lua_State *L, void *data, size_t *size) {
-  (void)L;
-  Lexer *input = data;
-  *size = (size_t)(input->end - input->at);
-  input->at = input->end;
-  return input->at - *size;
-}
+/* Lua's compiler has no hook, and takes quadratic time on a long chain of `and`, so it is fed in metered pieces. */
+typedef struct {
+  Bytes rest;
+  size_t piece;
+  const char *name;
+  int status;
+} Compilation;
 
-/* Lua's message has no column. Feeding it a byte at a time shows how far it read. */
-static const char *read_byte(lua_State *L, void *data, size_t *size) {
-  (void)L;
-  Lexer *input = data;
-  *size = input->at < input->end;
-  input->at += *size;
-  return input->at - *size;
+static const char *feed(lua_State *L, void *data, size_t *size) {
+  Compilation *input = data;
+  luaL_checkstack(L, 4, NULL);
+  *size = input->rest.size < input->piece ? input->rest.size : input->piece;
+  sandbox_charge(L, *size);
+  input->rest = (Bytes){input->rest.data + *size, input->rest.size - *size};
+  return input->rest.data - *size;
 }
 
 /* The last token that Lua read and that its message names, or else the last that it read. */
@@ -121,16 +124,9 @@ static Place locate_fault(const Source *source, const char *read_up_to, const ch
   return source_place(source, match && last.kind != TOKEN_STRING ? match : last.text.data);
 }
 
-typedef struct {
-  lua_Reader read;
-  Lexer input;
-  const char *name;
-  int status;
-} Compilation;
-
 static int run_compiler(lua_State *L) {
   Compilation *compilation = lua_touserdata(L, 1);
-  compilation->status = lua_load(L, compilation->read, &compilation->input, compilation->name, "t");
+  compilation->status = lua_load(L, feed, compilation, compilation->name, "t");
   return 1;
 }
 
@@ -141,6 +137,7 @@ static bool compiles(lua_State *L, Compilation *compilation) {
   lua_pushlightuserdata(L, compilation);
   if (lua_pcall(L, 1, 1, 0) != LUA_OK || compilation->status == LUA_ERRMEM)
     lua_error(L);
+  sandbox_charge(L, 0);
   return compilation->status == LUA_OK;
 }
 
@@ -155,20 +152,21 @@ bool chunk_load(lua_State *L, Source *source, Place *fault) {
   const bool had_const = push_rewritten(L, source, index);
   size_t size = 0;
   const char *text = lua_tolstring(L, -1, &size);
-  const bool loaded = compiles(L, &(Compilation){read_all, lex_start((Bytes){text, size}), name, LUA_OK});
+  const bool loaded = compiles(L, &(Compilation){{text, size}, FEED_PIECE, name, LUA_OK});
   lua_remove(L, -2);
   if (loaded && (!had_const || string_starts(source->name, SOURCE_LIBRARY_PREFIX)))
     return true;
 
-  /* The text as it was written has the last word: it may assign to a constant. */
-  Compilation original = {read_byte, lex_start(code_of(source)), name, LUA_OK};
+  /* The text as it was written has the last word: it may assign to a constant. Lua's message has no column, but
+   * feeding it a byte at a time shows how far it read. */
+  Compilation original = {code_of(source), 1, name, LUA_OK};
   if (compiles(L, &original)) {
     lua_pop(L, 1);
     *fault = (Place){source->name, 1, 1};
     return loaded;
   }
   lua_remove(L, -2);
-  *fault = locate_fault(source, original.input.at, lua_tostring(L, -1));
+  *fault = locate_fault(source, original.rest.data, lua_tostring(L, -1));
   return false;
 }
 

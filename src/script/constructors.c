@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "script/handle.h"
 #include "script/lex.h"
+#include "script/sandbox.h"
 
 enum { MOST_MEMBERS = 200, LONGEST_TYPE_NAME = 8192, DEEPEST_TYPE = 32, LARGEST_TYPE = 1 << 24, LAST_SPACE = 0xffffff };
 
@@ -170,6 +171,12 @@ static int make_outside(lua_State *L) {
   if (form->kind == IMPL_LLVM) {
     impl->name = strings[1];
     impl->path = file_beside(arena, impl->place.file ? impl->place.file : "", strings[0]);
+    const char *objection = sandbox_forbids(state_of(L), impl->path);
+    if (objection) {
+      diag_help(state_of(L)->diags, state_error(L, "script", "the sandbox does not read %s: %s", impl->path, objection),
+                "keep the module beside the script, or give its folder with -I");
+      return handle_push_poison(L);
+    }
   }
   handle_push(L, HANDLE_IMPL, impl);
   return 1;

@@ -2,6 +2,7 @@
 
 #include "script/guard.h"
 #include "script/handle.h"
+#include "script/sandbox.h"
 
 enum { MOST_UNROLLING = 1 << 16 };
 
@@ -226,7 +227,8 @@ void define_finish(Script *script, bool reached) {
   Program *program = script->program;
   Diags unheard = {.arena = program->arena};
   EACH (impl, script->postponed)
-    script->options.compile(program, *impl, reached ? script->diags : &unheard, true);
+    if (!sandbox_stopped(script))
+      script->options.compile(program, *impl, reached ? script->diags : &unheard, true);
   script->postponed.count = 0;
   for (; script->quirks_checked < program->quirks.count; script->quirks_checked++) {
     Quirk *quirk = program->quirks.items[script->quirks_checked];

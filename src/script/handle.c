@@ -1,6 +1,7 @@
 #include "script/handle.h"
 
 #include "script/constructors.h"
+#include "script/sandbox.h"
 
 #include <float.h>
 #include <math.h>
@@ -137,8 +138,8 @@ static int spell_handle(lua_State *L) {
 }
 
 static int join_handle(lua_State *L) {
-  luaL_tolstring(L, 1, NULL);
-  luaL_tolstring(L, 2, NULL);
+  sandbox_tostring(L, 1);
+  sandbox_tostring(L, 2);
   lua_concat(L, 2);
   return 1;
 }

@@ -1,180 +1,303 @@
+/* The meters. Lua's allocator counts memory, and a hook counts instructions and calls. Whatever passes a limit raises
+ * an error that every catcher passes on, and from then on the hook raises it again at each instruction.
+ *
+ * Lua's collector is stopped, and run from the hook, because no table may be weak while it runs: a weak table shows
+ * when a collection happened, and a chain of them takes quadratic time with no hook. `__mode` can be put into a
+ * metatable at any moment, so it is taken out of them all before each collection. */
 #include "script/sandbox.h"
 
-#include "script/chunk.h"
+#include <time.h>
 
-#include <lualib.h>
+enum {
+  HOOK_PERIOD = 100,
+  LONG_STRING = 1 << 20, /* one instruction on such a string can take milliseconds */
+  LEAST_GARBAGE = 4 << 20,
+  BYTES_PER_STEP = 64,
+  STEPS_PER_GLANCE = 64 /* at the clock */
+};
+enum { RUNNING = -1, CANCELLED = LIMIT_COUNT };
+enum { KEEPER_METATABLES = 1, KEEPER_MODE = 2 };
 
-enum { HOOK_PERIOD = 1000, MOST_DEFINITIONS = 50000, MOST_MEGABYTES = 256, MOST_INSTRUCTIONS = 200000000 };
+/* Stands before each of Lua's blocks, and keeps the alignment that Lua needs. */
+typedef uint64_t Birth;
 
 struct Sandbox {
-  size_t memory, instructions, definitions;
-  bool allocator_refused; /* and not the limit, the last time that memory was denied */
-  const char *stopped;    /* why, or NULL */
+  uint64_t memory, exempt_memory, code, definitions, instructions;
+  double seconds;
+  int stopped; /* RUNNING, CANCELLED or a Limit */
   Place place;
+
+  uint64_t next_collection, next_glance;
+  bool has_long_strings;
+  lua_State *keeper; /* never runs: its stack holds the set of metatables, and the string "__mode" */
+
+  Birth births;
+  const char *newest;     /* block */
+  size_t userdata_offset; /* from a userdata's block to its memory */
+
+  unsigned depth; /* of sandbox_enter */
+  size_t arena_at_entry;
+  double processor_at_entry, wall_at_entry;
 };
 
-static void *allocate(void *data, void *block, size_t old_size, size_t new_size) {
-  const Script *script = data;
-  struct Sandbox *sandbox = script->sandbox;
-  const foible_allocator *allocator = &script->program->arena->heap->allocator;
-  old_size = block ? old_size : 0;
-  if (!block && !new_size)
-    return NULL;
-  if (new_size > old_size && sandbox->memory + new_size - old_size > (size_t)MOST_MEGABYTES << 20) {
-    sandbox->allocator_refused = false;
-    return NULL;
-  }
-  void *resized = allocator->resize(allocator->user, block, old_size, new_size);
-  if (resized || !new_size)
-    sandbox->memory += new_size - old_size;
-  else
-    sandbox->allocator_refused = true;
-  return resized;
+static uint64_t most(const Script *script, Limit limit) { return script->options.limits.most[limit]; }
+
+static double seconds_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static void stop(lua_State *L, const char *why) {
-  struct Sandbox *sandbox = state_of(L)->sandbox;
-  if (!sandbox->stopped) {
-    sandbox->stopped = why;
-    sandbox->place = state_caller(L, NULL);
+/* ---- Memory ---- */
+
+/* Allocates nothing, and so is safe wherever Lua could collect. */
+static void disarm_metatables(lua_State *keeper) {
+  for (lua_pushnil(keeper); lua_next(keeper, KEEPER_METATABLES);) {
+    lua_copy(keeper, KEEPER_MODE, -1);
+    if (lua_rawget(keeper, -2) == LUA_TSTRING) {
+      lua_pushvalue(keeper, KEEPER_MODE);
+      lua_pushboolean(keeper, false);
+      lua_rawset(keeper, -4);
+    }
+    lua_pop(keeper, 1);
   }
+}
+
+void sandbox_watch_metatable(lua_State *L, int index) {
+  const struct Sandbox *sandbox = state_of(L)->sandbox;
+  index = lua_absindex(L, index);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, sandbox);
+  lua_pushvalue(L, index);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
+}
+
+static void prepare_to_collect(struct Sandbox *sandbox) {
+  if (sandbox->keeper)
+    disarm_metatables(sandbox->keeper);
+  sandbox->instructions += sandbox->memory / BYTES_PER_STEP;
+}
+
+static void hook(lua_State *L, lua_Debug *event);
+
+static void set_hook(lua_State *L, int period) {
+  if (lua_gethookcount(L) != period)
+    lua_sethook(L, hook, LUA_MASKCOUNT | LUA_MASKCALL, period);
+}
+
+/* For a new block, Lua passes the type of its value as `old_size`. After a refusal it collects, and asks again. */
+static void *allocate(void *data, void *block, size_t old_size, size_t new_size) {
+  Script *script = data;
+  struct Sandbox *sandbox = script->sandbox;
+  const foible_allocator *allocator = &script->program->arena->heap->allocator;
+  const bool is_long_string = !block && old_size == LUA_TSTRING && new_size >= LONG_STRING;
+  const size_t before = block ? old_size + sizeof(Birth) : 0;
+  const size_t after = new_size ? new_size + sizeof(Birth) : 0;
+  if (!before && !after)
+    return NULL;
+  const bool allowed =
+      after <= before || sandbox->memory + (after - before) <= sandbox->exempt_memory + most(script, LIMIT_MEMORY);
+  Birth *birth = allowed ? allocator->resize(allocator->user, block ? (Birth *)block - 1 : NULL, before, after) : NULL;
+  if (after && !birth) {
+    script->out_of_memory |= allowed;
+    prepare_to_collect(sandbox);
+    return NULL;
+  }
+  sandbox->memory += after - before;
+  if (!after)
+    return NULL;
+  sandbox->instructions += after / BYTES_PER_STEP;
+  if (is_long_string) {
+    sandbox->has_long_strings = true;
+    set_hook(script->main, 1);
+  }
+  if (!block)
+    *birth = sandbox->births++;
+  sandbox->newest = (const char *)(birth + 1);
+  return birth + 1;
+}
+
+uint64_t sandbox_birth(lua_State *L, int index) {
+  const char *block = lua_topointer(L, index);
+  if (lua_isthread(L, index))
+    block = lua_getextraspace(lua_tothread(L, index));
+  else if (lua_type(L, index) == LUA_TUSERDATA)
+    block -= state_of(L)->sandbox->userdata_offset;
+  else if (lua_iscfunction(L, index) && lua_getupvalue(L, index, 1))
+    lua_pop(L, 1);
+  else if (lua_iscfunction(L, index) || lua_islightuserdata(L, index))
+    return (uintptr_t)block; /* has no block; the functions of one library stay in one order */
+  return ((const Birth *)block)[-1];
+}
+
+/* Garbage gets at most half of the room that is left, since Lua's string buffers do not ask for memory twice. */
+static void plan_collection(const Script *script) {
+  struct Sandbox *sandbox = script->sandbox;
+  const uint64_t doubled = 2 * sandbox->memory + LEAST_GARBAGE;
+  const uint64_t halfway = (sandbox->memory + sandbox->exempt_memory + most(script, LIMIT_MEMORY)) / 2;
+  sandbox->next_collection = doubled < halfway ? doubled : halfway;
+}
+
+/* ---- Stopping ---- */
+
+static void mark_stopped(Script *script, int why) {
+  if (script->sandbox->stopped == RUNNING)
+    script->sandbox->stopped = why;
+}
+
+static void note_place(lua_State *L) {
+  const Place place = state_caller(L, NULL);
+  if (place.file)
+    state_of(L)->sandbox->place = place;
+}
+
+static void stop(lua_State *L, int why) {
+  Script *script = state_of(L);
+  if (!sandbox_stopped(script))
+    note_place(L);
+  mark_stopped(script, why);
+  set_hook(L, 1);
   state_abandon(L);
 }
 
-static void count_instructions(lua_State *L, lua_Debug *event) {
-  (void)event;
-  const Script *script = state_of(L);
-  script->sandbox->instructions += HOOK_PERIOD;
-  if (script->options.cancel && atomic_load(script->options.cancel))
-    stop(L, "the script was cancelled");
-  if (script->sandbox->stopped || script->sandbox->instructions > MOST_INSTRUCTIONS)
-    stop(L, "the script ran too many instructions");
+/* The processor clock takes a system call, and cannot have gone further than the coarse one, which takes none. */
+static bool is_overdue(const Script *script) {
+  const struct Sandbox *sandbox = script->sandbox;
+  const double left = (double)most(script, LIMIT_SECONDS) - sandbox->seconds;
+  return seconds_on(CLOCK_MONOTONIC_COARSE) - sandbox->wall_at_entry > left &&
+         seconds_on(CLOCK_THREAD_CPUTIME_ID) - sandbox->processor_at_entry > left;
 }
+
+void sandbox_charge(lua_State *L, uint64_t steps) {
+  const Script *script = state_of(L);
+  struct Sandbox *sandbox = script->sandbox;
+  sandbox->instructions += steps;
+  if (sandbox_stopped(script) || sandbox->instructions > most(script, LIMIT_INSTRUCTIONS))
+    stop(L, LIMIT_INSTRUCTIONS);
+  if (sandbox->instructions < sandbox->next_glance)
+    return;
+  sandbox->next_glance = sandbox->instructions + (sandbox->has_long_strings ? 0 : STEPS_PER_GLANCE);
+  if (script->options.cancel && atomic_load(script->options.cancel))
+    stop(L, CANCELLED);
+  if (is_overdue(script))
+    stop(L, LIMIT_SECONDS);
+}
+
+static void hook(lua_State *L, lua_Debug *event) {
+  struct Sandbox *sandbox = state_of(L)->sandbox;
+  sandbox_charge(L, event->event == LUA_HOOKCOUNT ? (uint64_t)lua_gethookcount(L) : 4);
+  set_hook(L, sandbox->has_long_strings ? 1 : HOOK_PERIOD);
+  if (sandbox->memory > sandbox->next_collection) {
+    note_place(L); /* a refusal of memory leaves no frames to look at */
+    prepare_to_collect(sandbox);
+    lua_gc(L, LUA_GCCOLLECT);
+    if (sandbox->memory > sandbox->exempt_memory + most(state_of(L), LIMIT_MEMORY) / 8 * 7)
+      stop(L, LIMIT_MEMORY); /* and not collect ever more often for ever less */
+    plan_collection(state_of(L));
+  }
+}
+
+void sandbox_stop(lua_State *L, Limit limit) { stop(L, (int)limit); }
 
 void sandbox_count_definition(lua_State *L) {
-  if (++state_of(L)->sandbox->definitions > MOST_DEFINITIONS)
-    stop(L, "the script made too many definitions");
+  const Script *script = state_of(L);
+  if (++script->sandbox->definitions > most(script, LIMIT_DEFINITIONS))
+    stop(L, LIMIT_DEFINITIONS);
 }
 
-bool sandbox_stopped(const Script *script) { return script->sandbox->stopped; }
+bool sandbox_stopped(const Script *script) { return script->sandbox->stopped != RUNNING || script->out_of_memory; }
+void sandbox_memory_failed(Script *script) { mark_stopped(script, LIMIT_MEMORY); }
 
-void sandbox_memory_failed(Script *script) {
-  if (script->sandbox->allocator_refused)
-    script->out_of_memory = true;
-  else if (!script->sandbox->stopped)
-    script->sandbox->stopped = "the script used too much memory";
+void sandbox_arena_failed(Script *script) {
+  Arena *arena = script->program->arena;
+  script->out_of_memory |= !arena->hit_ceiling;
+  arena->hit_ceiling = false;
+  arena->ceiling = 0; /* the report needs room */
+  if (!lua_checkstack(script->running, 4))
+    lua_settop(script->running, 0);
+  stop(script->running, LIMIT_CODE);
 }
 
 bool sandbox_report(Script *script, Diags *diags) {
   const struct Sandbox *sandbox = script->sandbox;
-  if (sandbox->stopped)
-    diag_help(diags, diag_error(diags, "limit", sandbox->place, "%s", sandbox->stopped),
-              "look for a loop that never ends");
-  return sandbox->stopped;
+  if (sandbox->stopped == CANCELLED)
+    diag_error(diags, "limit", sandbox->place, "the script was cancelled");
+  else if (sandbox->stopped != RUNNING)
+    diag_error(diags, "limit", sandbox->place, "%s", limits_complaint((Limit)sandbox->stopped))->help =
+        limits_advice(&script->options.limits, (Limit)sandbox->stopped, diags->arena);
+  return sandbox->stopped != RUNNING;
+}
+
+/* ---- Starting ---- */
+
+void sandbox_enter(Script *script) {
+  struct Sandbox *sandbox = script->sandbox;
+  Arena *arena = script->program->arena;
+  if (sandbox->depth++)
+    return;
+  const uint64_t allowed = most(script, LIMIT_CODE);
+  sandbox->arena_at_entry = arena->size;
+  arena->ceiling = arena->size + (sandbox->code < allowed ? allowed - sandbox->code : 0);
+  sandbox->processor_at_entry = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  sandbox->wall_at_entry = seconds_on(CLOCK_MONOTONIC_COARSE);
+}
+
+void sandbox_leave(Script *script) {
+  struct Sandbox *sandbox = script->sandbox;
+  Arena *arena = script->program->arena;
+  if (--sandbox->depth)
+    return;
+  arena->ceiling = 0;
+  sandbox->code += arena->size - sandbox->arena_at_entry;
+  sandbox->seconds += seconds_on(CLOCK_THREAD_CPUTIME_ID) - sandbox->processor_at_entry;
+}
+
+void sandbox_exempt(Script *script) {
+  struct Sandbox *sandbox = script->sandbox;
+  sandbox->code = sandbox->definitions = 0;
+  sandbox->exempt_memory = sandbox->memory;
+  plan_collection(script);
+  sandbox_begin(script, NULL);
 }
 
 void sandbox_begin(Script *script, const char *name) {
   struct Sandbox *sandbox = script->sandbox;
-  sandbox->instructions = 0;
-  sandbox->stopped = NULL;
-  sandbox->place = (Place){name, 1, 1};
-}
-
-/* Wraps a function that catches errors, so that it does not catch a limit. */
-static int call_and_pass_limits(lua_State *L) {
-  lua_pushvalue(L, lua_upvalueindex(1));
-  lua_insert(L, 1);
-  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-  Script *script = state_of(L);
-  if (!lua_toboolean(L, 1) && lua_type(L, 2) == LUA_TSTRING && string_equal(lua_tostring(L, 2), "not enough memory"))
-    sandbox_memory_failed(script);
-  if (!script->out_of_memory && !sandbox_stopped(script))
-    return lua_gettop(L);
-  lua_settop(L, 0);
-  return state_abandon(L);
-}
-
-/* load(text [, name [, mode [, env]]]) */
-static int load_text(lua_State *L) {
-  Script *script = state_of(L);
-  Arena *arena = script->program->arena;
-  size_t size = 0;
-  const char *text = luaL_checklstring(L, 1, &size);
-  const char *name = luaL_optstring(L, 2, "load");
-  const bool has_env = !lua_isnone(L, 4);
-  sandbox_count_definition(L);
-  name = arena_printf(arena, "(%.40s #%zu)", name + strspn(name, "=@"), script->sandbox->definitions);
-  Place fault;
-  if (!chunk_load(L, source_new(arena, name, (Bytes){arena_copy(arena, text, size), size}), &fault)) {
-    luaL_pushfail(L);
-    lua_insert(L, -2);
-    return 2;
-  }
-  if (has_env) {
-    lua_pushvalue(L, 4);
-    lua_setupvalue(L, -2, 1);
-  }
-  return 1;
-}
-
-/* The library never prints, so what a script prints becomes a note. */
-static int print_note(lua_State *L) {
-  const int count = lua_gettop(L);
-  luaL_Buffer buffer;
-  luaL_buffinit(L, &buffer);
-  for (int i = 1; i <= count; i++) {
-    luaL_addstring(&buffer, i > 1 ? "\t" : "");
-    luaL_tolstring(L, i, NULL);
-    luaL_addvalue(&buffer);
-  }
-  luaL_pushresult(&buffer);
-  sandbox_count_definition(L);
-  diag_add(state_of(L)->diags, FOIBLE_NOTE, "print", state_caller(L, NULL), "%s", lua_tostring(L, -1));
-  return 0;
-}
-
-static const char *const withheld[] = {"io", "os", "debug", "package", "dofile", "loadfile", "collectgarbage", "warn"};
-
-bool sandbox_withholds(const char *name) {
-  for (size_t i = 0; i < COUNT(withheld); i++)
-    if (string_equal(withheld[i], name))
-      return true;
-  return false;
+  sandbox->instructions = sandbox->next_glance = 0;
+  sandbox->seconds = 0;
+  sandbox->stopped = RUNNING;
+  sandbox->place = name ? (Place){name, 1, 1} : (Place){0};
 }
 
 void sandbox_open(lua_State *L) {
-  static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},        {LUA_TABLIBNAME, luaopen_table},
-                                       {LUA_STRLIBNAME, luaopen_string}, {LUA_MATHLIBNAME, luaopen_math},
-                                       {LUA_UTF8LIBNAME, luaopen_utf8},  {LUA_COLIBNAME, luaopen_coroutine}};
-  for (size_t i = 0; i < COUNT(libraries); i++) {
-    luaL_requiref(L, libraries[i].name, libraries[i].func, true);
-    lua_pop(L, 1);
-  }
-  for (size_t i = 0; i < COUNT(withheld); i++) {
-    lua_pushnil(L);
-    lua_setglobal(L, withheld[i]);
-  }
-  static const char *const catchers[][2] = {{LUA_GNAME, "pcall"}, {LUA_GNAME, "xpcall"}, {LUA_COLIBNAME, "resume"}};
-  for (size_t i = 0; i < COUNT(catchers); i++) {
-    lua_getglobal(L, catchers[i][0]);
-    lua_getfield(L, -1, catchers[i][1]);
-    lua_pushcclosure(L, call_and_pass_limits, 1);
-    lua_setfield(L, -2, catchers[i][1]);
-    lua_pop(L, 1);
-  }
-  lua_register(L, "load", load_text);
-  lua_register(L, "print", print_note);
-  lua_sethook(L, count_instructions, LUA_MASKCOUNT, HOOK_PERIOD);
+  struct Sandbox *sandbox = state_of(L)->sandbox;
+  lua_gc(L, LUA_GCSTOP);
+  const char *memory = lua_newuserdatauv(L, 1, 0);
+  sandbox->userdata_offset = (size_t)(memory - sandbox->newest);
+  lua_State *keeper = lua_newthread(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, keeper);
+  state_push_weak_table(L, sandbox);
+  lua_pushliteral(L, "__mode");
+  lua_xmove(L, keeper, 2);
+  sandbox->keeper = keeper;
+  lua_pop(L, 1);
+  sandbox_open_globals(L);
+  set_hook(L, HOOK_PERIOD);
 }
 
-static void close_state(void *data) { lua_close(data); }
+static void close_state(void *data) {
+  Script *script = data;
+  script->sandbox->keeper = NULL;
+  lua_close(script->main);
+}
 
 void sandbox_new(Script *script) {
   Arena *arena = script->program->arena;
   script->sandbox = NEW(arena, struct Sandbox);
+  *script->sandbox = (struct Sandbox){.stopped = RUNNING, .next_collection = LEAST_GARBAGE};
   script->main = script->running = lua_newstate(allocate, script);
   if (!script->main)
     heap_fail(arena->heap);
   *(Script **)lua_getextraspace(script->main) = script;
-  arena_defer(arena, close_state, script->main);
+  arena_defer(arena, close_state, script);
 }

@@ -105,6 +105,9 @@ static bool push_file(lua_State *L, const char *path) {
   if (push_loaded(L, path))
     return true;
   Script *script = state_of(L);
+  const char *objection = sandbox_forbids(script, path);
+  if (objection)
+    luaL_error(L, "the sandbox does not read %s: %s", path, objection);
   Bytes text;
   const int error = file_read(script->program->arena, path, LARGEST_SCRIPT, &text);
   if (error == ENOENT || error == ENOTDIR)
@@ -178,8 +181,13 @@ Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
   Script *script = NEW(arena, Script);
   *program = (Program){.arena = arena, .types.arena = arena, .script = script};
   *script = (Script){.program = program, .diags = diags, .options = options, .layer = LAYER_LIBRARY, .folder = ""};
+  /* The library is no script of the user's, and no limit is so low as to keep it out. */
+  script->options.limits = limits_read((Strings){0}, true, diags);
+  script->options.limits.most[LIMIT_SECONDS] = UINT32_MAX;
   sandbox_new(script);
   state_protect(script, diags, load_library, script);
+  script->options.limits = options.limits;
+  sandbox_exempt(script);
   script->layer = LAYER_USER;
   return program;
 }
@@ -204,8 +212,11 @@ static void load_user_script(Program *program, UserScript user) {
   Script *script = program->script;
   program->has_scripts = true;
   script->folder = file_beside(program->arena, user.name, "");
+  if (!strings_contain(script->roots, user.name))
+    PUSH(program->arena, script->roots, user.name);
   sandbox_begin(script, user.name);
   define_finish(script, state_protect(script, script->diags, run_user_script, &user));
+  sandbox_begin(script, NULL); /* for the library's bodies, which are compiled when they are first used */
 }
 
 void script_load_string(Program *program, const char *name, Bytes text) {

@@ -2,6 +2,7 @@
 #ifndef FOIBLE_SCRIPT_SCRIPT_H
 #define FOIBLE_SCRIPT_SCRIPT_H
 
+#include "script/limits.h"
 #include "script/program.h"
 #include "script/source.h"
 
@@ -12,7 +13,8 @@ typedef struct Script Script;
 typedef struct {
   Strings definitions; /* "key=value" */
   Strings include_dirs;
-  bool no_std;
+  bool no_std, no_sandbox;
+  Limits limits;
   const atomic_bool *cancel;
   /* What the next stage supplies: the names of a body's built-in functions, and a way to compile a user's body while
    * its upvalues have the values that they had at its definition. `compile` may give false, for a body that names

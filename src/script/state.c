@@ -68,7 +68,7 @@ Diagnostic *state_error(lua_State *L, const char *code, const char *format, ...)
   const char *message = arena_vprintf(diags->arena, format, args);
   va_end(args);
   Notes trace = {0};
-  Diagnostic *error = diag_error(diags, code, state_caller(L, &trace), "%s", message);
+  Diagnostic *error = diag_error(diags, code, state_caller(L, &trace), "%.4000s", message);
   diag_notes(diags, error, trace);
   return error;
 }
@@ -76,6 +76,19 @@ Diagnostic *state_error(lua_State *L, const char *code, const char *format, ...)
 int state_abandon(lua_State *L) {
   lua_pushlightuserdata(L, state_of(L));
   return lua_error(L);
+}
+
+void state_push_weak_table(lua_State *L, const void *key) {
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, key) != LUA_TNIL)
+    return;
+  lua_pop(L, 1);
+  lua_newtable(L);
+  lua_newtable(L);
+  lua_pushliteral(L, "k");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, key);
 }
 
 Strings state_keys(lua_State *L, int index, Arena *arena) {
@@ -125,7 +138,7 @@ static void advise(lua_State *L, Diagnostic *error) {
 /* The message handler: runs while the failing frames are still on the stack. */
 static int report_error(lua_State *L) {
   Script *script = state_of(L);
-  if (lua_touserdata(L, 1) == script || script->out_of_memory || sandbox_stopped(script))
+  if (lua_touserdata(L, 1) == script || sandbox_stopped(script))
     return 1;
   const bool has_text = lua_isstring(L, 1) || (luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1));
   const char *message = has_text ? state_bare_message(lua_tostring(L, -1))
@@ -154,9 +167,7 @@ static int run_protected(lua_State *L) {
 /* A longjmp past Lua's frames would corrupt its state, so inside Lua an arena fails by a Lua error. */
 static void raise_no_memory(void *data) {
   Script *script = data;
-  script->out_of_memory = true;
-  lua_settop(script->running, 0);
-  state_abandon(script->running);
+  sandbox_arena_failed(script);
 }
 
 bool state_protect(Script *script, Diags *diags, void (*work)(lua_State *L, void *data), void *data) {
@@ -173,7 +184,9 @@ bool state_protect(Script *script, Diags *diags, void (*work)(lua_State *L, void
     lua_pushcfunction(L, report_error);
     lua_pushcfunction(L, run_protected);
     lua_pushlightuserdata(L, &call);
+    sandbox_enter(script);
     status = lua_pcall(L, 1, 0, top + 1);
+    sandbox_leave(script);
   }
   const bool reported = status == LUA_ERRRUN && lua_touserdata(L, -1) == script;
   lua_settop(L, top);

@@ -17,6 +17,9 @@ struct Script {
   bool out_of_memory;
   Layer layer;        /* of what is being defined */
   const char *folder; /* of the script that is being loaded, with its slash */
+  Strings roots;      /* the scripts that the caller has loaded */
+  size_t strings_loaded;
+  lua_Integer values_shown; /* by `tostring`, which numbers them */
   VEC(Source *) sources;
   Table sources_by_name;
   Strings dependencies;
@@ -43,6 +46,8 @@ Diagnostic *state_error(lua_State *L, const char *code, const char *format, ...)
 /* Ends the script, whose error has been reported. */
 int state_abandon(lua_State *L);
 
+/* Pushes the table with weak keys that the registry holds under `key`, making it if need be. */
+void state_push_weak_table(lua_State *L, const void *key);
 /* q.macro(name, fn) */
 int state_macro(lua_State *L);
 /* The table's string keys, sorted. */

@@ -1,0 +1,36 @@
+/* The files that a script may have read: plain files under its own folder or an include folder. Links are followed
+ * before the question is asked, so that none leads out. */
+#include "script/sandbox.h"
+
+#include "base/file.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool lies_under(const char *real, const char *folder) {
+  char root[PATH_MAX];
+  if (!realpath(folder[0] ? folder : ".", root))
+    return false;
+  return string_starts(real, root) && (real[strlen(root)] == '/' || string_equal(root, "/"));
+}
+
+const char *sandbox_forbids(Script *script, const char *path) {
+  Arena *arena = script->program->arena;
+  char real[PATH_MAX];
+  struct stat status;
+  if (script->options.no_sandbox || !realpath(path, real) || stat(real, &status))
+    return NULL;
+  if (!S_ISREG(status.st_mode))
+    return "it is not a plain file";
+  EACH (folder, script->options.include_dirs)
+    if (lies_under(real, *folder))
+      return NULL;
+  /* The caller chose the scripts, so where one is a link, the folder behind it is its own too. */
+  char behind_links[PATH_MAX];
+  EACH (name, script->roots)
+    if (lies_under(real, file_beside(arena, *name, "")) ||
+        (realpath(*name, behind_links) && lies_under(real, file_beside(arena, behind_links, ""))))
+      return NULL;
+  return "it lies outside the script's folder and those given with -I";
+}

@@ -1,0 +1,5 @@
+-- expect anywhere: error[limit] nest too deeply
+local function deeper()
+  return 1 + deeper()
+end
+deeper()
