@@ -214,6 +214,23 @@ FOIBLE_API foible_status foible_lower(foible_context *context, const foible_lowe
 
 typedef struct {
   unsigned version;
+  foible_target target;
+  foible_format format;
+  const char *module;         /* the path of a .ll or .bc file */
+  const char *const *kernels; /* functions to make kernels of; with none here or in `each`, every export is kept */
+  const char *const *each;    /* the same, for functions whose first parameter is the thread's index */
+  const char *const *links;   /* paths of modules that define what it calls */
+  bool bounded;               /* each of `each` gains a last u64 parameter: threads from that index on do nothing */
+  bool optimize;              /* optimise IR and bitcode too, as machine code always is */
+  bool require_proved;
+} foible_apply_options;
+
+/* Puts the quirks into a front end's module, and compiles it for a back end. */
+FOIBLE_API foible_status foible_apply(foible_context *context, const foible_apply_options *options,
+                                      foible_report **out);
+
+typedef struct {
+  unsigned version;
   const char *module;        /* the path of a .ll or .bc file */
   const char *host, *device; /* its two functions; default: "src" and "tgt" */
   unsigned unroll;           /* the loop bound; 0 lets Foible find one */

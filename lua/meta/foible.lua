@@ -74,6 +74,18 @@
 ---@field group_count? foible.Device
 ---@field barrier? foible.Device
 ---@field stop? foible.Device|"return" how a thread stops
+---@field generic? integer|false the address space that can point into the others (default: 0)
+---@field layout? string LLVM's data layout, for a triple that LLVM has no target for
+---@field kernels? "ptx_kernel"|"amdgpu_kernel"|"spir_kernel"|"air" the convention of kernels
+---@field convention? "c"|"spir_func" the convention of other functions
+---@field formats? string[] which of "ptx", "hsaco", "spv" and "o" it writes
+---@field flags? string[] options for LLVM
+---@field passes? string a pipeline to run after the optimiser
+---@field accepts? string[] patterns of other triples that it takes as its own
+---@field provides? string[] patterns of the symbols that the device defines
+---@field rejects? string[] patterns of the intrinsics, types and constructs that it cannot have
+---@field barriers? string[] patterns of the functions in which a group's threads wait
+---@field libraries? table<string, string|string[]> the symbols of each vendor library
 ---@field [string] any
 
 ---@class foible.Protocol

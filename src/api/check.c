@@ -1,6 +1,7 @@
 /* foible_check */
 #include "api/operation.h"
 
+#include "apply/apply.h"
 #include "check/plan.h"
 
 /* Quirks are dealt out in turn, so the widths of one generic, which cost alike, go to different shards. */
@@ -24,7 +25,10 @@ static void check(Operation *operation, const void *data) {
   const Selections selections = plan_backends(job, program, options->backends);
   if (job->diags->misused)
     return;
-  const Checks checks = plan_checks(job, program, quirks, selections, options->backends && *options->backends);
+  Checks checks = plan_checks(job, program, quirks, selections, options->backends && *options->backends);
+  apply_against(job, program, strings_copy(job->arena, options->against), &checks);
+  if (job->diags->misused)
+    return;
   operation->checking.require_proved = options->require_proved;
   operation->checking.trust_library = false;
   operation->results.lists_verdicts = true;

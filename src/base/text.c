@@ -116,6 +116,13 @@ bool strings_contain(Strings strings, const char *string) {
   return false;
 }
 
+bool strings_match(Strings patterns, const char *string) {
+  EACH (pattern, patterns)
+    if (string_matches(string, *pattern))
+      return true;
+  return false;
+}
+
 const char *strings_join(Arena *arena, Strings strings, const char *separator) {
   Text text = {.arena = arena};
   for (size_t i = 0; i < strings.count; i++) {

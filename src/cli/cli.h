@@ -20,6 +20,8 @@ typedef struct {
   const struct Command *command;
   Words operands;
   Words backends, only, against, definitions, include_dirs, limits;
+  Words kernels, each, links;
+  bool bounded, optimize;
   const char *output, *cpu, *protocol, *require, *shard, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *color;
   bool json, no_std, no_sandbox, no_cache, werror, help, version;

@@ -47,6 +47,22 @@ static int lower(const Arguments *arguments) {
   RETURN_OPERATION(arguments, 0, foible_lower, &options);
 }
 
+static int apply(const Arguments *arguments) {
+  if (!arguments->operands.count)
+    return cli_misuse(arguments, "`apply` needs a module");
+  foible_apply_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                  .module = arguments->operands.items[0],
+                                  .kernels = arguments->kernels.items,
+                                  .each = arguments->each.items,
+                                  .links = arguments->links.items,
+                                  .bounded = arguments->bounded,
+                                  .optimize = arguments->optimize,
+                                  .require_proved = arguments->require};
+  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
+    return FOIBLE_USAGE;
+  RETURN_OPERATION(arguments, 1, foible_apply, &options);
+}
+
 static int prove(const Arguments *arguments) {
   uint64_t unroll = 0;
   if (arguments->operands.count != 1)
@@ -68,6 +84,9 @@ const Command cli_commands[] = {
      "--backend --against --require --only --shard", check},
     {"lower", "[SCRIPT...] -b BACKEND -o OUT", "Compile quirks to .ll .bc .ptx .hsaco .spv or .o, as OUT's suffix says",
      "--backend --output --require --only", lower},
+    {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
+     "Put the quirks into a front end's module, and compile it for a device",
+     "--backend --output --kernel --each --link --bounded --optimize --require", apply},
     {"prove", "MODULE [--host src] [--device tgt] [--unroll N]",
      "Decide whether one function of an LLVM module is consistent with another", "--host --device --unroll --require",
      prove},

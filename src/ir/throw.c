@@ -40,10 +40,15 @@ LLVMValueRef throw_build(Arena *arena, LLVMBuilderRef builder, const Throw *site
   return call;
 }
 
-bool throw_read(Arena *arena, LLVMValueRef instruction, Throw *site) {
+bool throw_is_marker(LLVMValueRef instruction) {
   LLVMValueRef callee = module_callee(instruction);
-  if (!callee || !string_starts(module_name_of(callee), THROW_PREFIX))
+  return callee && string_starts(module_name_of(callee), THROW_PREFIX);
+}
+
+bool throw_read(Arena *arena, LLVMValueRef instruction, Throw *site) {
+  if (!throw_is_marker(instruction))
     return false;
+  LLVMValueRef callee = module_callee(instruction);
   *site = (Throw){.type = arena_strdup(arena, module_name_of(callee) + strlen(THROW_PREFIX)),
                   .reason = attached(arena, instruction, "foible-reason"),
                   .quirk = attached(arena, instruction, "foible-quirk"),

@@ -8,6 +8,8 @@
 #include <llvm-c/Types.h>
 
 #define THROW_PREFIX "foible.throw."
+/* An attribute that tells apart a module's throws where all else about them is equal. */
+#define THROW_MARK "foible-mark"
 
 /* All but the type may be NULL. */
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
 
 /* Builds the call, but not the `unreachable`. */
 LLVMValueRef throw_build(Arena *arena, LLVMBuilderRef builder, const Throw *site);
+bool throw_is_marker(LLVMValueRef instruction);
 /* False if the instruction is not such a call. */
 bool throw_read(Arena *arena, LLVMValueRef instruction, Throw *site);
 

@@ -63,10 +63,65 @@ static void read_hook(Form *form, Backend *backend, Hook hook) {
   form_compile(form, backend->hooks[hook]);
 }
 
+static const char *read_choice(Form *form, const char *field, const char *const *choices, const char *otherwise) {
+  const char *choice = form_string(form, field, otherwise);
+  const Strings known = strings_copy(form->diags->arena, choices);
+  if (choice && !strings_contain(known, choice))
+    diag_suggest(form->diags, form_error(form, "type", field, "`%s` cannot be \"%s\"", field, choice), choice, known);
+  return choice;
+}
+
+static Strings read_more(Form *form, const char *field, Strings inherited) {
+  const Strings more = form_strings(form, field, (Strings){0});
+  inherited.capacity = inherited.count; /* so that the parent's list is copied before it grows */
+  EACH (item, more)
+    PUSH(form->program->arena, inherited, *item);
+  return inherited;
+}
+
+static void read_libraries(Form *form, Backend *backend) {
+  Form libraries;
+  if (!open_table(form, "libraries", "a table such as { [\"libdevice.10.bc\"] = \"__nv_*\" }", &libraries))
+    return;
+  const Strings names = state_keys(form->L, libraries.table, form->program->arena);
+  backend->libraries.capacity = backend->libraries.count;
+  EACH (name, names)
+    PUSH(form->program->arena, backend->libraries, {*name, form_strings(&libraries, *name, (Strings){0})});
+  close_table(form, &libraries);
+}
+
+static void read_generic(Form *form, Backend *backend) {
+  if (!form_push(form, "generic"))
+    return;
+  const bool none = lua_isboolean(form->L, -1) && !lua_toboolean(form->L, -1);
+  lua_pop(form->L, 1);
+  backend->generic = none ? -1 : form_integer(form, "generic", 0, LAST_SPACE, backend->generic);
+}
+
+/* What the device stage needs to make code. */
+static void read_code_generation(Form *form, Backend *backend) {
+  static const char *const kernels[] = {"ptx_kernel", "amdgpu_kernel", "spir_kernel", "air", NULL};
+  static const char *const conventions[] = {"c", "spir_func", NULL};
+  backend->layout = form_string(form, "layout", backend->layout);
+  backend->kernels = read_choice(form, "kernels", kernels, backend->kernels);
+  backend->convention = read_choice(form, "convention", conventions, backend->convention);
+  backend->passes = form_string(form, "passes", backend->passes);
+  backend->formats = form_strings(form, "formats", backend->formats);
+  backend->flags = form_strings(form, "flags", backend->flags);
+  backend->accepts = read_more(form, "accepts", backend->accepts);
+  backend->provides = read_more(form, "provides", backend->provides);
+  backend->rejects = read_more(form, "rejects", backend->rejects);
+  backend->barriers = read_more(form, "barriers", backend->barriers);
+  read_libraries(form, backend);
+  read_generic(form, backend);
+}
+
 int define_backend(lua_State *L) {
-  static const char *const fields[] = {"extends",     "abstract", "triple", "cpu",      "features", "protocol",
-                                       "lacks",       "inexact",  "spaces", "local_id", "group_id", "group_size",
-                                       "group_count", "barrier",  "stop",   NULL};
+  static const char *const fields[] = {"extends",     "abstract",  "triple",  "cpu",      "features", "protocol",
+                                       "lacks",       "inexact",   "spaces",  "local_id", "group_id", "group_size",
+                                       "group_count", "barrier",   "stop",    "layout",   "kernels",  "convention",
+                                       "passes",      "formats",   "flags",   "accepts",  "provides", "rejects",
+                                       "barriers",    "libraries", "generic", NULL};
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);
@@ -83,6 +138,7 @@ int define_backend(lua_State *L) {
   backend->lacks = form_lacks(&form, "lacks", backend->lacks);
   backend->inexact = form_strings(&form, "inexact", backend->inexact);
   read_spaces(&form, backend);
+  read_code_generation(&form, backend);
   for (Hook hook = 0; hook < HOOK_COUNT; hook++)
     read_hook(&form, backend, hook);
   if (!form.failed && !backend->triple && !backend->abstract)

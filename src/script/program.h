@@ -79,6 +79,12 @@ typedef enum {
 
 extern const char *const program_hook_names[HOOK_COUNT];
 
+/* A vendor's bitcode library, for the error that asks for it. */
+typedef struct {
+  const char *name;
+  Strings symbols; /* patterns */
+} VendorLibrary;
+
 /* Fields that a script leaves out are those of the back end that it extends. */
 typedef struct Backend {
   const char *name;
@@ -89,7 +95,19 @@ typedef struct Backend {
   Strings lacks;   /* scalar types: "f64", "i128" */
   Strings inexact; /* what it cannot promise: "subnormals", "division", "sqrt", "rem", "contraction" */
   unsigned spaces[SPACE_COUNT];
+  int64_t generic; /* the address space that can point into the others, or -1 */
   Impl *hooks[HOOK_COUNT];
+  const char *layout;     /* where LLVM has no such target to ask */
+  const char *kernels;    /* their convention; NULL where a kernel is a function that is called once for each thread */
+  const char *convention; /* of other functions; NULL is C's */
+  const char *passes;     /* run after the optimiser, or NULL */
+  Strings formats, flags; /* the suffixes of its machine code, and options for LLVM */
+  /* Patterns; each list adds to that of the back end that it extends. */
+  Strings accepts;  /* other triples that it takes as its own */
+  Strings provides; /* symbols that the device defines */
+  Strings rejects;  /* intrinsics, types and constructs that it cannot have, unless it provides them */
+  Strings barriers; /* functions in which a group's threads wait for each other */
+  VEC(VendorLibrary) libraries;
 } Backend;
 
 typedef struct {

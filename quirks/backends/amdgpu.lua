@@ -1,0 +1,38 @@
+-- AMD's GPUs, as code objects for the HSA runtime.
+local q = require("foible")
+local grid = require("quirks.backends.grid")
+
+-- How the hidden arguments of a kernel begin, from version 5 of the code object on.
+local Launch = q.struct({ { "group_count", q.array(q.u32, 3) }, { "group_size", q.array(q.u16, 3) } })
+local launch = q.intrinsic("llvm.amdgcn.implicitarg.ptr", q.fn({}, q.ptr(Launch, "constant")))
+local wait = q.intrinsic("llvm.amdgcn.s.barrier", q.fn({}))
+
+q.backend("amdgpu", {
+  extends = "grid",
+  triple = "amdgcn-amd-amdhsa",
+  cpu = "gfx90a",
+  kernels = "amdgpu_kernel",
+  formats = { "hsaco", "o" },
+  spaces = { global = 1, constant = 4, shared = 3, private = 5 },
+  provides = { "llvm.amdgcn.*" },
+  rejects = grid.intrinsics("tan asin acos atan atan2 sinh cosh tanh sincos sincospi powi"),
+  libraries = {
+    ["ROCm's amdgcn/bitcode/ocml.bc"] = "__ocml_*",
+    ["ROCm's amdgcn/bitcode/ockl.bc"] = "__ockl_*",
+    ["one of ROCm's amdgcn/bitcode/oclc_*.bc"] = "__oclc_*",
+  },
+  local_id = grid.by_dimension("llvm.amdgcn.workitem.id"),
+  group_id = grid.by_dimension("llvm.amdgcn.workgroup.id"),
+  group_size = function(dimension)
+    return q.u32(launch().group_size[dimension])
+  end,
+  group_count = function(dimension)
+    return launch().group_count[dimension]
+  end,
+  barrier = function()
+    q.fence("release")
+    wait()
+    q.fence("acquire")
+  end,
+  stop = q.intrinsic("llvm.amdgcn.endpgm"),
+})

@@ -1,0 +1,5 @@
+-- Any OpenCL device that takes SPIR-V.
+local q = require("foible")
+require("quirks.backends.spirv")
+
+q.backend("opencl", { extends = "spirv" })

@@ -1,0 +1,25 @@
+/* foible_apply */
+#include "apply/apply.h"
+#include "api/output.h"
+
+static void apply(Operation *operation, const void *data) {
+  const foible_apply_options *options = data;
+  Job *job = &operation->job;
+  if (!options->module)
+    diag_misuse(job->diags, "usage", NULL, "no module was given");
+  Device *device = device_open(job, operation->program, &options->target, options->format);
+  if (!device || job->diags->misused)
+    return;
+  operation->checking.require_proved = options->require_proved;
+  device->bounded = options->bounded;
+  device->optimize |= options->optimize;
+  const ApplyRequest request = {options->module, strings_copy(job->arena, options->kernels),
+                                strings_copy(job->arena, options->each), strings_copy(job->arena, options->links),
+                                &operation->checking};
+  if (apply_module(device, &request))
+    output_finish(operation, device);
+}
+
+foible_status foible_apply(foible_context *context, const foible_apply_options *options, foible_report **out) {
+  return operation_run(context, apply, options, out);
+}

@@ -1,0 +1,216 @@
+/* The walk over what the entries reach. */
+#include "apply/walk.h"
+#include "device/origin.h"
+#include "device/steps.h"
+
+Symbol *walk_symbol(Walk *walk, LLVMValueRef value) {
+  Symbol **symbol =
+      (Symbol **)table_slot(walk->arena, &walk->symbols, (Bytes){(const char *)&value, sizeof(LLVMValueRef)});
+  return *symbol ? *symbol : (*symbol = NEW(walk->arena, Symbol));
+}
+
+/* Where a replaced function is exported or its address is taken, one with its type stands in. That only calls the old
+ * one, and so comes to call the quirk as any other caller does. */
+static LLVMValueRef make_stand_in(Walk *walk, LLVMValueRef function) {
+  LLVMValueRef stand_in = edit_forward(walk->arena, walk->device->builder, function);
+  const Values calls = edit_calls(walk->arena, function);
+  LLVMReplaceAllUsesWith(function, stand_in);
+  EACH (call, calls)
+    LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);
+  edit_rename(stand_in, arena_printf(walk->arena, "%s.replaced", module_name_of(function)));
+  *walk_symbol(walk, stand_in) = (Symbol){.from_module = true, .matched = true};
+  return stand_in;
+}
+
+static Symbol *match(Walk *walk, LLVMValueRef function) {
+  Symbol *symbol = walk_symbol(walk, function);
+  if (symbol->matched || !symbol->from_module)
+    return symbol;
+  symbol->matched = true;
+  symbol->quirk = match_choose(walk->matcher, function);
+  symbol->replacement = symbol->quirk ? lower_device(walk->device->lowering, symbol->quirk) : NULL;
+  LLVMValueRef marker = symbol->replacement ? cut_only_marker(symbol->replacement) : NULL;
+  if (marker) {
+    Site site = cut_site_of(walk, marker);
+    site.settled_type = site.settled_reason = symbol->quirk->layer == LAYER_USER;
+    site.family = catch_family(walk->arena, site.throw.type, NULL);
+    symbol->only = arena_copy(walk->arena, &site, sizeof site);
+    symbol->throws = true;
+  }
+  return symbol;
+}
+
+static void replace_call(Walk *walk, LLVMValueRef call, const Symbol *callee) {
+  LLVMValueRef function = module_callee(call);
+  bool same = LLVMGetNumArgOperands(call) >= LLVMCountParams(function) &&
+              LLVMTypeOf(call) == LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  for (unsigned i = 0; same && i < LLVMCountParams(function); i++)
+    same = LLVMTypeOf(LLVMGetOperand(call, i)) == LLVMTypeOf(LLVMGetParam(function, i));
+  if (!same) {
+    diag_error(walk->device->job->diags, "stale", callee->quirk->place,
+               "`%s` does not fit a call in `%s`, which gives `%s` other types than it is declared with",
+               callee->quirk->name, origin_name(walk->arena, edit_function_of(call)),
+               origin_name(walk->arena, function));
+    return;
+  }
+  const char *catches = edit_get_string(&walk->scratch, call, CATCH_TYPES);
+  LLVMValueRef made = fit_replace_call(&walk->scratch, walk->device->builder, call, callee->replacement);
+  if (catches)
+    edit_set_string(made, CATCH_TYPES, catches);
+}
+
+/* A call through an alias, as C++ has for constructors, is a call of the function. */
+static LLVMValueRef resolve_callee(LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  while (LLVMIsAGlobalAlias(callee))
+    callee = LLVMAliasGetAliasee(callee);
+  if (LLVMIsAFunction(callee) && callee != LLVMGetCalledValue(call))
+    LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, callee);
+  return LLVMIsAFunction(callee);
+}
+
+static void enter_function(Walk *walk, LLVMValueRef function) {
+  LLVMBuilderRef builder = walk->device->builder;
+  PUSH(walk->arena, walk->functions, function);
+  table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
+  retarget_function(walk, function);
+  if (catch_remove_invokes(walk, function) || walk->julia)
+    edit_prune(&walk->scratch, builder, function);
+  if (walk->julia)
+    julia_clean(&walk->scratch, builder, function);
+  EACH_INSTRUCTION (call, function) {
+    LLVMValueRef callee = LLVMIsACallInst(call) ? resolve_callee(call) : NULL;
+    const Symbol *symbol = callee ? match(walk, callee) : NULL;
+    if (symbol && symbol->replacement && !symbol->only)
+      replace_call(walk, call, symbol);
+  }
+}
+
+typedef struct {
+  LLVMValueRef value;
+  bool entered;
+} Visit;
+
+typedef VEC(Visit) Visits;
+
+static void enter(Walk *walk, LLVMValueRef value, Visits *stack) {
+  const bool own = walk_symbol(walk, value)->from_module;
+  if (LLVMIsAGlobalVariable(value))
+    PUSH(walk->arena, walk->variables, value);
+  else if (own && LLVMIsAFunction(value) && !LLVMIsDeclaration(value))
+    enter_function(walk, value);
+  References references = {0};
+  graph_references(&walk->scratch, value, &references);
+  for (size_t i = references.count; i-- > 0;) {
+    LLVMValueRef target = references.items[i].symbol;
+    if (own && LLVMIsAFunction(target) && match(walk, target)->replacement) {
+      if (!edit_address_taken(target))
+        continue;
+      target = make_stand_in(walk, target);
+    }
+    if (!walk_symbol(walk, target)->visited)
+      PUSH(walk->arena, *stack, {target, false});
+  }
+}
+
+static void leave(Walk *walk, LLVMValueRef value) {
+  if (LLVMIsAFunction(value) && !LLVMIsDeclaration(value))
+    cut_function(walk, value);
+  walk_symbol(walk, value)->left = true;
+}
+
+static void walk_from(Walk *walk, LLVMValueRef root, Visits *stack) {
+  PUSH(walk->arena, *stack, {root, false});
+  while (stack->count) {
+    const Visit visit = stack->items[--stack->count];
+    Symbol *symbol = walk_symbol(walk, visit.value);
+    if (visit.entered) {
+      leave(walk, visit.value);
+    } else if (!symbol->visited) {
+      symbol->visited = true;
+      PUSH(walk->arena, *stack, {visit.value, true});
+      enter(walk, visit.value, stack);
+    }
+    arena_free(&walk->scratch);
+  }
+}
+
+/* What the front end worked out about callers no longer holds where a callee is now something else. */
+static void forget_replaced(Walk *walk) {
+  ValueSet changed = {0};
+  const Quirks reached = lower_reached(walk->device->lowering);
+  EACH (quirk, reached)
+    if (!(*quirk)->consistent && lower_device(walk->device->lowering, *quirk))
+      graph_add(walk->arena, &changed, lower_device(walk->device->lowering, *quirk));
+  graph_add_callers(walk->arena, &changed);
+  device_forget_effects(&changed);
+  static const char *const of_params[] = {"readnone", "readonly",    "writeonly", "captures",
+                                          "returned", "initializes", NULL};
+  static const char *const of_results[] = {"range", "nofpclass", NULL};
+  EACH (function, changed.list) {
+    edit_drop_attributes(*function, LLVMAttributeReturnIndex, of_results);
+    for (unsigned i = 1; i <= LLVMCountParams(*function); i++)
+      edit_drop_attributes(*function, i, of_params);
+  }
+}
+
+/* A throw in a system header is reported at the line that called into it, so each such call gets its own copy. */
+static bool inline_system_throwers(Walk *walk) {
+  bool any = false;
+  EACH (function, walk->functions) {
+    const Place place =
+        walk_symbol(walk, *function)->throws ? origin_function_place(walk->arena, *function) : (Place){0};
+    if (!place.file || !origin_is_system(place.file))
+      continue;
+    edit_force_inline(*function);
+    any = true;
+  }
+  return !any || device_run_passes(walk->device, "always-inline");
+}
+
+bool apply_module(Device *device, const ApplyRequest *request) {
+  Job *job = device->job;
+  const size_t errors = job->diags->errors;
+  Walk *walk = NEW(job->arena, Walk);
+  *walk = (Walk){.device = device, .arena = job->arena, .scratch = arena_make(job->arena->heap)};
+  if (!load_module(walk, request))
+    return false;
+  walk->matcher = match_begin(job, device->backend, device->lowering, device->selection->winners);
+  Visits stack = {0};
+  EACH (entry, device->entries) {
+    LLVMValueRef function = device_function(device, entry);
+    if (match(walk, function)->replacement) {
+      LLVMValueRef stand_in = make_stand_in(walk, function);
+      edit_rename(function, arena_printf(job->arena, "%s.host", entry->name));
+      edit_rename(stand_in, entry->name);
+      function = stand_in;
+    }
+    walk_from(walk, function, &stack);
+  }
+  if (job->diags->errors != errors)
+    return false;
+  fold_calls(walk, request->checking);
+  catch_report(walk);
+  forget_replaced(walk);
+  load_close(walk);
+  return inline_system_throwers(walk);
+}
+
+void apply_decide(Device *device, const CheckOptions *checking, Quirks quirks) {
+  static const Verdict none = {.kind = VERDICT_UNVERIFIABLE};
+  Checks checks = {0};
+  EACH (quirk, quirks)
+    if (!table_get_at(&device->decided, *quirk))
+      PUSH(device->job->arena, checks, {.quirk = *quirk, .selection = device->selection});
+  check_quirks(device->job, device->program, checking, checks, &device->verdicts);
+  EACH (check, checks)
+    table_put_at(device->job->arena, &device->decided, check->quirk, (void *)(check->verdict ? check->verdict : &none));
+}
+
+bool apply_validate(Device *device, const CheckOptions *checking, Verdicts *verdicts) {
+  const size_t errors = device->job->diags->errors;
+  apply_decide(device, checking, device->used);
+  EACH (verdict, device->verdicts)
+    PUSH(device->job->arena, *verdicts, *verdict);
+  return device->job->diags->errors == errors;
+}

@@ -1,0 +1,169 @@
+/* The throws of one function. A call that only throws becomes a marker with a site of its own. The blocks from which
+ * nothing but a throw can follow are `doomed`, and slice.c cuts them down. */
+#include "apply/walk.h"
+
+#include <stdlib.h>
+
+LLVMValueRef cut_only_marker(LLVMValueRef function) {
+  enum { MOST_STEPS = 64 };
+  LLVMValueRef at = edit_first(function);
+  for (int steps = 0; at && steps < MOST_STEPS && !throw_is_marker(at); steps++)
+    if (LLVMIsABranchInst(at) && !LLVMIsConditional(at))
+      at = LLVMGetFirstInstruction(LLVMGetSuccessor(at, 0));
+    else if (LLVMIsAAllocaInst(at) || (LLVMIsAStoreInst(at) && LLVMIsAAllocaInst(edit_base(LLVMGetOperand(at, 1)))))
+      at = LLVMGetNextInstruction(at);
+    else
+      return NULL;
+  return at && throw_is_marker(at) ? at : NULL;
+}
+
+LLVMValueRef cut_build_marker(Walk *walk, Site site) {
+  LLVMValueRef marker = throw_build(&walk->scratch, walk->device->builder, &site.throw);
+  edit_set_string(marker, THROW_MARK, arena_printf(&walk->scratch, "%zu", walk->sites.count));
+  PUSH(walk->arena, walk->sites, arena_copy(walk->arena, &site, sizeof site));
+  return marker;
+}
+
+Site cut_site_of(Walk *walk, LLVMValueRef marker) {
+  const char *mark = edit_get_string(&walk->scratch, marker, THROW_MARK);
+  const size_t index = mark ? strtoul(mark, NULL, 10) : SIZE_MAX;
+  if (index < walk->sites.count)
+    return *walk->sites.items[index];
+  Site site = {.settled_type = true, .settled_reason = true};
+  throw_read(walk->arena, marker, &site.throw);
+  return site;
+}
+
+/* Whether the instruction is a call that can only end in a throw. So is one of a function that never returns and that
+ * nothing defines: it will be reported, and the code that serves it need not be. */
+static bool is_throw(Walk *walk, LLVMValueRef instruction) {
+  LLVMValueRef callee = module_callee(instruction);
+  if (!callee || throw_is_marker(instruction))
+    return callee;
+  const Symbol *symbol = walk_symbol(walk, callee);
+  return symbol->only || symbol->last_throw ||
+         (LLVMIsDeclaration(callee) && module_has_attribute(callee, MODULE_FUNCTION_INDEX, "noreturn") &&
+          slice_is_host_only(walk, callee));
+}
+
+/* The optimiser merges calls that throw, and passes what differed through phis. Each gets its own block again. */
+static bool unmerge(Walk *walk, LLVMValueRef call) {
+  LLVMBuilderRef builder = walk->device->builder;
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(call);
+  LLVMValueRef phi = LLVMGetPreviousInstruction(call);
+  if (!phi || !LLVMIsAPHINode(phi) || !walk_symbol(walk, module_callee(call))->only)
+    return false;
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+    LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i), own = edit_new_block(builder, edit_function_of(call), "");
+    LLVMValueRef copy = LLVMInstructionClone(call), terminator = LLVMGetBasicBlockTerminator(from);
+    for (unsigned j = 0; j < LLVMGetNumArgOperands(call); j++) {
+      LLVMValueRef merged = LLVMIsAPHINode(LLVMGetOperand(call, j));
+      for (unsigned k = 0; merged && LLVMGetInstructionParent(merged) == block && k < LLVMCountIncoming(merged); k++)
+        if (LLVMGetIncomingBlock(merged, k) == from)
+          LLVMSetOperand(copy, j, LLVMGetIncomingValue(merged, k));
+    }
+    LLVMInsertIntoBuilder(builder, copy);
+    LLVMBuildUnreachable(builder);
+    for (unsigned j = 0; j < LLVMGetNumSuccessors(terminator); j++)
+      if (LLVMGetSuccessor(terminator, j) == block)
+        LLVMSetSuccessor(terminator, j, own);
+  }
+  return true;
+}
+
+/* Makes each throw the last thing in its block. False if there is none. */
+static bool end_blocks_at_throws(Walk *walk, LLVMValueRef function) {
+  LLVMBuilderRef builder = walk->device->builder;
+  bool any = false, changed = false;
+  EACH_BLOCK (block, function) {
+    LLVMValueRef at = LLVMGetFirstInstruction(block);
+    while (at && !is_throw(walk, at))
+      at = LLVMGetNextInstruction(at);
+    if (at && !LLVMIsAUnreachableInst(LLVMGetNextInstruction(at))) {
+      edit_erase_from(builder, LLVMGetNextInstruction(at));
+      LLVMBuildUnreachable(builder);
+      changed = true;
+    }
+    changed |= at && unmerge(walk, at);
+    any |= at != NULL;
+  }
+  if (changed)
+    edit_prune(&walk->scratch, builder, function);
+  return any;
+}
+
+static LLVMValueRef throw_ending(Walk *walk, LLVMBasicBlockRef block) {
+  LLVMValueRef last = LLVMGetPreviousInstruction(LLVMGetLastInstruction(block));
+  return last && is_throw(walk, last) ? last : NULL;
+}
+
+static bool has_catch(Walk *walk, LLVMBasicBlockRef block) {
+  EACH_IN_BLOCK (at, block)
+    if (walk->catches && LLVMIsACallInst(at) && edit_get_string(&walk->scratch, at, CATCH_TYPES))
+      return true;
+  return false;
+}
+
+/* A bare `unreachable` is no way out, as it is never reached; one after a call that does not return is. */
+static bool is_never_reached(LLVMBasicBlockRef block) { return LLVMIsAUnreachableInst(LLVMGetFirstInstruction(block)); }
+
+static ValueSet find_doomed(Walk *walk, LLVMValueRef function) {
+  Arena *arena = &walk->scratch;
+  ValueSet throwing = {0}, escaping = {0}, doomed = {0};
+  EACH_BLOCK (block, function)
+    if (throw_ending(walk, block))
+      graph_add(arena, &throwing, LLVMBasicBlockAsValue(block));
+  graph_add_predecessors(arena, &throwing);
+  EACH_BLOCK (block, function)
+    if (graph_has(&throwing, block) ? has_catch(walk, block) : !is_never_reached(block))
+      graph_add(arena, &escaping, LLVMBasicBlockAsValue(block));
+  graph_add_predecessors(arena, &escaping);
+  EACH (block, throwing.list)
+    if (!graph_has(&escaping, *block))
+      graph_add(arena, &doomed, *block);
+  return doomed;
+}
+
+static void mark_throws(Walk *walk, LLVMValueRef function, const ValueSet *doomed) {
+  LLVMBuilderRef builder = walk->device->builder;
+  walk->thrown_objects = (Table){0};
+  EACH_BLOCK (block, function) {
+    LLVMValueRef call = throw_ending(walk, block);
+    const Site *thrown = call ? walk_symbol(walk, module_callee(call))->only : NULL;
+    if (!thrown)
+      continue;
+    const char *catches = edit_get_string(&walk->scratch, call, CATCH_TYPES);
+    const Site site = describe_site(walk, call, thrown, doomed);
+    edit_before(builder, call);
+    LLVMValueRef marker = cut_build_marker(walk, site);
+    if (catches)
+      edit_set_string(marker, CATCH_TYPES, catches);
+    if (LLVMGetNumArgOperands(call))
+      table_put_at(&walk->scratch, &walk->thrown_objects, LLVMGetOperand(call, 0), marker);
+    edit_replace(call, NULL);
+  }
+}
+
+void cut_function(Walk *walk, LLVMValueRef function) {
+  Symbol *symbol = walk_symbol(walk, function);
+  if (end_blocks_at_throws(walk, function)) {
+    const ValueSet doomed = find_doomed(walk, function);
+    const bool never_returns = graph_has(&doomed, LLVMGetEntryBasicBlock(function));
+    if (symbol->from_module) {
+      mark_throws(walk, function, &doomed);
+      slice_doomed(walk, function, &doomed);
+    }
+    EACH_BLOCK (block, function) {
+      LLVMValueRef last = never_returns ? throw_ending(walk, block) : NULL;
+      if (last)
+        symbol->last_throw = throw_is_marker(last) ? last : walk_symbol(walk, module_callee(last))->last_throw;
+    }
+    if (symbol->from_module && never_returns && cut_only_marker(function)) {
+      const Site site = cut_site_of(walk, cut_only_marker(function));
+      symbol->only = arena_copy(walk->arena, &site, sizeof site);
+    }
+  }
+  EACH_INSTRUCTION (at, function)
+    if (module_callee(at))
+      symbol->throws |= throw_is_marker(at) || walk_symbol(walk, module_callee(at))->throws;
+}

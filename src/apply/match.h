@@ -1,0 +1,25 @@
+/* Which quirk replaces which function of a module, and how a call of the one becomes a call of the other. */
+#ifndef FOIBLE_APPLY_MATCH_H
+#define FOIBLE_APPLY_MATCH_H
+
+#include "device/edit.h"
+#include "ir/lower.h"
+
+typedef struct Matcher Matcher;
+
+/* Indexes the quirks' symbols, so that a look-up costs the same however many there are. */
+Matcher *match_begin(Job *job, const Backend *backend, const Lowering *lowering, Quirks quirks);
+/* The quirks with a symbol that matches the function's raw or demangled name, in the order of definition. Valid until
+ * the next look-up. */
+Quirks match_all(Matcher *matcher, LLVMValueRef function);
+/* Of those, the one that fits and ranks highest, or NULL. Reports `stale` and `ambiguous`. */
+const Quirk *match_choose(Matcher *matcher, LLVMValueRef function);
+
+/* Whether a quirk can stand for the function: their signatures agree, but for how front ends pass values. */
+bool fit_matches(const Lowering *lowering, const Quirk *quirk, LLVMValueRef function);
+/* Replaces a call of a function by one of `replacement`, which fits it. Gives the new call. */
+LLVMValueRef fit_replace_call(Arena *arena, LLVMBuilderRef builder, LLVMValueRef call, LLVMValueRef replacement);
+/* A function of `type`, which fits `function`, that calls it. */
+LLVMValueRef fit_wrap(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function, LLVMTypeRef type);
+
+#endif

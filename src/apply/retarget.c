@@ -1,0 +1,164 @@
+/* What a host's code must shed to run elsewhere: its processor's attributes, and its reliance on its data layout. */
+#include "apply/walk.h"
+#include "device/origin.h"
+
+#include <llvm-c/Target.h>
+
+/* A host may fuse this or not, and a device always would; unfused, the two give the same results. */
+static void split_multiply_add(LLVMBuilderRef builder, LLVMValueRef call) {
+  edit_before(builder, call);
+  LLVMValueRef product = LLVMBuildFMul(builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), "");
+  edit_replace(call, LLVMBuildFAdd(builder, product, LLVMGetOperand(call, 2), ""));
+}
+
+static void retarget_call(Walk *walk, LLVMValueRef call) {
+  LLVMValueRef callee = LLVMGetCalledValue(call);
+  size_t length = 0;
+  if (LLVMIsAInlineAsm(callee))
+    LLVMGetInlineAsmAsmString(callee, &length);
+  /* Empty assembly is there only to hinder the optimiser. */
+  if (LLVMIsAInlineAsm(callee) && !length && edit_is_void(LLVMTypeOf(call)) && LLVMIsACallInst(call))
+    LLVMInstructionEraseFromParent(call);
+  else if (LLVMIsAInlineAsm(callee))
+    edit_set_string(call, DEVICE_HOST_ASSEMBLY, "");
+  else if (string_starts(edit_callee_name(call), "llvm.fmuladd."))
+    split_multiply_add(walk->device->builder, call);
+  else if (LLVMIsACallInst(call) && LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail)
+    LLVMSetTailCallKind(call, LLVMTailCallKindTail);
+}
+
+void retarget_function(Walk *walk, LLVMValueRef function) {
+  static const char *const unoptimized[] = {"optnone", "noinline", NULL};
+  static const char *const of_hosts[] = {"target-cpu",    "target-features", "tune-cpu", "probe-stack",
+                                         "frame-pointer", "uwtable",         "ssp",      "sspstrong",
+                                         "sspreq",        "nonlazybind",     NULL};
+  if (module_has_attribute(function, MODULE_FUNCTION_INDEX, "optnone"))
+    edit_drop_attributes(function, MODULE_FUNCTION_INDEX, unoptimized);
+  if (!walk->device->foreign || edit_get_string(&walk->scratch, function, RETARGET_NATIVE))
+    return;
+  edit_drop_attributes(function, MODULE_FUNCTION_INDEX, of_hosts);
+  EACH_INSTRUCTION (instruction, function)
+    if (edit_is_call(instruction))
+      retarget_call(walk, instruction);
+}
+
+typedef struct {
+  LLVMTargetDataRef old, new;
+  LLVMBuilderRef builder;
+  Table differs; /* by type: itself if it does, and the table if not */
+  Arena *arena;
+} Layouts;
+
+/* Whether the two layouts give the type another size, or any part of it another offset. */
+static bool differs(Layouts *l, LLVMTypeRef type) {
+  const void *known = table_get_at(&l->differs, type);
+  if (known || !LLVMTypeIsSized(type))
+    return known == type;
+  bool result = LLVMABISizeOfType(l->old, type) != LLVMABISizeOfType(l->new, type);
+  if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+    result |= differs(l, LLVMGetElementType(type));
+  for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind && i < edit_element_count(type); i++)
+    result |= LLVMOffsetOfElement(l->old, type, i) != LLVMOffsetOfElement(l->new, type, i) ||
+              differs(l, edit_element_type(type, i));
+  table_put_at(l->arena, &l->differs, type, result ? (void *)type : (void *)l);
+  return result;
+}
+
+static void address_by_bytes(const Layouts *l, LLVMValueRef gep) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep), word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
+  LLVMValueRef offset = LLVMConstNull(word);
+  edit_before(l->builder, gep);
+  for (unsigned i = 1; i <= LLVMGetNumIndices(gep); i++) {
+    LLVMValueRef index = LLVMGetOperand(gep, i), step = NULL;
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      const unsigned field = (unsigned)LLVMConstIntGetZExtValue(index);
+      step = LLVMConstInt(word, LLVMOffsetOfElement(l->old, type, field), false);
+      type = edit_element_type(type, field);
+    } else {
+      type = i > 1 ? LLVMGetElementType(type) : type;
+      step = LLVMBuildMul(l->builder, LLVMBuildIntCast2(l->builder, index, word, true, ""),
+                          LLVMConstInt(word, LLVMABISizeOfType(l->old, type), false), "");
+    }
+    offset = LLVMBuildAdd(l->builder, offset, step, "");
+  }
+  edit_replace(gep, LLVMBuildGEP2(l->builder, LLVMInt8TypeInContext(LLVMGetTypeContext(word)), LLVMGetOperand(gep, 0),
+                                  &offset, 1, ""));
+}
+
+static void allocate_bytes(const Layouts *l, LLVMValueRef slot) {
+  LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetValueContext(slot)),
+                                     LLVMABISizeOfType(l->old, LLVMGetAllocatedType(slot)));
+  edit_before(l->builder, slot);
+  LLVMValueRef made = LLVMBuildArrayAlloca(l->builder, bytes, LLVMGetOperand(slot, 0), "");
+  LLVMSetAlignment(made, LLVMGetAlignment(slot));
+  edit_replace(slot, made);
+}
+
+/* The same bytes as a packed struct, with its padding spelled out. */
+static LLVMValueRef packed(Layouts *l, LLVMValueRef constant) {
+  LLVMTypeRef type = LLVMTypeOf(constant), byte = LLVMInt8TypeInContext(LLVMGetTypeContext(type));
+  const bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+  if (!differs(l, type) || !(is_struct || LLVMGetTypeKind(type) == LLVMArrayTypeKind))
+    return constant;
+  if (LLVMIsNull(constant))
+    return LLVMConstNull(LLVMArrayType2(byte, LLVMABISizeOfType(l->old, type)));
+  Values parts = {0};
+  unsigned long long filled = 0;
+  for (unsigned i = 0, count = edit_element_count(type); i <= count; i++) {
+    const unsigned long long offset = i == count  ? LLVMABISizeOfType(l->old, type)
+                                      : is_struct ? LLVMOffsetOfElement(l->old, type, i)
+                                                  : i * LLVMABISizeOfType(l->old, LLVMGetElementType(type));
+    if (offset > filled)
+      PUSH(l->arena, parts, LLVMConstNull(LLVMArrayType2(byte, offset - filled)));
+    if (i == count)
+      break;
+    PUSH(l->arena, parts, packed(l, LLVMGetAggregateElement(constant, i)));
+    filled = offset + LLVMABISizeOfType(l->new, LLVMTypeOf(parts.items[parts.count - 1]));
+  }
+  return LLVMConstStructInContext(LLVMGetTypeContext(type), parts.items, (unsigned)parts.count, true);
+}
+
+/* A type that is read, written or copied whole, whose parts would move. */
+static LLVMTypeRef moved_whole(Layouts *l, LLVMValueRef at) {
+  LLVMTypeRef type = LLVMIsALoadInst(at)    ? LLVMTypeOf(at)
+                     : LLVMIsAStoreInst(at) ? LLVMTypeOf(LLVMGetOperand(at, 0))
+                                            : NULL;
+  const bool aggregate = type && edit_element_count(type) && LLVMGetTypeKind(type) != LLVMVectorTypeKind;
+  return aggregate && differs(l, type) ? type : NULL;
+}
+
+static LLVMTypeRef relay_function(Layouts *l, LLVMValueRef function) {
+  LLVMTypeRef stuck = NULL;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    LLVMTypeRef copied = edit_param_type_attribute(function, i, "byval");
+    stuck = copied && differs(l, copied) ? copied : stuck;
+  }
+  EACH_INSTRUCTION (at, function)
+    if (LLVMIsAGetElementPtrInst(at) && edit_is_pointer(LLVMTypeOf(at)) && differs(l, LLVMGetGEPSourceElementType(at)))
+      address_by_bytes(l, at);
+    else if (LLVMIsAAllocaInst(at) && differs(l, LLVMGetAllocatedType(at)))
+      allocate_bytes(l, at);
+    else if (moved_whole(l, at))
+      stuck = moved_whole(l, at);
+  return stuck;
+}
+
+void retarget_layout(Device *device, LLVMModuleRef module) {
+  /* A module that gives no layout relies on none. */
+  if (!*LLVMGetDataLayoutStr(module))
+    return;
+  Arena *arena = device->job->arena;
+  Layouts l = {LLVMGetModuleDataLayout(module), LLVMCreateTargetData(device->layout), device->builder, .arena = arena};
+  Values moving = {0};
+  EACH_GLOBAL (global, module)
+    if (!LLVMIsDeclaration(global) && differs(&l, LLVMGlobalGetValueType(global)))
+      PUSH(arena, moving, global);
+  EACH (global, moving)
+    edit_move_global(arena, *global, packed(&l, LLVMGetInitializer(*global)),
+                     LLVMGetPointerAddressSpace(LLVMTypeOf(*global)));
+  EACH_FUNCTION (function, module) {
+    LLVMTypeRef stuck = relay_function(&l, function);
+    if (stuck)
+      edit_set_string(function, DEVICE_HOST_LAYOUT, module_take_string(arena, LLVMPrintTypeToString(stuck)));
+  }
+}

@@ -1,0 +1,97 @@
+/* What the files of `apply` share. */
+#ifndef FOIBLE_APPLY_WALK_H
+#define FOIBLE_APPLY_WALK_H
+
+#include "apply/apply.h"
+#include "apply/match.h"
+
+/* One throw of the module. Its markers carry its index as their THROW_MARK. */
+typedef struct {
+  Throw throw;
+  bool settled_type, settled_reason; /* nothing that a caller shows can improve on them */
+  bool fatal;                        /* it ends the program, so no `catch` sees it */
+  Strings family;                    /* a C++ type and its bases; empty if they are not known */
+} Site;
+
+/* What is known of a function or a variable. The flags hold once the walk has left it. */
+typedef struct {
+  bool from_module, matched, visited, left;
+  const Quirk *quirk;       /* that replaces it */
+  LLVMValueRef replacement; /* the quirk's function; NULL if that has an error */
+  const Site *only;         /* the one throw that is all it does */
+  LLVMValueRef last_throw;  /* if it never returns: a marker to stand for it where its arguments cannot be built */
+  bool weighed, host_only;  /* whether it needs what the device lacks, once that has been asked */
+  bool throws;              /* it may */
+} Symbol;
+
+typedef struct {
+  Device *device;
+  Arena *arena;
+  Arena scratch; /* for one function at a time */
+  Matcher *matcher;
+  Table symbols;
+  Values functions; /* of the module, in the order in which they were reached */
+  Values variables; /* that were reached */
+  VEC(Site *) sites;
+  Table thrown_objects; /* in the function at hand: the marker for each value that was a throw's first argument */
+  bool julia, catches;
+} Walk;
+
+Symbol *walk_symbol(Walk *walk, LLVMValueRef value);
+/* Decides the claims that have not been yet, into the device's `decided`. */
+void apply_decide(Device *device, const CheckOptions *checking, Quirks quirks);
+
+/* load.c: reads and links the modules, and lists the entries. */
+bool load_module(Walk *walk, const ApplyRequest *request);
+/* Makes all but the entries internal, so that what is not reached goes. */
+void load_close(Walk *walk);
+
+/* retarget.c */
+/* The attribute of a function from a library that was compiled for the device, in a module that was not. */
+#define RETARGET_NATIVE "foible-native"
+void retarget_function(Walk *walk, LLVMValueRef function);
+/* Keeps the offsets that the module's own data layout gives, where the device's would give others. */
+void retarget_layout(Device *device, LLVMModuleRef module);
+
+/* julia.c */
+bool julia_wrote(LLVMModuleRef module);
+/* Gives a module without Julia's address spaces, or NULL after an error. */
+LLVMModuleRef julia_remove_spaces(Job *job, LLVMModuleRef module);
+/* Removes what serves Julia's garbage collector and scheduler. */
+void julia_clean(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function);
+/* Whether the function is one of the boxing wrappers that only Julia's runtime calls. */
+bool julia_is_wrapper(LLVMValueRef function);
+/* The name of the type of a thrown value, or NULL. */
+const char *julia_type_of(Arena *arena, LLVMModuleRef module, LLVMValueRef thrown);
+
+/* catch.c */
+#define CATCH_TYPES "foible-catches"
+/* Turns invokes into calls; those whose handler would change the result get the attribute CATCH_TYPES. */
+bool catch_remove_invokes(Walk *walk, LLVMValueRef function);
+/* Reports the calls with that attribute which can throw what it names. */
+void catch_report(Walk *walk);
+/* The type that a C++ typeinfo describes, or NULL. */
+const char *catch_type_name(Arena *arena, LLVMValueRef typeinfo);
+/* `typeinfo` may be NULL. */
+Strings catch_family(Arena *arena, const char *type, LLVMValueRef typeinfo);
+
+/* describe.c: the site of a call that only throws `thrown`. `doomed` holds the blocks that can only end in a throw. */
+Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const ValueSet *doomed);
+
+/* cut.c: replaces throws by markers, cuts what only serves them, and fills in the function's Symbol. */
+void cut_function(Walk *walk, LLVMValueRef function);
+/* The marker that is all a function does, or NULL. */
+LLVMValueRef cut_only_marker(LLVMValueRef function);
+/* Builds a marker, but not its `unreachable`. */
+LLVMValueRef cut_build_marker(Walk *walk, Site site);
+Site cut_site_of(Walk *walk, LLVMValueRef marker);
+
+/* slice.c: removes from the doomed blocks what the device cannot run, and then what has no effect. */
+void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed);
+/* Whether a function or variable needs what the device lacks. */
+bool slice_is_host_only(Walk *walk, LLVMValueRef root);
+
+/* fold.c */
+void fold_calls(Walk *walk, const CheckOptions *checking);
+
+#endif

@@ -1,0 +1,97 @@
+/* Barriers. A thread that the hardware stops no longer counts at a barrier, but one that stops by returning leaves the
+ * rest of its group waiting there. So on such a back end no barrier may lie ahead of a throw. */
+#include "device/origin.h"
+#include "device/steps.h"
+
+static ValueSet find_barriers(const Device *device) {
+  ValueSet barriers = {0};
+  EACH_FUNCTION (function, device->module)
+    if (LLVMIsDeclaration(function) && (strings_match(device->backend->barriers, module_name_of(function)) ||
+                                        string_equal(module_name_of(function), "foible.barrier")))
+      graph_add(device->job->arena, &barriers, function);
+  return barriers;
+}
+
+static LLVMValueRef first_call_from(LLVMValueRef instruction, const ValueSet *callees) {
+  while (instruction && !graph_has(callees, module_callee(instruction)))
+    instruction = LLVMGetNextInstruction(instruction);
+  return instruction;
+}
+
+/* A barrier that the threads which pass `at` without throwing can come to, or NULL. Where no thread passes it, those
+ * are the threads that branched away before it. */
+static LLVMValueRef barrier_ahead(Arena *arena, LLVMValueRef at, const ValueSet *waiters, const ValueSet *returning) {
+  LLVMValueRef barrier = first_call_from(LLVMGetNextInstruction(at), waiters);
+  ValueSet behind = {0}, ahead = {0};
+  graph_add(arena, &behind, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)));
+  for (size_t next = 0; next < behind.list.count; next++) {
+    LLVMValueRef block = behind.list.items[next],
+                 terminator = LLVMGetBasicBlockTerminator(LLVMValueAsBasicBlock(block));
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+      if (!next || !graph_has(&behind, LLVMGetSuccessor(terminator, i)))
+        graph_add(arena, &ahead, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+    for (LLVMUseRef use = LLVMGetFirstUse(block); use && !graph_has(returning, block); use = LLVMGetNextUse(use))
+      if (LLVMIsAInstruction(LLVMGetUser(use)))
+        graph_add(arena, &behind, LLVMBasicBlockAsValue(LLVMGetInstructionParent(LLVMGetUser(use))));
+  }
+  graph_add_successors(arena, &ahead);
+  EACH (block, ahead.list)
+    barrier = barrier ? barrier : first_call_from(LLVMGetFirstInstruction(LLVMValueAsBasicBlock(*block)), waiters);
+  return barrier;
+}
+
+static void report(Device *device, const Table *reach, LLVMValueRef at, LLVMValueRef barrier) {
+  Arena *arena = device->job->arena;
+  Diags *diags = device->job->diags;
+  Throw site = {0};
+  const char *what = throw_read(arena, at, &site)
+                         ? arena_printf(arena, "a throw of %s", site.type)
+                         : arena_printf(arena, "a throw in `%s`", origin_name(arena, module_callee(at)));
+  Diagnostic *error = diag_error(diags, "barrier", site.place.file ? site.place : origin_place(arena, at),
+                                 "%s can leave the other threads of `%s` waiting at a barrier", what,
+                                 origin_name(arena, edit_function_of(at)));
+  diag_note(diags, error, origin_place(arena, barrier), "they would wait in this call of `%s`",
+            origin_name(arena, module_callee(barrier)));
+  origin_add_chain(diags, error, reach, edit_function_of(at), at);
+  diag_help(diags, error,
+            "a thread stops by returning on %s; note the failure in a variable, and throw after the last barrier",
+            device->backend->name);
+}
+
+void barrier_check(Device *device) {
+  if (device->backend->hooks[HOOK_STOP] || !device_has_grid(device))
+    return;
+  Arena *arena = device->job->arena;
+  ValueSet waiters = find_barriers(device), throwers = device_throwers(device);
+  graph_add_callers(arena, &waiters);
+  graph_add_callers(arena, &throwers);
+  Table reach = {0};
+  EACH (function, waiters.list) {
+    if (!graph_has(&throwers, *function))
+      continue;
+    ValueSet returning = {0};
+    EACH_BLOCK (block, *function)
+      if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
+        graph_add(arena, &returning, LLVMBasicBlockAsValue(block));
+    graph_add_predecessors(arena, &returning);
+    EACH_INSTRUCTION (at, *function) {
+      const bool throws = throw_is_marker(at) || graph_has(&throwers, module_callee(at));
+      LLVMValueRef barrier = throws ? barrier_ahead(arena, at, &waiters, &returning) : NULL;
+      if (barrier && !reach.count)
+        reach = graph_reach(arena, device_entry_functions(device));
+      if (barrier)
+        report(device, &reach, at, barrier);
+    }
+  }
+}
+
+/* Otherwise the optimiser may copy a call into both arms of a branch, and threads would wait at different barriers. */
+void barrier_mark_convergent(Device *device) {
+  ValueSet convergent = find_barriers(device);
+  EACH_FUNCTION (function, device->module)
+    if (LLVMIsDeclaration(function) && module_has_attribute(function, MODULE_FUNCTION_INDEX, "convergent"))
+      graph_add(device->job->arena, &convergent, function);
+  graph_add_callers(device->job->arena, &convergent);
+  EACH (function, convergent.list)
+    module_add_attribute(*function, MODULE_FUNCTION_INDEX, "convergent");
+}

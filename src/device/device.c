@@ -1,0 +1,231 @@
+/* The order of the device stage's steps. */
+#include "device/steps.h"
+
+#include <llvm-c/DebugInfo.h>
+
+static const char *const format_names[] = {[FOIBLE_FORMAT_LL] = "ll",   [FOIBLE_FORMAT_BC] = "bc",
+                                           [FOIBLE_FORMAT_PTX] = "ptx", [FOIBLE_FORMAT_HSACO] = "hsaco",
+                                           [FOIBLE_FORMAT_SPV] = "spv", [FOIBLE_FORMAT_OBJECT] = "o"};
+
+static bool is_machine_code(foible_format format) { return format != FOIBLE_FORMAT_LL && format != FOIBLE_FORMAT_BC; }
+
+static bool check_format(const Device *device) {
+  Diags *diags = device->job->diags;
+  if ((size_t)device->format >= COUNT(format_names)) {
+    diag_misuse(diags, "usage", NULL, "there is no output format %d", (int)device->format);
+    return false;
+  }
+  const Strings formats = device->machine ? device->backend->formats : (Strings){0};
+  if (!is_machine_code(device->format) || strings_contain(formats, format_names[device->format]))
+    return true;
+  diag_help(diags,
+            diag_misuse(diags, "usage", NULL, "back end `%s` cannot write a .%s file", device->backend->name,
+                        format_names[device->format]),
+            "it writes .ll, .bc%s%s", formats.count ? ", ." : "", strings_join(device->job->arena, formats, ", ."));
+  return false;
+}
+
+static const Protocol *require_protocol(Job *job, const Program *program, const char *name) {
+  const Protocol *protocol = program_protocol(program, name);
+  if (protocol)
+    return protocol;
+  Strings names = {0};
+  EACH (known, program->protocols)
+    PUSH(job->arena, names, (*known)->name);
+  diag_suggest(job->diags, diag_misuse(job->diags, "usage", NULL, "there is no protocol `%s`", name), name, names);
+  return NULL;
+}
+
+Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format) {
+  const Backend *backend = program_require_backend(program, target->backend, job->diags);
+  if (!backend)
+    return NULL;
+  const char *protocol = target->protocol ? target->protocol : backend->protocol;
+  Device *device = NEW(job->arena, Device);
+  *device = (Device){.job = job,
+                     .program = program,
+                     .backend = backend,
+                     .protocol = require_protocol(job, program, protocol ? protocol : "site"),
+                     .format = format,
+                     .cpu = target->cpu ? target->cpu : backend->cpu,
+                     .optimize = is_machine_code(format)};
+  if (!device->protocol || !target_open(device) || !check_format(device))
+    return NULL;
+  device->selection = select_all(program, backend, job->arena, job->diags);
+  device->context = module_context(job);
+  device->builder = LLVMCreateBuilderInContext(device->context);
+  return device;
+}
+
+bool device_is_native(const Device *device, const char *triple) {
+  return strncmp(triple, device->triple, strcspn(device->triple, "-") + 1) == 0 ||
+         strings_match(device->backend->accepts, triple);
+}
+
+void device_adopt(Device *device, LLVMModuleRef module) {
+  device->module = module ? module : LLVMModuleCreateWithNameInContext("foible", device->context);
+  if (!module || device->foreign || device->machine) {
+    LLVMSetTarget(device->module, device->triple);
+    LLVMSetDataLayout(device->module, device->layout);
+  }
+  device->lowering = device_lowering(device);
+}
+
+Lowering *device_lowering(Device *device) {
+  LowerOptions options = {0};
+  memcpy(options.spaces, device->backend->spaces, sizeof options.spaces);
+  if (device->foreign)
+    options.spaces[SPACE_DEFAULT] = 0;
+  return lower_begin(device->job, device->program, device->selection, device->module, options);
+}
+
+void device_use(Device *device, Quirks quirks) {
+  EACH (quirk, quirks)
+    if (!table_get_at(&device->used_at, *quirk)) {
+      table_put_at(device->job->arena, &device->used_at, *quirk, device);
+      PUSH(device->job->arena, device->used, *quirk);
+    }
+}
+
+Values device_entry_functions(const Device *device) {
+  Values functions = {0};
+  EACH (entry, device->entries)
+    PUSH(device->job->arena, functions, device_function(device, entry));
+  return functions;
+}
+
+bool device_run_passes(Device *device, const char *pipeline) {
+  const char *error = module_run_passes(device->job->arena, device->module, pipeline, device->machine);
+  if (error)
+    diag_error(device->job->diags, "unsupported", device->backend->place, "LLVM cannot run the passes of `%s`: %s",
+               device->backend->name, error);
+  return !error;
+}
+
+ValueSet device_throwers(const Device *device) {
+  ValueSet throwers = {0};
+  EACH_FUNCTION (marker, device->module)
+    if (string_starts(module_name_of(marker), THROW_PREFIX))
+      for (LLVMUseRef use = LLVMGetFirstUse(marker); use; use = LLVMGetNextUse(use))
+        graph_add(device->job->arena, &throwers, edit_function_of(LLVMGetUser(use)));
+  return throwers;
+}
+
+void device_forget_effects(const ValueSet *functions) {
+  static const char *const promises[] = {"memory", "willreturn", "speculatable", "nosync", NULL};
+  EACH (function, functions->list) {
+    edit_drop_attributes(*function, MODULE_FUNCTION_INDEX, promises);
+    for (LLVMUseRef use = LLVMGetFirstUse(*function); use; use = LLVMGetNextUse(use))
+      if (module_callee(LLVMGetUser(use)) == *function)
+        edit_drop_attributes(LLVMGetUser(use), MODULE_FUNCTION_INDEX, promises);
+  }
+}
+
+static bool verify(Device *device, const char *when) {
+  const char *complaint = module_verify(device->job->arena, device->module);
+  if (complaint)
+    diag_error(device->job->diags, "internal", (Place){0}, "Foible made a module that fails LLVM's verifier %s", when)
+        ->detail = complaint;
+  return !complaint;
+}
+
+bool device_prepare(Device *device) {
+  const size_t errors = device->job->diags->errors;
+  device_use(device, lower_reached(device->lowering));
+  if (!device_run_passes(device, "globaldce"))
+    return false;
+  instruction_replace_all(device, false);
+  if (!kernel_wrap_entries(device))
+    return false;
+  device->suspected = legal_scan(device);
+  barrier_check(device);
+  sites_number(device);
+  return device->job->diags->errors == errors || device->suspected;
+}
+
+/* Hooks may call each other, so this goes on until no call is left. */
+static bool define_hooks(Device *device) {
+  for (Hook hook = 0; hook < HOOK_COUNT; hook++) {
+    LLVMValueRef declared = lower_hook(device->module, hook);
+    Impl *impl = device->backend->hooks[hook];
+    if (!LLVMGetFirstUse(declared))
+      continue;
+    if (!impl) {
+      diag_error(device->job->diags, "unsupported", device->backend->place,
+                 "back end `%s` has no `%s`, which this code needs", device->backend->name, program_hook_names[hook]);
+      return false;
+    }
+    LLVMValueRef defined = lower_impl(device->lowering, impl);
+    if (!defined)
+      return false;
+    LLVMReplaceAllUsesWith(declared, defined);
+    hook = (Hook)-1;
+  }
+  return true;
+}
+
+static bool define_runtime(Device *device) {
+  LLVMValueRef last = LLVMGetLastFunction(device->module);
+  device->lowering = device_lowering(device);
+  if (!sites_define_protocol(device) || !define_hooks(device))
+    return false;
+  sites_silence_after(device, last);
+  edit_inline_after(last);
+  device_use(device, lower_reached(device->lowering));
+  kernel_define_thread(device);
+  barrier_mark_convergent(device);
+  return true;
+}
+
+static bool optimize(Device *device) {
+  /* The optimiser must not invent calls of a C library, or tables in an address space of its own choosing. */
+  EACH_FUNCTION (function, device->module)
+    if (!LLVMIsDeclaration(function) && (device_has_grid(device) || device->linkable)) {
+      edit_set_string(function, "no-builtins", "");
+      if (device->backend->generic)
+        edit_set_string(function, "no-jump-tables", "true");
+    }
+  if (!verify(device, "before optimisation") || !device_run_passes(device, "default<O2>"))
+    return false;
+  if (device->backend->passes && !device_run_passes(device, device->backend->passes))
+    return false;
+  return true;
+}
+
+/* What the optimiser made, and what is hard to do before it has run. No pass here recognises idioms, which would bring
+ * back the instructions that are replaced. */
+static bool legalize(Device *device) {
+  static const char tidy[] = "always-inline,function(sroa,instsimplify,early-cse,adce),globaldce";
+  const bool narrow = device->backend->generic != 0;
+  if (narrow && widen_integers(device) && !device_run_passes(device, tidy))
+    return false;
+  if (instruction_replace_all(device, true) && !device_run_passes(device, tidy))
+    return false;
+  if (narrow && aggregate_split(device) && !device_run_passes(device, tidy))
+    return false;
+  if (strings_contain(device->backend->lacks, "i128") && halves_split(device) && !device_run_passes(device, tidy))
+    return false;
+  return spaces_infer(device);
+}
+
+bool device_complete(Device *device) {
+  const size_t errors = device->job->diags->errors;
+  if (!define_runtime(device) || (!device->backend->hooks[HOOK_STOP] && !returning_propagate(device)))
+    return false;
+  air_thread_inputs(device);
+  spaces_place(device);
+  kernel_set_conventions(device);
+  if (device->optimize || device->suspected || (device->foreign && device->backend->generic)) {
+    if (!optimize(device) || !legalize(device))
+      return false;
+    legal_report(device, device->suspected, legal_scan(device));
+    kernel_set_conventions(device);
+  } else if (!device_run_passes(device, "globaldce")) {
+    return false;
+  }
+  air_describe(device);
+  /* Debug information describes the machine that the module was compiled for. */
+  if (device->foreign && device_has_grid(device))
+    LLVMStripModuleDebugInfo(device->module);
+  return device->job->diags->errors == errors && verify(device, "at the end");
+}

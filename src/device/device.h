@@ -1,0 +1,108 @@
+/* The device stage: neutral IR, with throw markers and calls of hooks, becomes code for one back end.
+ *
+ *   device_open, device_adopt   choose the target and take a module; the caller then adds to it, and lists its entries
+ *   device_prepare              make kernels, replace instructions, look for what is illegal, number the throw sites
+ *   device_complete             define the protocol, the stop and the hooks; optimise; report what is still illegal
+ *   device_emit                 give the bytes
+ *
+ * Between the second step and the third a caller may point `backend` at a copy with other hooks. The steps that give
+ * false have reported why. */
+#ifndef FOIBLE_DEVICE_DEVICE_H
+#define FOIBLE_DEVICE_DEVICE_H
+
+#include "check/check.h"
+#include "device/graph.h"
+#include "ir/lower.h"
+#include "ir/throw.h"
+
+#include <llvm-c/TargetMachine.h>
+
+#define DEVICE_MAILBOX "foible_exception"
+/* A hook may call this, () -> u64. It is the index that the caller gave to an --each kernel. */
+#define DEVICE_THREAD "foible_thread_index"
+/* A hook may call DEVICE_INPUT "NAME", (u32 dimension) -> u32. It reads a parameter that the kernel gains. */
+#define DEVICE_INPUT "foible_input_"
+
+/* The attribute that marks inline assembly which was written for another machine. */
+#define DEVICE_HOST_ASSEMBLY "foible-host-assembly"
+/* The attribute of a function that moves, as a whole, a type that the device lays out differently. It names the type.
+ */
+#define DEVICE_HOST_LAYOUT "foible-host-layout"
+
+typedef enum { ENTRY_FUNCTION, ENTRY_KERNEL, ENTRY_EACH } EntryKind;
+
+/* A function that the output exports. It goes by name, since the steps replace functions and even the module. */
+typedef struct {
+  const char *name;
+  EntryKind kind;
+  Place place;
+  /* Of a kernel, after device_prepare: the type of the arguments that a launch gives, before the back end's own
+   * conventions. It has neither the index of an --each kernel nor the count of a bounded one. */
+  LLVMTypeRef launch;
+} Entry;
+
+typedef struct {
+  Job *job;
+  const Program *program;
+  const Backend *backend;
+  const Protocol *protocol;
+  const Selection *selection;
+  foible_format format;
+  const char *triple, *cpu, *layout;
+  LLVMTargetMachineRef machine; /* NULL where LLVM has no such target */
+  LLVMContextRef context;
+  LLVMBuilderRef builder;
+  LLVMModuleRef module;
+  Lowering *lowering;
+
+  /* For the caller to set. */
+  VEC(Entry) entries;
+  Table front_end; /* by name, the functions that came with the module */
+  bool foreign;    /* the module was compiled for another machine, so address space 0 may point anywhere */
+  bool linkable;   /* it may call what it does not define */
+  bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
+  bool optimize;   /* machine code always is, as is a module that is legal only then */
+
+  VEC(foible_site) sites;
+  Quirks used; /* whose device sides are in the module */
+  Table used_at;
+  Verdicts verdicts; /* on those that have been validated */
+  Table decided;     /* the Verdict of each */
+  struct Problems *suspected;
+  bool inferred; /* address spaces are final */
+} Device;
+
+/* NULL after an error. */
+Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format);
+/* Whether a module with this triple was compiled for the device. */
+bool device_is_native(const Device *device, const char *triple);
+/* Gives the module, which is of `device->context`, the device's triple and layout. NULL makes an empty one. */
+void device_adopt(Device *device, LLVMModuleRef module);
+/* A lowering into the module as it now is. */
+Lowering *device_lowering(Device *device);
+/* Adds the quirks that a lowering has reached to `used`. */
+void device_use(Device *device, Quirks quirks);
+
+bool device_prepare(Device *device);
+bool device_complete(Device *device);
+bool device_emit(Device *device, Bytes *output);
+/* The JSON that maps site numbers to throws. */
+const char *device_manifest(const Device *device);
+
+/* Exports a quirk's device side under its lowered name. False after an error. */
+bool device_export(Device *device, const Quirk *quirk);
+
+/* Whether kernels are launched over a grid, rather than called once for each thread. */
+static inline bool device_has_grid(const Device *device) { return device->backend->kernels; }
+static inline LLVMValueRef device_function(const Device *device, const Entry *entry) {
+  return LLVMGetNamedFunction(device->module, entry->name);
+}
+Values device_entry_functions(const Device *device);
+/* Runs a pipeline as `opt -passes` spells it. */
+bool device_run_passes(Device *device, const char *pipeline);
+/* The functions that hold a throw marker. */
+ValueSet device_throwers(const Device *device);
+/* Drops what functions and their calls promise about memory and returning, for when their bodies gain effects. */
+void device_forget_effects(const ValueSet *functions);
+
+#endif

@@ -1,0 +1,227 @@
+/* Address spaces for a module that was compiled for a host, where one kind of pointer reaches everything.
+ *
+ * Variables move to the spaces that the back end keeps them in, and are cast back to space 0. Where space 0 is generic
+ * that is all. Elsewhere it holds only a thread's own variables, so the casts must go: LLVM infers what it can, and
+ * what is left becomes generic if the back end has such a space, and is an error if not. */
+#include "device/steps.h"
+
+#include <llvm-c/Target.h>
+#include <stdlib.h>
+
+enum { MOST_ROUNDS = 8, SPARE_SPACE = 999 };
+
+static bool is_flat(LLVMValueRef value) {
+  return edit_is_pointer(LLVMTypeOf(value)) && !LLVMGetPointerAddressSpace(LLVMTypeOf(value));
+}
+
+/* The builder puts a new alloca where the data layout says. */
+static void move_allocas(Device *device) {
+  Arena *arena = device->job->arena;
+  EACH_FUNCTION (function, device->module) {
+    Values allocas = {0};
+    EACH_INSTRUCTION (instruction, function)
+      if (LLVMIsAAllocaInst(instruction) && is_flat(instruction))
+        PUSH(arena, allocas, instruction);
+    EACH (old, allocas) {
+      edit_before(device->builder, *old);
+      LLVMValueRef moved =
+          LLVMBuildArrayAlloca(device->builder, LLVMGetAllocatedType(*old), LLVMGetOperand(*old, 0), "");
+      LLVMSetAlignment(moved, LLVMGetAlignment(*old));
+      const Values users = edit_users(arena, *old);
+      EACH (user, users)
+        if (string_starts(edit_callee_name(*user), "llvm.lifetime."))
+          LLVMInstructionEraseFromParent(*user);
+      edit_replace(*old, LLVMBuildPointerCast(device->builder, moved, LLVMTypeOf(*old), ""));
+    }
+  }
+}
+
+static void move_global(Device *device, LLVMValueRef old) {
+  const Backend *backend = device->backend;
+  /* A generic pointer cannot reach the constant space. */
+  const Space space = backend->generic < 0 && LLVMIsGlobalConstant(old) ? SPACE_CONSTANT : SPACE_GLOBAL;
+  if (backend->spaces[space])
+    edit_move_global(device->job->arena, old, LLVMGetInitializer(old), backend->spaces[space]);
+}
+
+static bool passes_pointers(LLVMTypeRef type) {
+  if (LLVMGetTypeKind(type) == LLVMFunctionTypeKind || LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+    LLVMTypeRef parts[LLVMGetNumContainedTypes(type) + 1];
+    LLVMGetSubtypes(type, parts);
+    for (unsigned i = 0; i < LLVMGetNumContainedTypes(type); i++)
+      if (passes_pointers(parts[i]))
+        return true;
+    return false;
+  }
+  return edit_element_count(type) ? passes_pointers(LLVMGetElementType(type))
+                                  : edit_is_pointer(type) && !LLVMGetPointerAddressSpace(type);
+}
+
+void spaces_place(Device *device) {
+  if (!device->foreign)
+    return;
+  if (strstr(device->layout, "-A"))
+    move_allocas(device);
+  EACH_GLOBAL (global, device->module)
+    if (is_flat(global) && !LLVMIsThreadLocal(global) && !string_starts(module_name_of(global), "llvm."))
+      move_global(device, global);
+  /* Inference does not cross calls. */
+  EACH_FUNCTION (function, device->module)
+    if (device->backend->generic && LLVMGetLinkage(function) != LLVMExternalLinkage &&
+        passes_pointers(LLVMGlobalGetValueType(function)))
+      edit_force_inline(function);
+}
+
+static bool is_cast(LLVMValueRef value) {
+  return LLVMIsAAddrSpaceCastInst(value) ||
+         (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast);
+}
+
+/* Whether the value is, or is a constant that holds, a cast between two spaces of which neither is generic. */
+static bool has_illegal_cast(const Device *device, LLVMValueRef value) {
+  if (is_cast(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) != device->backend->generic &&
+      LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(value, 0))) != device->backend->generic)
+    return true;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+    LLVMValueRef operand = LLVMGetOperand(value, (unsigned)i);
+    if (LLVMIsAConstant(operand) && !LLVMIsAGlobalValue(operand) && has_illegal_cast(device, operand))
+      return true;
+  }
+  return false;
+}
+
+/* A pointer that comes from memory or from an integer, where inference cannot follow it. */
+static bool is_opaque(LLVMValueRef instruction) {
+  return (LLVMIsALoadInst(instruction) || LLVMIsAIntToPtrInst(instruction) || LLVMIsAExtractValueInst(instruction)) &&
+         is_flat(instruction);
+}
+
+bool spaces_is_illegal(const Device *device, LLVMValueRef instruction) {
+  return device->backend->generic && device->inferred &&
+         (has_illegal_cast(device, instruction) || (device->foreign && is_opaque(instruction)));
+}
+
+/* The pointer that `value` is a cast of, or else itself. */
+static LLVMValueRef uncast(LLVMValueRef value) {
+  return is_cast(value) && is_flat(value) ? LLVMGetOperand(value, 0) : value;
+}
+
+static bool is_global(const Device *device, LLVMValueRef pointer) {
+  return LLVMIsNull(pointer) || LLVMIsUndef(pointer) ||
+         LLVMGetPointerAddressSpace(LLVMTypeOf(uncast(edit_base(pointer)))) == device->backend->spaces[SPACE_GLOBAL];
+}
+
+/* Whether a pointer that may not be global is put where an opaque one could come from. `*integers` says the same of
+ * those that become integers. */
+static bool find_escapes(const Device *device, bool *integers) {
+  bool stored = false;
+  *integers = false;
+  EACH_GLOBAL (global, device->module)
+    stored |= !LLVMIsDeclaration(global) && passes_pointers(LLVMGlobalGetValueType(global)) &&
+              !LLVMIsNull(LLVMGetInitializer(global));
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function) {
+      const bool keeps = LLVMIsAStoreInst(at) || LLVMIsAInsertValueInst(at);
+      LLVMValueRef value = keeps || LLVMIsAPtrToIntInst(at) ? LLVMGetOperand(at, !!LLVMIsAInsertValueInst(at)) : NULL;
+      if (value && edit_is_pointer(LLVMTypeOf(value)) && !is_global(device, value) &&
+          !(LLVMIsAInstruction(edit_base(value)) && is_opaque(edit_base(value))))
+        *(keeps ? &stored : integers) = true;
+    }
+  return stored;
+}
+
+static LLVMValueRef as_global(Device *device, LLVMValueRef opaque) {
+  LLVMBuilderRef builder = device->builder;
+  LLVMTypeRef global = LLVMPointerTypeInContext(device->context, device->backend->spaces[SPACE_GLOBAL]);
+  LLVMValueRef source = LLVMGetOperand(opaque, 0);
+  if (LLVMIsAIntToPtrInst(opaque))
+    return LLVMBuildIntToPtr(builder, source, global, "");
+  if (LLVMIsAExtractValueInst(opaque))
+    return NULL;
+  LLVMValueRef load = LLVMBuildLoad2(builder, global, source, "");
+  LLVMSetAlignment(load, LLVMGetAlignment(opaque));
+  LLVMSetVolatile(load, LLVMGetVolatile(opaque));
+  LLVMSetOrdering(load, LLVMGetOrdering(opaque));
+  return load;
+}
+
+/* Takes the casts off the operands that inference leaves alone, since any space will do for them. */
+static bool bypass_casts(Device *device, LLVMValueRef at) {
+  LLVMValueRef first = LLVMGetNumOperands(at) ? LLVMGetOperand(at, 0) : NULL;
+  if ((LLVMIsAPtrToIntInst(at) || LLVMIsAStoreInst(at)) && uncast(first) != first &&
+      !device->backend->spaces[SPACE_PRIVATE] && (LLVMIsAPtrToIntInst(at) || is_global(device, first))) {
+    LLVMSetOperand(at, 0, uncast(first));
+    return true;
+  }
+  if (!LLVMIsAICmpInst(at) || (uncast(first) == first && uncast(LLVMGetOperand(at, 1)) == LLVMGetOperand(at, 1)))
+    return false;
+  edit_before(device->builder, at);
+  for (unsigned i = 0; i < 2; i++)
+    LLVMSetOperand(
+        at, i,
+        LLVMBuildPtrToInt(device->builder, uncast(LLVMGetOperand(at, i)), LLVMInt64TypeInContext(device->context), ""));
+  return true;
+}
+
+/* If only global pointers ever go into memory, only global ones can come out. True if anything changed. */
+static bool assume_global(Device *device) {
+  bool integers, changed = false;
+  const bool stored = find_escapes(device, &integers);
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function) {
+      const bool from_global = LLVMIsALoadInst(at) && !is_flat(LLVMGetOperand(at, 0));
+      if (!is_opaque(at) || stored || (integers && !from_global)) {
+        changed |= !stored && bypass_casts(device, at);
+        continue;
+      }
+      edit_before(device->builder, at);
+      LLVMValueRef global = as_global(device, at);
+      if (global)
+        edit_replace(at, LLVMBuildAddrSpaceCast(device->builder, global, LLVMTypeOf(at), ""));
+      changed |= global != NULL;
+    }
+  return changed;
+}
+
+static bool any_left(const Device *device) {
+  EACH_GLOBAL (global, device->module)
+    if (has_illegal_cast(device, global))
+      return true;
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (instruction, function)
+      if (spaces_is_illegal(device, instruction))
+        return true;
+  return false;
+}
+
+static bool make_generic(Device *device) {
+  Arena *arena = device->job->arena;
+  LLVMSetDataLayout(device->module, arena_printf(arena, "%s-A%d", device->layout, SPARE_SPACE));
+  move_allocas(device);
+  LLVMSetDataLayout(device->module, device->layout);
+  const SpaceChange changes[] = {{0, (unsigned)device->backend->generic}, {SPARE_SPACE, 0}};
+  device->module = respace_module(device->job, device->module, changes, COUNT(changes));
+  device->foreign = false;
+  return device->module && device_run_passes(device, "function(instsimplify,infer-address-spaces,dce)");
+}
+
+static void assume_flat(const Device *device, bool flat) {
+  const char *flag = flat ? "-assume-default-is-flat-addrspace=true" : "-assume-default-is-flat-addrspace=false";
+  target_set_flags(device, (Strings){&flag, 1, 0});
+}
+
+bool spaces_infer(Device *device) {
+  device->inferred = true;
+  if (!device->foreign || !device->backend->generic)
+    return true;
+  assume_flat(device, true);
+  for (int round = 0; round < MOST_ROUNDS; round++) {
+    /* With no machine, so that no target's own idea of the flat space is used. */
+    module_run_passes(device->job->arena, device->module, "function(infer-address-spaces,instsimplify,adce),globaldce",
+                      NULL);
+    if (!any_left(device) || !assume_global(device))
+      break;
+  }
+  assume_flat(device, false);
+  return device->backend->generic < 0 || !any_left(device) || make_generic(device);
+}

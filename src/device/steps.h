@@ -1,0 +1,83 @@
+/* The steps of the device stage, by the file that holds each. device.c gives their order. */
+#ifndef FOIBLE_DEVICE_STEPS_H
+#define FOIBLE_DEVICE_STEPS_H
+
+#include "device/device.h"
+
+/* target.c */
+bool target_open(Device *device);
+void target_set_flags(const Device *device, Strings flags);
+/* LLVM's number for a calling convention that a back end names. NULL is C's. */
+unsigned target_convention(const char *name);
+bool target_is_kernel(LLVMValueRef function);
+
+/* kernel.c: gives the entries the signatures and conventions of the back end. */
+bool kernel_wrap_entries(Device *device);
+void kernel_set_conventions(Device *device);
+void kernel_define_thread(Device *device);
+
+/* air.c: Metal's kernels take their ids as parameters, and are described by metadata. */
+bool air_is_used(const Device *device);
+bool air_is_described(const Device *device, LLVMValueRef function);
+void air_thread_inputs(Device *device);
+void air_describe(Device *device);
+
+/* instruction.c: applies the quirks that have an `instruction`. `late` keeps to the library's consistent ones, which
+ * can be applied twice. True if any was. */
+bool instruction_replace_all(Device *device, bool late);
+/* "frem" or "llvm.powi.f32.i32", and the type of a function that would stand for it; NULL for one that none can. */
+const char *instruction_describe(Arena *arena, LLVMValueRef instruction, LLVMTypeRef *type);
+bool instruction_matches(const char *described, const char *wanted);
+bool instruction_fits(Arena *arena, LLVMValueRef instruction, LLVMTypeRef type);
+
+/* barrier.c */
+void barrier_check(Device *device);
+void barrier_mark_convergent(Device *device);
+
+/* sites.c: markers become calls of the protocol. */
+void sites_number(Device *device);
+bool sites_define_protocol(Device *device);
+/* Makes the markers in the functions after `last` return zero, for code that has no way to report. */
+void sites_silence_after(Device *device, LLVMValueRef last);
+
+/* returning.c: where a thread stops by returning, passes each throw up to the entries. */
+bool returning_propagate(Device *device);
+void returning_build_zero(LLVMBuilderRef builder);
+
+/* spaces.c: address spaces for a foreign module. */
+void spaces_place(Device *device);
+bool spaces_infer(Device *device);
+/* Whether the instruction casts a pointer in a way that the back end cannot. */
+bool spaces_is_illegal(const Device *device, LLVMValueRef instruction);
+
+/* respace.c: renumbers address spaces throughout. This replaces the module. */
+typedef struct {
+  unsigned from, to;
+} SpaceChange;
+LLVMModuleRef respace_module(Job *job, LLVMModuleRef module, const SpaceChange *changes, size_t count);
+
+/* aggregate.c: structs and arrays are merged, chosen, loaded and stored part by part. */
+bool aggregate_split(Device *device);
+
+/* widen.c and halves.c: integers of odd widths become the next whole one, and 128-bit ones become pairs. */
+bool widen_integers(Device *device);
+bool halves_split(Device *device);
+
+/* legal.c */
+typedef struct Problems Problems;
+/* NULL if there is nothing that the back end lacks. */
+Problems *legal_scan(Device *device);
+/* Reports what is in `late`, the scan after optimisation, in the words of `early`, which still knew the calls. */
+void legal_report(Device *device, const Problems *early, const Problems *late);
+/* Whether the device itself defines this declared symbol. */
+bool legal_provides(const Device *device, const char *name);
+/* Whether the instruction needs what the back end lacks, whatever is done to it. */
+bool legal_rejects(const Device *device, LLVMValueRef instruction);
+
+/* skeleton.c: the text of a quirk to start from. */
+const char *skeleton_of_function(const Device *device, LLVMValueRef function);
+const char *skeleton_of_instruction(const Device *device, LLVMValueRef instruction);
+/* "(i32, f64) -> i32", without a hidden `swiftself`. */
+const char *skeleton_signature(Arena *arena, LLVMValueRef function);
+
+#endif
