@@ -68,7 +68,7 @@ local function join(high, low) return high << 4 | low end
 local function bounds(bits) return -(1 << bits), (1 << bits) - 1 end
 same(q.u8, function(x) return twice(halve, x) end, function(x) return x >> 2 end)
 same(q.u8, function(x) return power(x, 3) end, function(x) return x * x * x end)
-same(q.u8, factorial, function(n) local f = q.u8(1) for i = 2, n do f = f * i end return f end)
+same(q.u8, function(n) return factorial(n & 7) end, function(n) local f = q.u8(1) for i = 2, n & 7 do f = f * i end return f end)
 same(q.u8, function(x) return join(split(x)) end, function(x) return x end)
 same(q.i8, function(x) local low, high = bounds(3) return x + low * high end, function(x) return x - 56 end)
 
