@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(Foible VERSION 0.1.0 DESCRIPTION "Proves GPU quirks consistent and lowers them to LLVM IR" LANGUAGES C)
 
-option(FOIBLE_STATIC_LLVM "Link LLVM into the command, which then starts in a third of the time" ON)
+option(FOIBLE_STATIC_LLVM "Give the command and the shared library an LLVM of their own, which loads faster" ON)
+option(FOIBLE_INSTALL "Install Foible with the project that includes it" ${PROJECT_IS_TOP_LEVEL})
 option(FOIBLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FOIBLE_FUZZ "Build the fuzzers, which takes clang" OFF)
 option(FOIBLE_WERROR "Treat compiler warnings as errors" OFF)
 set(FOIBLE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
@@ -22,7 +24,12 @@ if(FOIBLE_SANITIZE)
   add_compile_options(-fsanitize=${FOIBLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FOIBLE_SANITIZE})
 endif()
+if(FOIBLE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
@@ -37,7 +44,17 @@ target_include_directories(foible_core PUBLIC src)
 target_link_libraries(foible_core PUBLIC foible_dependencies)
 
 add_executable(foible ${command_sources})
-target_link_libraries(foible PRIVATE foible_core $<IF:$<BOOL:${FOIBLE_STATIC_LLVM}>,foible_llvm_static,foible_llvm_shared>)
+target_link_libraries(foible PRIVATE foible_core ${foible_llvm})
+set_target_properties(foible PROPERTIES EXPORT_NAME command)
+add_executable(Foible::command ALIAS foible)
+
+include(cmake/Libraries.cmake)
+include(cmake/package/FoibleFunctions.cmake)
+if(FOIBLE_INSTALL)
+  include(cmake/Install.cmake)
+else()
+  set_target_properties(foible_shared foible_static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 if(FOIBLE_TESTS)
   enable_testing()

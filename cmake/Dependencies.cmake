@@ -1,9 +1,10 @@
-# Defines foible_dependencies (all but LLVM's code), foible_llvm_shared and foible_llvm_static.
+# Defines foible_dependencies (all but LLVM's code), foible_llvm_shared and foible_llvm_static; `foible_llvm` names the
+# one of those that was chosen, and `foible_system_libraries` what stays outside the libraries that are installed.
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 pkg_search_module(FOIBLE_LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54)
 pkg_check_modules(FOIBLE_JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(FOIBLE_Z3 REQUIRED IMPORTED_TARGET z3)
+find_library(FOIBLE_LUA_ARCHIVE NAMES liblua5.4.a liblua-5.4.a liblua54.a HINTS ${FOIBLE_LUA_LIBDIR})
 find_library(FOIBLE_IBERTY NAMES libiberty.a REQUIRED)
 
 # LLVM's own CMake package needs a C++ compiler and more of LLVM than is used here.
@@ -26,17 +27,32 @@ foible_ask_llvm(llvm_shared --link-shared --libfiles)
 add_library(foible_dependencies INTERFACE)
 target_include_directories(foible_dependencies SYSTEM INTERFACE ${llvm_include_dir})
 target_compile_definitions(foible_dependencies INTERFACE FOIBLE_LLVM_BIN="${FOIBLE_LLVM_BIN}")
-target_link_libraries(foible_dependencies INTERFACE PkgConfig::FOIBLE_LUA PkgConfig::FOIBLE_JSON PkgConfig::FOIBLE_Z3
-                      ${FOIBLE_IBERTY} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(foible_dependencies SYSTEM INTERFACE ${FOIBLE_LUA_INCLUDE_DIRS} ${FOIBLE_JSON_INCLUDE_DIRS}
+                           ${FOIBLE_Z3_INCLUDE_DIRS})
+set(foible_system_libraries ${FOIBLE_JSON_LINK_LIBRARIES} ${FOIBLE_Z3_LINK_LIBRARIES} ${CMAKE_DL_LIBS} m)
+if(FOIBLE_LUA_ARCHIVE)
+  target_link_libraries(foible_dependencies INTERFACE ${FOIBLE_LUA_ARCHIVE})
+else()
+  list(APPEND foible_system_libraries ${FOIBLE_LUA_LINK_LIBRARIES})
+endif()
+target_link_libraries(foible_dependencies INTERFACE ${FOIBLE_IBERTY} ${foible_system_libraries})
 
 add_library(foible_llvm_shared INTERFACE)
 target_link_libraries(foible_llvm_shared INTERFACE ${llvm_shared})
 
 add_library(foible_llvm_static INTERFACE)
+set(foible_llvm foible_llvm_shared)
 if(FOIBLE_STATIC_LLVM)
+  set(foible_llvm foible_llvm_static)
   foible_ask_llvm(llvm_static --link-static --libfiles native nvptx amdgpu spirv orcjit mcjit passes irreader bitwriter
                   linker)
   list(FILTER llvm_static EXCLUDE REGEX "Polly")
   target_link_libraries(foible_llvm_static INTERFACE ${llvm_static} z zstd stdc++)
   target_link_options(foible_llvm_static INTERFACE LINKER:--gc-sections LINKER:--as-needed)
+  # lld links this much several times faster.
+  include(CheckLinkerFlag)
+  check_linker_flag(C "-B${FOIBLE_LLVM_BIN};-fuse-ld=lld" FOIBLE_HAS_LLD)
+  if(FOIBLE_HAS_LLD)
+    target_link_options(foible_llvm_static INTERFACE -B${FOIBLE_LLVM_BIN} -fuse-ld=lld)
+  endif()
 endif()

@@ -112,9 +112,11 @@ FOIBLE_API const char *foible_report_output(const foible_report *report, size_t 
 FOIBLE_API const char *foible_report_manifest(const foible_report *report);
 
 typedef enum {
-  FOIBLE_RENDER_JSON,       /* the whole report, as `--json` prints it */
-  FOIBLE_RENDER_RESULTS,    /* the results, for people */
-  FOIBLE_RENDER_DIAGNOSTICS /* the diagnostics with their source lines, for people */
+  FOIBLE_RENDER_JSON,        /* the whole report, as `--json` prints it */
+  FOIBLE_RENDER_RESULTS,     /* the results, for people */
+  FOIBLE_RENDER_DIAGNOSTICS, /* the diagnostics with their source lines, for people */
+  FOIBLE_RENDER_SARIF,       /* the diagnostics, as SARIF 2.1.0 */
+  FOIBLE_RENDER_JUNIT        /* the verdicts and errors, as JUnit XML */
 } foible_rendering;
 
 /* Gives NULL if memory ran out. */
@@ -124,6 +126,9 @@ FOIBLE_API const char *foible_report_render(foible_report *report, foible_render
  * Each file is replaced whole or not at all, and is not touched if it is unchanged. A failure is added to the report.
  */
 FOIBLE_API foible_status foible_report_save(foible_report *report, const char *path, const char *depfile);
+/* Writes a rendering to `path` in the same way, whatever the operation's status was. */
+FOIBLE_API foible_status foible_report_save_rendering(foible_report *report, foible_rendering rendering,
+                                                      const char *path);
 
 /* ---- Contexts ---- */
 

@@ -104,6 +104,10 @@ static void render(void *data) {
     wanted->text = render_results(wanted->report, wanted->color);
   else if (wanted->rendering == FOIBLE_RENDER_DIAGNOSTICS)
     wanted->text = render_diagnostics(wanted->report, wanted->color);
+  else if (wanted->rendering == FOIBLE_RENDER_SARIF)
+    wanted->text = render_sarif(wanted->report);
+  else if (wanted->rendering == FOIBLE_RENDER_JUNIT)
+    wanted->text = render_junit(wanted->report);
 }
 
 const char *foible_report_render(foible_report *report, foible_rendering rendering, bool color) {

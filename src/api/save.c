@@ -8,6 +8,8 @@
 typedef struct {
   foible_report *report;
   const char *path, *depfile;
+  Bytes content;
+  const char *manifest;
   bool saved;
 } Saving;
 
@@ -60,17 +62,16 @@ static void save(void *data) {
   Saving *saving = data;
   foible_report *report = saving->report;
   Arena *arena = &report->arena;
-  const Results *results = &report->results;
   VEC(Output) outputs = {0};
   Bytes rule;
   if (saving->depfile && !make_rule(report, saving->path ? saving->path : saving->depfile, &rule))
     return;
-  if (saving->path && results->manifest)
-    PUSH(arena, outputs, {arena_printf(arena, "%s.manifest.json", saving->path), bytes_of(results->manifest), NULL});
+  if (saving->path && saving->manifest)
+    PUSH(arena, outputs, {arena_printf(arena, "%s.manifest.json", saving->path), bytes_of(saving->manifest), NULL});
   if (saving->depfile)
     PUSH(arena, outputs, {saving->depfile, rule, NULL});
   if (saving->path)
-    PUSH(arena, outputs, {saving->path, results->output, NULL});
+    PUSH(arena, outputs, {saving->path, saving->content, NULL});
   for (int committing = 0; committing < 2; committing++)
     EACH (output, outputs) {
       if (!committing && is_an_input(report, output->path)) {
@@ -87,9 +88,19 @@ static void save(void *data) {
   saving->saved = true;
 }
 
+static foible_status try_to_save(Saving saving) {
+  return !heap_try(&saving.report->heap, save, &saving) ? FOIBLE_NO_MEMORY : saving.saved ? FOIBLE_OK : FOIBLE_USAGE;
+}
+
 foible_status foible_report_save(foible_report *report, const char *path, const char *depfile) {
   if (!report || (path && !report->results.output.data))
     return FOIBLE_USAGE;
-  Saving saving = {report, path, depfile, false};
-  return !heap_try(&report->heap, save, &saving) ? FOIBLE_NO_MEMORY : saving.saved ? FOIBLE_OK : FOIBLE_USAGE;
+  return try_to_save((Saving){report, path, depfile, report->results.output, report->results.manifest, false});
+}
+
+foible_status foible_report_save_rendering(foible_report *report, foible_rendering rendering, const char *path) {
+  if (!report || !path || (unsigned)rendering > FOIBLE_RENDER_JUNIT)
+    return FOIBLE_USAGE;
+  const char *text = foible_report_render(report, rendering, false);
+  return text ? try_to_save((Saving){.report = report, .path = path, .content = bytes_of(text)}) : FOIBLE_NO_MEMORY;
 }

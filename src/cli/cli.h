@@ -23,7 +23,7 @@ typedef struct {
   Words kernels, each, links;
   bool bounded, optimize;
   const char *output, *cpu, *protocol, *require, *shard, *host, *device, *unroll;
-  const char *timeout, *cache, *jobs, *depfile, *color;
+  const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;
   bool json, no_std, no_sandbox, no_cache, werror, help, version;
 } Arguments;
 
@@ -56,6 +56,9 @@ int cli_misuse(const Arguments *arguments, const char *format, ...) __attribute_
 /* Reads a flag's value as a whole number from `least` to `most`; leaves `*number` alone if `text` is NULL. */
 bool cli_number(const Arguments *arguments, const char *flag, const char *text, uint64_t least, uint64_t most,
                 uint64_t *number);
+
+/* generate.c */
+int cli_generate(const Arguments *arguments);
 
 /* help.c */
 int cli_help(const Command *command, FILE *stream);

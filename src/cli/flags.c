@@ -38,9 +38,12 @@ const Flag cli_flags[] = {
   {"--no-cache", NULL, FLAG_SWITCH, AT(no_cache),     NULL,        "neither read nor write the cache", true},
   {"--jobs",     "-j", FLAG_VALUE,  AT(jobs),         "N",         "use this many processors (default: all)", true},
   {"--depfile",  NULL, FLAG_VALUE,  AT(depfile),      "FILE",      "write the files that were read, as a Make rule", true},
+  {"--sarif",    NULL, FLAG_VALUE,  AT(sarif),        "FILE",      "also write the diagnostics as SARIF", true},
+  {"--junit",    NULL, FLAG_VALUE,  AT(junit),        "FILE",      "also write the verdicts and errors as JUnit XML", true},
   {"-Werror",    NULL, FLAG_SWITCH, AT(werror),       NULL,        "make warnings errors", true},
   {"--color",    NULL, FLAG_VALUE,  AT(color),        "WHEN",      "always (also a bare --color), never or auto", true},
   {"--help",     "-h", FLAG_SWITCH, AT(help),         NULL,        "print this help", true},
+  {"--generate", NULL, FLAG_VALUE,  AT(generate),     "KIND",      "print the man page, or completions for bash, zsh or fish", true},
   {"--version",  NULL, FLAG_SWITCH, AT(version),      NULL,        "print the version", true},
   {0},
 };

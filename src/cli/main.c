@@ -7,6 +7,8 @@
 static int dispatch(const Arguments *arguments) {
   if (arguments->help)
     return cli_help(arguments->command, stdout);
+  if (arguments->generate)
+    return cli_generate(arguments);
   if (arguments->version)
     return printf("foible %s\n", foible_version()) < 0;
   if (arguments->command)

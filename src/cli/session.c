@@ -121,6 +121,12 @@ static bool to_standard_output(const Arguments *arguments) {
   return arguments->output && strcmp(arguments->output, "-") == 0;
 }
 
+static foible_status save_rendering(foible_report *report, foible_rendering rendering, const char *path,
+                                    foible_status status) {
+  const foible_status saved = path ? foible_report_save_rendering(report, rendering, path) : FOIBLE_OK;
+  return saved == FOIBLE_OK ? status : saved;
+}
+
 int cli_finish(const Arguments *arguments, foible_status status, foible_report *report) {
   if (!report)
     return exit_code(arguments, status);
@@ -129,6 +135,8 @@ int cli_finish(const Arguments *arguments, foible_status status, foible_report *
   const char *path = to_standard_output(arguments) ? NULL : arguments->output;
   if (status == FOIBLE_OK && (path || arguments->depfile))
     status = foible_report_save(report, path, arguments->depfile);
+  status = save_rendering(report, FOIBLE_RENDER_SARIF, arguments->sarif, status);
+  status = save_rendering(report, FOIBLE_RENDER_JUNIT, arguments->junit, status);
   size_t size = 0;
   const char *output = foible_report_output(report, &size);
   const bool printed = arguments->json
