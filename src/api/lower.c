@@ -1,6 +1,29 @@
 /* foible_lower */
 #include "api/output.h"
+#include "check/needs.h"
 #include "check/plan.h"
+
+/* Whether the quirk only passes its work on to a library that would have to be linked. */
+static bool needs_library(Device *device, const Quirk *quirk) {
+  const Needs needs = needs_of(device->job, device->program, device->selection, quirk);
+  EACH (external, needs.externals)
+    EACH (library, device->backend->libraries)
+      if (strings_match(library->symbols, *external))
+        return true;
+  return false;
+}
+
+/* The whole shipped library makes a module that stands alone. */
+static bool is_exported(Device *device, const Quirk *quirk, bool by_name) {
+  if (needs_splitting(quirk, device->backend)) {
+    if (by_name || quirk->layer == LAYER_USER)
+      diag_add(device->job->diags, FOIBLE_NOTE, "unsupported", quirk->place,
+               "`%s` replaces its instruction on %s, but is not exported, for want of i128", quirk->name,
+               device->backend->name);
+    return false;
+  }
+  return by_name || quirk->layer == LAYER_USER || !needs_library(device, quirk);
+}
 
 static void lower(Operation *operation, const void *data) {
   const foible_lower_options *options = data;
@@ -14,7 +37,8 @@ static void lower(Operation *operation, const void *data) {
   device_adopt(device, NULL);
   const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&device->selection, 1, 0}, true);
   EACH (check, checks)
-    device_export(device, check->quirk);
+    if (is_exported(device, check->quirk, options->only && *options->only))
+      device_export(device, check->quirk);
   output_finish(operation, device);
 }
 

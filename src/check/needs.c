@@ -19,6 +19,7 @@ typedef struct {
   VEC(const Visit *) visits;
   const Visit *current;
   bool may_not_end;
+  const char *split; /* a lacked type that this quirk may use all the same, or NULL */
 } Walk;
 
 static Place place_of(const Visit *visit, const char *at) { return source_place(visit->function->source, at); }
@@ -41,7 +42,7 @@ static void record_unmet(Walk *walk, Place place, const char *unmet, bool is_typ
 static const char *lacked(const Walk *walk, const Type *type) {
   if (type && !walk->needs.unmet)
     EACH (lack, walk->selection->backend->lacks)
-      if (type_mentions(type, *lack))
+      if (type_mentions(type, *lack) && !string_equal(*lack, walk->split))
         return *lack;
   return NULL;
 }
@@ -83,8 +84,10 @@ static void enqueue(Walk *walk, const Function *function, const char *name, cons
 static void reach_outside(Walk *walk, const Impl *impl) {
   walk->needs.uses_outside = true;
   walk->may_not_end |= impl->signature->never;
-  if (impl->kind == IMPL_EXTERN)
-    mark_opaque(walk, "external function", impl->name);
+  if (impl->kind != IMPL_EXTERN)
+    return;
+  mark_opaque(walk, "external function", impl->name);
+  PUSH(walk->job->arena, walk->needs.externals, impl->name);
 }
 
 static void reach(Walk *walk, const Quirk *quirk, Impl *impl, const char *at) {
@@ -125,8 +128,19 @@ static void visit_expr(const Expr *expr, void *data) {
     mark_opaque(walk, "device function", program_hook_names[expr->index]);
 }
 
+bool needs_splitting(const Quirk *quirk, const Backend *backend) {
+  const Signature *signature = quirk->signature;
+  if (!quirk->instruction || !signature || !strings_contain(backend->lacks, "i128"))
+    return false;
+  EACH (param, signature->params)
+    if (type_mentions(*param, "i128"))
+      return true;
+  return signature->result && type_mentions(signature->result, "i128");
+}
+
 Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk) {
   Walk walk = {.job = job, .program = program, .selection = selection, .needs.identity.arena = job->arena};
+  walk.split = needs_splitting(quirk, selection->backend) ? "i128" : NULL;
   const Signature *signature = quirk->signature;
   for (size_t i = 0; signature && i <= signature->params.count; i++) {
     const char *lack = lacked(&walk, i ? signature->params.items[i - 1] : signature->result);

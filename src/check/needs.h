@@ -16,9 +16,14 @@ typedef struct {
   Strings inexact;    /* of what the back end cannot promise, what is relied on */
   bool must_throw;    /* every path ends in a throw, after a bounded number of steps */
   bool uses_outside;  /* an intrinsic, an external function or assembly */
+  Strings externals;  /* the external functions that it calls */
   Text identity;      /* equal on back ends that share the code */
 } Needs;
 
 Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk);
+
+/* Whether the quirk replaces a 128-bit instruction on a back end that lacks i128. It applies there, since the device
+ * stage splits what is left of that type into halves, but it cannot be exported. */
+bool needs_splitting(const Quirk *quirk, const Backend *backend);
 
 #endif

@@ -164,9 +164,29 @@ static const struct {
     CAST("sitofp", SIToFP, INT, FLOAT, 0),
 };
 
+/* A last flag, as llvm.ctlz has, only allows poison. A quirk leaves it out, and must do for the call that allows none.
+ */
+static LLVMValueRef replaced_intrinsic(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  const unsigned count = (unsigned)impl->signature->params.count;
+  LLVMTypeRef type = lower_signature(lowering, impl->signature);
+  LLVMTypeRef *params = NEW_ARRAY(lowering->arena, LLVMTypeRef, count + 1);
+  LLVMGetParamTypes(type, params);
+  params[count] = lower_type(lowering, &type_bool);
+  LLVMValueRef flagged = LLVMLookupIntrinsicID(impl->name, strlen(impl->name))
+                             ? module_intrinsic(lowering->module, impl->name,
+                                                LLVMFunctionType(LLVMGetReturnType(type), params, count + 1, false))
+                             : NULL;
+  if (!flagged || !module_has_attribute(flagged, count + 1, "immarg"))
+    return intrinsic(lowering, impl, arguments);
+  LLVMValueRef *operands = NEW_ARRAY(lowering->arena, LLVMValueRef, count + 1);
+  for (unsigned i = 0; i <= count; i++)
+    operands[i] = i < count ? arguments[i] : LLVMConstNull(params[count]);
+  return call(lowering, flagged, operands);
+}
+
 static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
   if (string_starts(impl->name, "llvm."))
-    return intrinsic(lowering, impl, arguments);
+    return replaced_intrinsic(lowering, impl, arguments);
   Strings known = {0};
   for (size_t i = 0; i < COUNT(instructions); i++) {
     PUSH(lowering->arena, known, instructions[i].name);

@@ -1,0 +1,104 @@
+-- Exact remainders and whole quotients of floats, by long division of their significands.
+local bits = require("quirks.arithmetic.bits")
+local q = require("foible")
+
+---Each is a table of quirks by type.
+local quotient = { fmod = {}, floor_mod = {}, float_div = {} }
+
+---Divides dividend * 2^steps by a divisor that has the same leading bit.
+---@param dividend any
+---@param divisor any
+---@param steps any
+---@return any remainder, any quotient its low 64 bits
+local function divide(dividend, divisor, steps)
+  local remainder, whole = dividend, q.u64(0)
+  while true do
+    if remainder >= divisor then
+      remainder, whole = remainder - divisor, whole | 1
+    end
+    if steps == 0 then
+      return remainder, whole
+    end
+    remainder, whole, steps = remainder << 1, whole << 1, steps - 1
+  end
+end
+
+---@param x any
+---@param y any
+---@return any
+local function fmod(x, y)
+  local T = q.typeof(x)
+  local format = bits.formats[T]
+  if bits.magnitude(x) >= format.infinity or bits.magnitude(y) > format.infinity or bits.magnitude(y) == 0 then
+    return T(T.nan)
+  elseif bits.magnitude(x) < bits.magnitude(y) then
+    return x
+  end
+  local dividend, x_exponent = bits.normalize(x)
+  local divisor, y_exponent = bits.normalize(y)
+  local remainder = divide(dividend, divisor, x_exponent - y_exponent)
+  if remainder == 0 then
+    return bits.float(T, bits.is_negative(x), remainder)
+  end
+  -- The shift brings the leading 1 to its place, or as near as a subnormal allows. To the right, it loses only zeros.
+  local shift = q.minimum(q.i32(q.clz(remainder)) - (T.bits - 1 - format.fraction), y_exponent - 1)
+  local exponent = format.word(y_exponent - 1 - shift)
+  return bits.float(T, bits.is_negative(x), (exponent << format.fraction) + (remainder << shift))
+end
+
+for _, T in ipairs(q.floats) do
+  local sig = q.fn({ T, T }, T)
+
+  quotient.fmod[T] = q.override("fmod", {
+    sig = sig,
+    instruction = "frem",
+    device = fmod,
+  })
+
+  -- As Julia and Python have it: the result takes the sign of y, even when it is zero.
+  quotient.floor_mod[T] = q.override("floor_mod", {
+    sig = sig,
+    host = function(x, y)
+      local modulus = x % y
+      return modulus == 0 and q.copysign(T(0), y) or modulus
+    end,
+    device = function(x, y)
+      local remainder = q.rem(x, y)
+      if remainder == 0 or (remainder < 0) == bits.is_negative(y) then
+        return q.copysign(remainder, y)
+      end
+      return remainder + y
+    end,
+  })
+end
+
+-- Julia's div of two Float32s, which divides in f64. Dividing in f32 instead makes div(1, 0.1) 10, not 9.
+quotient.float_div[q.f32] = q.override("float_div", {
+  sig = q.fn({ q.f32, q.f32 }, q.f32),
+  host = function(x, y)
+    return q.f32(q.trunc(q.f64(x) / q.f64(y)))
+  end,
+  device = function(x, y)
+    local infinity = bits.formats[q.f32].infinity
+    local a, b = bits.magnitude(x), bits.magnitude(y)
+    local negative = bits.is_negative(x) ~= bits.is_negative(y)
+    if a > infinity or b > infinity or a == b and (a == 0 or a == infinity) then
+      return q.f32(q.f32.nan)
+    elseif a < b or a == infinity or b == 0 then
+      return bits.float(q.f32, negative, a < b and q.u32(0) or infinity)
+    end
+    local dividend, x_exponent = bits.normalize(x)
+    local divisor, y_exponent = bits.normalize(y)
+    -- No bit of a quotient past the first 52 can change how it rounds to f32.
+    local steps = q.minimum(x_exponent - y_exponent, 52)
+    local remainder, whole = divide(dividend, divisor, steps)
+    -- An f64 quotient rounds up to the next whole number from within half a unit of its 53rd bit.
+    if divisor - remainder <= divisor >> q.clz(whole) - 10 then
+      whole = whole + 1
+    end
+    local scaled = q.u64(q.bitcast(q.u32, q.f32(whole))) + (q.u64(x_exponent - y_exponent - steps) << 23)
+    return bits.float(q.f32, negative, q.minimum(scaled, infinity))
+  end,
+})
+
+return quotient
