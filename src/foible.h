@@ -87,6 +87,7 @@ typedef struct {
   const foible_counterexample *counterexample; /* of a refuted claim */
   const foible_counterexample *worst;          /* of a `ulp` claim: where the error is largest, or NULL */
   uint64_t worst_ulp;
+  const char *key; /* of a claim of the library: names its content among the shipped verdicts; or NULL */
 } foible_verdict;
 
 /* One q.throw, or one throw of a module, on one back end. */
@@ -245,6 +246,25 @@ typedef struct {
 /* Decides whether one function of an LLVM module is consistent with another. */
 FOIBLE_API foible_status foible_prove(foible_context *context, const foible_prove_options *options,
                                       foible_report **out);
+
+typedef enum {
+  FOIBLE_MATRIX_NONE, /* no output: FOIBLE_RENDER_RESULTS gives the table */
+  FOIBLE_MATRIX_TEXT,
+  FOIBLE_MATRIX_MARKDOWN,
+  FOIBLE_MATRIX_HTML /* one page that needs no other file */
+} foible_matrix_format;
+
+typedef struct {
+  unsigned version;
+  const char *const *backends; /* default: all */
+  const char *const *only;     /* as for foible_check */
+  foible_matrix_format format;
+} foible_matrix_options;
+
+/* Tabulates quirks by back ends, with their verdicts. Refuted claims make the status FOIBLE_FINDING, but are part of
+ * the table, so the output is made all the same. `options` may be NULL. */
+FOIBLE_API foible_status foible_matrix(foible_context *context, const foible_matrix_options *options,
+                                       foible_report **out);
 
 #ifdef __cplusplus
 }

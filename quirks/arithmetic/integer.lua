@@ -1,5 +1,4 @@
 -- Integer division that floors, and the high half of a product.
-local bits = require("quirks.arithmetic.bits")
 local q = require("foible")
 
 ---Each is a table of quirks by type.

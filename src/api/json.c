@@ -22,6 +22,7 @@ static void put_verdict(Json object, const foible_verdict *verdict) {
   json_put_optional(object, "reason", verdict->reason);
   json_put_optional(object, "assume", verdict->assume);
   json_put_optional(object, "caveat", verdict->caveat);
+  json_put_optional(object, "key", verdict->key);
   if (verdict->inputs || string_equal(verdict->verdict, "tested"))
     json_put_count(object, "inputs", verdict->inputs);
   if (verdict->cached)

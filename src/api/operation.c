@@ -110,7 +110,7 @@ static void fill_report(void *data) {
       (*diagnostic)->severity = FOIBLE_ERROR;
       report->diags.errors++;
     }
-  if (report->diags.errors) {
+  if (report->diags.errors && !report->results.keeps_output) {
     report->results.output = (Bytes){0};
     report->results.manifest = NULL;
   }

@@ -154,6 +154,9 @@ const char *render_results(foible_report *report, bool color) {
     text_printf(&page.text, "%s\n", strings_join(&report->arena, totals, ", "));
   else if (results->lists_verdicts && !results->verdicts.count && !report->diags.errors)
     text_puts(&page.text, "nothing to check\n");
-  put(&page, NULL, results->text ? results->text : "");
+  if (color && results->colored_text)
+    text_puts(&page.text, results->colored_text);
+  else
+    put(&page, NULL, results->text ? results->text : "");
   return text_string(&page.text);
 }

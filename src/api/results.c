@@ -20,7 +20,7 @@ static const foible_counterexample *get_example(WireReader *reader) {
 }
 
 /* The members of each record that are strings. */
-#define VERDICT_STRINGS(X) X(name) X(signature) X(verdict) X(method) X(reason) X(assume) X(caveat)
+#define VERDICT_STRINGS(X) X(name) X(signature) X(verdict) X(method) X(reason) X(assume) X(caveat) X(key)
 #define SITE_STRINGS(X) X(quirk) X(backend) X(type) X(reason)
 #define PUT(member) wire_put_string(wire, record->member);
 #define GET(member) record.member = wire_get_string(reader);
@@ -81,6 +81,8 @@ void results_put(Text *wire, const Results *results) {
   wire_put(wire, results->finding);
   wire_put_string(wire, results->manifest);
   wire_put_string(wire, results->text);
+  wire_put_string(wire, results->colored_text);
+  wire_put(wire, results->keeps_output);
   wire_put_bytes(wire, results->output);
 }
 
@@ -98,6 +100,8 @@ Results results_get(WireReader *reader) {
   results.finding = wire_get(reader);
   results.manifest = wire_get_string(reader);
   results.text = wire_get_string(reader);
+  results.colored_text = wire_get_string(reader);
+  results.keeps_output = wire_get(reader);
   results.output = wire_get_bytes(reader);
   return results;
 }

@@ -14,9 +14,11 @@ typedef struct {
   VEC(foible_site) sites;
   Bytes output;
   const char *manifest;
-  const char *text;        /* for people */
-  VEC(JsonMember) members; /* for the JSON report, beside "quirks" and "diagnostics" */
-  bool finding;            /* the status is FOIBLE_FINDING even with no error */
+  const char *text;         /* for people */
+  const char *colored_text; /* the same with a terminal's colours, and already printable; or NULL */
+  bool keeps_output;        /* the errors are what the output reports, so they do not drop it */
+  VEC(JsonMember) members;  /* for the JSON report, beside "quirks" and "diagnostics" */
+  bool finding;             /* the status is FOIBLE_FINDING even with no error */
 } Results;
 
 void results_put(Text *wire, const Results *results);

@@ -4,8 +4,11 @@
 #include "body/body.h"
 #include "check/claim.h"
 #include "check/needs.h"
+#include "check/shipped.h"
 #include "check/verdict.h"
 #include "ir/module.h"
+
+#define UNPROVED_SECONDS 3.0
 
 typedef struct {
   const Check *first;
@@ -13,6 +16,8 @@ typedef struct {
   Strings backends, caveats;
   bool failed;
   const Verdict *verdict;
+  const char *key; /* of a claim of the library */
+  size_t entry;
 } Group;
 
 typedef VEC(Group *) Groups;
@@ -63,11 +68,24 @@ static bool both_only_throw(Job *job, const Program *program, const Group *group
   return quirk->host->kind == IMPL_THROWS || (host && !host->returns);
 }
 
+/* Claims for the prover, and whose they are. */
+typedef struct {
+  VEC(Claim) claims;
+  Groups groups;
+} Batch;
+
+static void prove_batch(Job *job, ProveOptions options, Batch batch) {
+  const Verdict *verdicts =
+      batch.claims.count ? prove_claims(job, &options, batch.claims.items, batch.claims.count) : NULL;
+  for (size_t i = 0; verdicts && i < batch.groups.count; i++)
+    batch.groups.items[i]->verdict = &verdicts[i];
+}
+
 static void decide(Job *job, const Program *program, const CheckOptions *options, Groups groups) {
   static const Verdict both_throw = {.kind = VERDICT_PROVED, .method = "throws"};
   LLVMContextRef context = NULL;
-  VEC(Claim) claims = {0};
-  Groups asked = {0};
+  Batch open_claims = {0};
+  Batch unproved = {0}; /* shipped as tested: the prover has had its whole time for them before */
   EACH (item, groups) {
     Group *group = *item;
     const Quirk *quirk = group->first->quirk;
@@ -81,14 +99,22 @@ static void decide(Job *job, const Program *program, const CheckOptions *options
     Claim claim;
     group->failed = !claim_build(job, program, context, group->first, &claim);
     claim.unprovable = group->needs.opaque;
-    if (open && !group->failed) {
-      PUSH(job->arena, claims, claim);
-      PUSH(job->arena, asked, group);
+    if (!open || group->failed)
+      continue;
+    if (quirk->layer == LAYER_LIBRARY) {
+      group->key = arena_strdup(job->arena, prove_key(job->arena, &claim).hex);
+      group->verdict = shipped_verdict(job->arena, group->key);
     }
+    if (trusted && group->verdict)
+      continue;
+    Batch *batch = group->verdict && group->verdict->kind == VERDICT_TESTED ? &unproved : &open_claims;
+    PUSH(job->arena, batch->claims, claim);
+    PUSH(job->arena, batch->groups, group);
   }
-  const Verdict *verdicts = claims.count ? prove_claims(job, &options->prove, claims.items, claims.count) : NULL;
-  for (size_t i = 0; verdicts && i < asked.count; i++)
-    asked.items[i]->verdict = &verdicts[i];
+  ProveOptions briefly = options->prove;
+  briefly.timeout = briefly.timeout > 0 ? briefly.timeout : UNPROVED_SECONDS;
+  prove_batch(job, options->prove, open_claims);
+  prove_batch(job, briefly, unproved);
 }
 
 /* The source of the precondition on one line; of `function(x) return E end`, just E. */
@@ -109,14 +135,15 @@ static const char *precondition(Arena *arena, const Function *assume) {
   return strings_join(arena, words, " ");
 }
 
-static void report(Job *job, const CheckOptions *options, const Group *group, Verdicts *verdicts) {
+static void report(Job *job, const CheckOptions *options, Group *group, Verdicts *verdicts) {
   Arena *arena = job->arena;
   const Quirk *quirk = group->first->quirk;
   foible_verdict entry = {.name = quirk->name,
                           .signature = quirk->signature ? quirk->signature->text : "(...) -> never",
                           .backends = strings_terminated(arena, group->backends),
                           .place = quirk->place,
-                          .verdict = "unclaimed"};
+                          .verdict = "unclaimed",
+                          .key = group->key};
   if (quirk->assume && quirk->assume->typed && !quirk->assume->typed->failed)
     entry.assume = precondition(arena, quirk->assume->typed);
   if (group->verdict && !verdict_report(job, options, group->verdict, quirk->trace, &entry))
@@ -128,6 +155,7 @@ static void report(Job *job, const CheckOptions *options, const Group *group, Ve
     diag_add(job->diags, FOIBLE_NOTE, "unsupported", quirk->place, "`%s` relies on float operations: %s", quirk->name,
              entry.caveat);
   PUSH(arena, *verdicts, entry);
+  group->entry = verdicts->count;
 }
 
 void check_quirks(Job *job, const Program *program, const CheckOptions *options, Checks checks, Verdicts *verdicts) {
@@ -137,9 +165,11 @@ void check_quirks(Job *job, const Program *program, const CheckOptions *options,
   for (size_t i = 0; i < checks.count; i++)
     group_of[i] = join_group(job, program, &checks.items[i], &by_identity, &groups);
   decide(job, program, options, groups);
-  for (size_t i = 0; i < checks.count; i++)
-    checks.items[i].verdict = group_of[i]->failed ? NULL : group_of[i]->verdict;
   EACH (group, groups)
     if (!(*group)->failed)
       report(job, options, *group, verdicts);
+  for (size_t i = 0; i < checks.count; i++) {
+    checks.items[i].verdict = group_of[i]->failed ? NULL : group_of[i]->verdict;
+    checks.items[i].entry = group_of[i]->entry;
+  }
 }

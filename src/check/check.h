@@ -12,6 +12,7 @@ typedef struct {
   /* If not NULL, a function of a front end's module that stands as the host side, in place of the quirk's own. */
   LLVMValueRef host;
   const Verdict *verdict; /* the answer; NULL if the quirk claims nothing, or has an error */
+  size_t entry;           /* its place in `verdicts`, counted from 1; 0 if it has none */
 } Check;
 
 typedef VEC(Check) Checks;

@@ -22,7 +22,7 @@ typedef struct {
   Words backends, only, against, definitions, include_dirs, limits;
   Words kernels, each, links;
   bool bounded, optimize;
-  const char *output, *cpu, *protocol, *require, *shard, *host, *device, *unroll;
+  const char *output, *cpu, *protocol, *require, *shard, *format, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;
   bool json, no_std, no_sandbox, no_cache, werror, help, version;
 } Arguments;

@@ -78,6 +78,34 @@ static int prove(const Arguments *arguments) {
   RETURN_OPERATION(arguments, 1, foible_prove, &options);
 }
 
+/* By --format, or else by the suffix of -o. False after reporting misuse. */
+static bool read_matrix_format(const Arguments *arguments, foible_matrix_format *format) {
+  static const char *const names[][2] = {[FOIBLE_MATRIX_TEXT] = {"text", ".txt"},
+                                         [FOIBLE_MATRIX_MARKDOWN] = {"markdown", ".md"},
+                                         [FOIBLE_MATRIX_HTML] = {"html", ".html"}};
+  const char *path = arguments->output && strcmp(arguments->output, "-") != 0 ? arguments->output : NULL;
+  const char *word = arguments->format ? arguments->format : path ? strrchr(path, '.') : "text";
+  for (size_t i = FOIBLE_MATRIX_TEXT; i < LENGTH(names) && word; i++)
+    if (strcmp(word, names[i][0]) == 0 || strcmp(word, names[i][1]) == 0 || strcmp(word, names[i][1] + 1) == 0) {
+      *format = path || i != FOIBLE_MATRIX_TEXT ? (foible_matrix_format)i : FOIBLE_MATRIX_NONE;
+      return path || !*format || !arguments->json ||
+             !cli_misuse(arguments, "--json and --format both need standard output");
+    }
+  return !(arguments->format
+               ? cli_misuse(arguments, "--format takes text, markdown or html, not `%s`; JSON is --json", word)
+               : cli_misuse(arguments, "the suffix of `%s` is none of .txt .md .html; give --format", path));
+}
+
+static int matrix(const Arguments *arguments) {
+  foible_matrix_options options = {
+      .version = FOIBLE_OPTIONS_VERSION, .backends = arguments->backends.items, .only = arguments->only.items};
+  if (!read_matrix_format(arguments, &options.format))
+    return FOIBLE_USAGE;
+  Arguments directed = *arguments;
+  directed.output = arguments->output ? arguments->output : "-";
+  RETURN_OPERATION(&directed, 0, foible_matrix, &options);
+}
+
 const Command cli_commands[] = {
     {"check", "[SCRIPT...] [-b BACKEND]... [--against MODULE]... [--require proved] [--only NAME] [--shard I/N]",
      "Prove each quirk consistent with its host function, or show where it is not",
@@ -90,5 +118,7 @@ const Command cli_commands[] = {
     {"prove", "MODULE [--host src] [--device tgt] [--unroll N]",
      "Decide whether one function of an LLVM module is consistent with another", "--host --device --unroll --require",
      prove},
+    {"matrix", "[SCRIPT...] [-b BACKEND]... [--only NAME] [--format text|markdown|html] [-o OUT]",
+     "Tabulate quirks by back ends: where each applies, and its verdict", "--backend --only --format --output", matrix},
     {0},
 };

@@ -13,6 +13,7 @@
 const Flag cli_flags[] = {
   {"--backend",  "-b", FLAG_LIST,   AT(backends),     "BACKEND",   "the back end to work for", false},
   {"--output",   "-o", FLAG_VALUE,  AT(output),       "OUT",       "the file to write; - is standard output", false},
+  {"--format",   NULL, FLAG_VALUE,  AT(format),       "FORMAT",    "text, markdown or html (default: by OUT's suffix, or text)", false},
   {"--only",     NULL, FLAG_LIST,   AT(only),         "NAME",      "only the quirks of this name or * pattern", false},
   {"--against",  NULL, FLAG_LIST,   AT(against),      "MODULE",    "find the quirks that are stale or dead in this module", false},
   {"--require",  NULL, FLAG_VALUE,  AT(require),      "proved",    "make a claim that is only tested an error", false},

@@ -133,17 +133,19 @@ int cli_finish(const Arguments *arguments, foible_status status, foible_report *
   if (status == FOIBLE_CANCELLED && is_terminal(stderr))
     show_progress(NULL, 0, 0, NULL);
   const char *path = to_standard_output(arguments) ? NULL : arguments->output;
-  if (status == FOIBLE_OK && (path || arguments->depfile))
-    status = foible_report_save(report, path, arguments->depfile);
-  status = save_rendering(report, FOIBLE_RENDER_SARIF, arguments->sarif, status);
-  status = save_rendering(report, FOIBLE_RENDER_JUNIT, arguments->junit, status);
   size_t size = 0;
   const char *output = foible_report_output(report, &size);
+  const bool made = status == FOIBLE_OK || (status == FOIBLE_FINDING && output);
+  const foible_status saved =
+      made && (path || arguments->depfile) ? foible_report_save(report, path, arguments->depfile) : FOIBLE_OK;
+  status = saved ? saved : status;
+  status = save_rendering(report, FOIBLE_RENDER_SARIF, arguments->sarif, status);
+  status = save_rendering(report, FOIBLE_RENDER_JUNIT, arguments->junit, status);
   const bool printed = arguments->json
                            ? print(report, FOIBLE_RENDER_JSON, false, stdout)
                            : print(report, FOIBLE_RENDER_DIAGNOSTICS, cli_colors(arguments, stderr), stderr) &&
                                  print(report, FOIBLE_RENDER_RESULTS, cli_colors(arguments, stdout), stdout);
-  if (output && status == FOIBLE_OK && to_standard_output(arguments))
+  if (output && made && !saved && to_standard_output(arguments))
     (void)fwrite(output, 1, size, stdout);
   foible_report_free(report);
   return exit_code(arguments, printed ? status : FOIBLE_NO_MEMORY);

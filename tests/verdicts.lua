@@ -1,0 +1,60 @@
+-- Rewrites quirks/verdicts.txt; run it as `./dev verdicts [NAME]...`.
+-- A claim whose content is unchanged keeps its line, unless it matches a NAME or * pattern. The others are decided.
+package.path = "tests/?.lua;" .. package.path
+local t = require("harness")
+
+local function verdicts_of(words)
+  for i, word in ipairs(words) do
+    words[i] = t.quote(word)
+  end
+  local pipe <close> = assert(io.popen(t.quote(t.command) .. " --json --no-cache " .. table.concat(words, " ")))
+  local report = t.decode(pipe:read("a"))
+  for _, diagnostic in ipairs(report.diagnostics) do
+    if diagnostic.severity == "error" then
+      io.stderr:write(("The library has an error, which `foible check` shows: %s\n"):format(diagnostic.message))
+      os.exit(1)
+    end
+  end
+  return report.quirks
+end
+
+local by_key = {}
+local function record(verdicts)
+  for _, verdict in ipairs(verdicts) do
+    local known = by_key[verdict.key]
+    if verdict.key and (not known or known.verdict ~= "proved") then
+      by_key[verdict.key] = verdict
+    end
+  end
+end
+
+record(verdicts_of({ "matrix" }))
+if #arg > 0 then
+  local words = { "check", "--timeout", "20" }
+  for _, name in ipairs(arg) do
+    table.move({ "--only", name }, 1, 2, #words + 1, words)
+  end
+  record(verdicts_of(words))
+end
+
+local claims, tested = {}, 0
+for _, verdict in pairs(by_key) do
+  claims[#claims + 1] = verdict
+  verdict.label = verdict.name .. " " .. verdict.signature
+end
+table.sort(claims, function(a, b)
+  return a.label .. a.key < b.label .. b.key
+end)
+
+local file <close> = assert(io.open("quirks/verdicts.txt", "w"))
+file:write("foible-verdicts 1\n# Written by `./dev verdicts`. Each key names the code of both sides of one claim.\n")
+for _, claim in ipairs(claims) do
+  local fields = { claim.key, claim.verdict, claim.label, claim.method }
+  if claim.verdict == "tested" then
+    table.move({ ("%d"):format(claim.inputs), (claim.reason:gsub("%s", " ")) }, 1, 2, #fields + 1, fields)
+    tested = tested + 1
+    print(("only tested: %s: %s"):format(claim.label, claim.reason))
+  end
+  file:write(table.concat(fields, "\t"), "\n")
+end
+print(("quirks/verdicts.txt has %d proved claims and %d tested"):format(#claims - tested, tested))
