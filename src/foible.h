@@ -265,6 +265,71 @@ typedef struct {
  * the table, so the output is made all the same. `options` may be NULL. */
 FOIBLE_API foible_status foible_matrix(foible_context *context, const foible_matrix_options *options,
                                        foible_report **out);
+/* ---- Prompts and editors ---- */
+
+typedef struct {
+  unsigned version;
+  const char *text; /* Lua statements, or expressions whose values become the report's results */
+  size_t size;
+  const char *name;    /* stands for a path in places */
+  unsigned line;       /* where the text starts, if that is past the end of the last entry */
+  const char *backend; /* where to check what it defines; default: all */
+  bool unchecked;      /* only define */
+} foible_enter_options;
+
+/* Runs one entry typed at a prompt, then checks the quirks that it defined and those that call what it replaced. An
+ * entry sees `q` and the top-level locals of earlier entries, and starts with an implied q.redefine(). One that has an
+ * error or is cancelled while it runs defines nothing. Its diagnostics are in this report alone. `*defined`, unless it
+ * is NULL, says whether the entry was kept. */
+FOIBLE_API foible_status foible_enter(foible_context *context, const foible_enter_options *options, bool *defined,
+                                      foible_report **out);
+/* Whether the text is the start of an entry that needs more lines. */
+FOIBLE_API bool foible_is_unfinished(foible_context *context, const char *text, size_t size);
+/* Moves the diagnostics of the scripts loaded so far into a report, so that they open no later one. */
+FOIBLE_API foible_status foible_take_diagnostics(foible_context *context, foible_report **out);
+
+typedef enum {
+  FOIBLE_NAMES_QUIRKS,
+  FOIBLE_NAMES_BACKENDS,
+  FOIBLE_NAMES_LUA /* what an entry can name; after a prefix such as "q.f", the fields of that table */
+} foible_name_kind;
+
+/* Calls `visit` with each name that starts with `prefix`, once and in order. */
+FOIBLE_API foible_status foible_names(foible_context *context, foible_name_kind kind, const char *prefix,
+                                      void (*visit)(void *user, const char *name), void *user);
+
+/* A file that is built into the library, by its path in the source tree, or NULL: the editor's annotations are
+ * "lua/meta/foible.lua", and the page of a diagnostic is "docs/diagnostics/CODE.md". */
+FOIBLE_API const char *foible_built_in_file(const char *path);
+
+typedef enum {
+  FOIBLE_INSPECT_LIST,      /* the definitions that `name` matches; with no name, those that foible_check would take */
+  FOIBLE_INSPECT_WHY,       /* which definition wins, its effects and verdict, and what becomes of its calls */
+  FOIBLE_INSPECT_EXPLAIN,   /* the same or, if `name` is a diagnostic's code, its page */
+  FOIBLE_INSPECT_CALL,      /* both sides' results for `args` */
+  FOIBLE_INSPECT_TRACE,     /* both sides' locals for `args`, or else for a counterexample */
+  FOIBLE_INSPECT_PLOT,      /* the error in ulps; in `args`, FROM..TO is the range of the one that varies */
+  FOIBLE_INSPECT_IR,        /* `args` may name a stage */
+  FOIBLE_INSPECT_ASM,       /* the back end's assembly */
+  FOIBLE_INSPECT_DESCEND,   /* the calls under the kernel `name` of `module`; `args` number the calls to step into */
+  FOIBLE_INSPECT_TRANSCRIPT /* the entries that were kept, as a script: the report's output */
+} foible_topic;
+
+typedef struct {
+  unsigned version;
+  foible_topic topic;
+  foible_target target;    /* with no back end, one is chosen where the quirk is in force */
+  const char *name;        /* a quirk's name, lowered name or symbol, or a `*` pattern */
+  const char *const *args; /* as the shell's commands take them */
+  const char *module;      /* the path of a .ll or .bc file */
+  unsigned columns;        /* the width of a plot in characters; 0 is 80 */
+  bool svg;                /* a plot is also drawn as the report's output */
+} foible_inspect_options;
+
+/* Answers a question about a quirk. The answer is for people: FOIBLE_RENDER_RESULTS gives it, and its wording may
+ * change. */
+FOIBLE_API foible_status foible_inspect(foible_context *context, const foible_inspect_options *options,
+                                        foible_report **out);
 
 #ifdef __cplusplus
 }

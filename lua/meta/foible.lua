@@ -144,6 +144,9 @@ function q.device_function(name, def) end
 ---@return F
 function q.macro(name, fn) end
 
+---From here on, a definition replaces an earlier one of the same name, signature and `when`, as it does in the shell.
+function q.redefine() end
+
 ---Declares an exception type. `like` gives it the codes of another.
 ---@param name string
 ---@param def? { like?: string }

@@ -13,9 +13,11 @@ static void apply(Operation *operation, const void *data) {
   operation->checking.require_proved = options->require_proved;
   device->bounded = options->bounded;
   device->optimize |= options->optimize;
-  const ApplyRequest request = {options->module, strings_copy(job->arena, options->kernels),
-                                strings_copy(job->arena, options->each), strings_copy(job->arena, options->links),
-                                &operation->checking};
+  const ApplyRequest request = {.module = options->module,
+                                .kernels = strings_copy(job->arena, options->kernels),
+                                .each = strings_copy(job->arena, options->each),
+                                .links = strings_copy(job->arena, options->links),
+                                .checking = &operation->checking};
   if (apply_module(device, &request))
     output_finish(operation, device);
 }

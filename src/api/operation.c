@@ -97,7 +97,7 @@ static void fill_report(void *data) {
                 "the options are missing, or their `version` is not one that this library knows");
   else if (atomic_load(&context->cancel))
     request->cancelled = true;
-  else if (scripts_can_be_used(context))
+  else if (request->work && scripts_can_be_used(context))
     supervise(request);
   else
     copy_script_diagnostics(context, &report->diags);

@@ -15,7 +15,8 @@ typedef struct {
 typedef void (*OperationWork)(Operation *operation, const void *options);
 
 /* `options` starts with its version, which is checked here. The work is skipped if a script could not be read, but
- * not for errors in scripts: those are already among the job's diagnostics. Output is dropped if there is an error. */
+ * not for errors in scripts: those are already among the job's diagnostics. Output is dropped if there is an error.
+ * With no `work`, nothing forks, and the report holds the scripts' diagnostics alone. */
 foible_status operation_run(foible_context *context, OperationWork work, const void *options, foible_report **out);
 
 /* The scripts' quirks or, with no script, the library's; of those, the ones that match `only`, if it names any. */

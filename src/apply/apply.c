@@ -9,6 +9,11 @@ Symbol *walk_symbol(Walk *walk, LLVMValueRef value) {
   return *symbol ? *symbol : (*symbol = NEW(walk->arena, Symbol));
 }
 
+void walk_tell(const Walk *walk, ApplyEvent event) {
+  if (walk->request && walk->request->observe)
+    walk->request->observe(walk->request->observer, &event);
+}
+
 /* Where a replaced function is exported or its address is taken, one with its type stands in. That only calls the old
  * one, and so comes to call the quirk as any other caller does. */
 static LLVMValueRef make_stand_in(Walk *walk, LLVMValueRef function) {
@@ -28,6 +33,7 @@ static Symbol *match(Walk *walk, LLVMValueRef function) {
     return symbol;
   symbol->matched = true;
   symbol->quirk = match_choose(walk->matcher, function);
+  walk_tell(walk, (ApplyEvent){.step = APPLY_MATCHED, .value = function, .quirk = symbol->quirk});
   symbol->replacement = symbol->quirk ? lower_device(walk->device->lowering, symbol->quirk) : NULL;
   LLVMValueRef marker = symbol->replacement ? cut_only_marker(symbol->replacement) : NULL;
   if (marker) {
@@ -54,9 +60,12 @@ static void replace_call(Walk *walk, LLVMValueRef call, const Symbol *callee) {
     return;
   }
   const char *catches = edit_get_string(&walk->scratch, call, CATCH_TYPES);
+  const char *tag = edit_get_string(&walk->scratch, call, APPLY_TAG);
   LLVMValueRef made = fit_replace_call(&walk->scratch, walk->device->builder, call, callee->replacement);
   if (catches)
     edit_set_string(made, CATCH_TYPES, catches);
+  if (tag)
+    edit_set_string(made, APPLY_TAG, tag);
 }
 
 /* A call through an alias, as C++ has for constructors, is a call of the function. */
@@ -172,9 +181,10 @@ bool apply_module(Device *device, const ApplyRequest *request) {
   Job *job = device->job;
   const size_t errors = job->diags->errors;
   Walk *walk = NEW(job->arena, Walk);
-  *walk = (Walk){.device = device, .arena = job->arena, .scratch = arena_make(job->arena->heap)};
+  *walk = (Walk){.device = device, .request = request, .arena = job->arena, .scratch = arena_make(job->arena->heap)};
   if (!load_module(walk, request))
     return false;
+  walk_tell(walk, (ApplyEvent){.step = APPLY_LOADED});
   walk->matcher = match_begin(job, device->backend, device->lowering, device->selection->winners);
   Visits stack = {0};
   EACH (entry, device->entries) {
@@ -190,6 +200,7 @@ bool apply_module(Device *device, const ApplyRequest *request) {
   if (job->diags->errors != errors)
     return false;
   fold_calls(walk, request->checking);
+  walk_tell(walk, (ApplyEvent){.step = APPLY_WALKED});
   catch_report(walk);
   forget_replaced(walk);
   load_close(walk);

@@ -134,6 +134,7 @@ static void mark_throws(Walk *walk, LLVMValueRef function, const ValueSet *doome
       continue;
     const char *catches = edit_get_string(&walk->scratch, call, CATCH_TYPES);
     const Site site = describe_site(walk, call, thrown, doomed);
+    walk_tell(walk, (ApplyEvent){.step = APPLY_THROWS, .value = call, .thrown = site.throw.type});
     edit_before(builder, call);
     LLVMValueRef marker = cut_build_marker(walk, site);
     if (catches)

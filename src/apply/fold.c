@@ -153,6 +153,9 @@ static bool fold_quirk(Walk *walk, Foldable *foldable, ValueSet *to_prune) {
   for (size_t i = 0; i < calls.count; i++) {
     const bool known = !results[i].open && (!holds || (holds[i].kind == EVALUATION_RETURNS && holds[i].results[0]));
     table_put_at(walk->arena, &foldable->tried, calls.items[i], walk);
+    if (known && results[i].kind <= EVALUATION_THROWS)
+      walk_tell(walk, (ApplyEvent){APPLY_FOLDED, calls.items[i], quirk,
+                                   results[i].kind == EVALUATION_THROWS ? results[i].text : NULL, results[i].results});
     if (known && results[i].kind == EVALUATION_THROWS) {
       graph_add(walk->arena, to_prune, edit_function_of(calls.items[i]));
       fold_to_throw(walk, quirk, calls.items[i], results[i].text);

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
   Device *device;
+  const ApplyRequest *request;
   Arena *arena;
   Arena scratch; /* for one function at a time */
   Matcher *matcher;
@@ -38,6 +39,8 @@ typedef struct {
 } Walk;
 
 Symbol *walk_symbol(Walk *walk, LLVMValueRef value);
+/* Tells the request's observer, if it has one. */
+void walk_tell(const Walk *walk, ApplyEvent event);
 /* Decides the claims that have not been yet, into the device's `decided`. */
 void apply_decide(Device *device, const CheckOptions *checking, Quirks quirks);
 

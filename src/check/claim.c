@@ -5,9 +5,6 @@
 #include "ir/lower.h"
 #include "ir/module.h"
 
-/* Lays structs out as C does on every 64-bit target. It is fixed so that a claim's key is the same everywhere. */
-#define PROOF_LAYOUT "e-i64:64-i128:128-n8:16:32:64-S128"
-
 static const char *publish(LLVMValueRef function, const char *name) {
   LLVMSetLinkage(function, LLVMExternalLinkage);
   LLVMSetValueName2(function, name, strlen(name));

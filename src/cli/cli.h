@@ -24,7 +24,7 @@ typedef struct {
   bool bounded, optimize;
   const char *output, *cpu, *protocol, *require, *shard, *format, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;
-  bool json, no_std, no_sandbox, no_cache, werror, help, version;
+  bool json, no_std, no_sandbox, no_cache, werror, watch, help, version;
 } Arguments;
 
 typedef struct Command {
@@ -67,6 +67,8 @@ int cli_help(const Command *command, FILE *stream);
  * code. Ctrl-C cancels the context until it is closed. */
 int cli_open(const Arguments *arguments, size_t first_script, foible_context **context);
 void cli_close(foible_context *context);
+/* Has Ctrl-C cancel this context, which may be NULL, instead. */
+void cli_interrupt(foible_context *context);
 /* Saves the output and the depfile, prints the report and frees it. Gives the exit code. */
 int cli_finish(const Arguments *arguments, foible_status status, foible_report *report);
 bool cli_colors(const Arguments *arguments, FILE *stream);
@@ -74,5 +76,19 @@ bool cli_colors(const Arguments *arguments, FILE *stream);
 bool cli_target(const Arguments *arguments, foible_target *target);
 /* The format that the suffix of -o picks. False after reporting misuse. */
 bool cli_format(const Arguments *arguments, foible_format *format);
+
+/* answer.c */
+int cli_explain(const Arguments *arguments);
+bool cli_has_errors(const foible_report *report);
+void cli_print_diagnostics(const Arguments *arguments, foible_report *report);
+/* Prints a report of foible_inspect. */
+void cli_print_answer(const Arguments *arguments, foible_report *report, foible_topic topic);
+/* Prints a report of foible_check, less the verdicts that stand as they were in `earlier`, which may be NULL. */
+void cli_print_changes(const Arguments *arguments, foible_report *report, const foible_report *earlier);
+
+/* init.c, shell.c and watch.c */
+int cli_init(const Arguments *arguments);
+int cli_shell(const Arguments *arguments);
+int cli_watch(const Arguments *arguments, const foible_check_options *options);
 
 #endif

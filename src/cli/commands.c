@@ -36,6 +36,8 @@ static int check(const Arguments *arguments) {
                                   .require_proved = arguments->require};
   if (!read_shard(arguments, &options))
     return FOIBLE_USAGE;
+  if (arguments->watch)
+    return cli_watch(arguments, &options);
   RETURN_OPERATION(arguments, 0, foible_check, &options);
 }
 
@@ -109,7 +111,7 @@ static int matrix(const Arguments *arguments) {
 const Command cli_commands[] = {
     {"check", "[SCRIPT...] [-b BACKEND]... [--against MODULE]... [--require proved] [--only NAME] [--shard I/N]",
      "Prove each quirk consistent with its host function, or show where it is not",
-     "--backend --against --require --only --shard", check},
+     "--backend --against --require --only --shard --watch", check},
     {"lower", "[SCRIPT...] -b BACKEND -o OUT", "Compile quirks to .ll .bc .ptx .hsaco .spv or .o, as OUT's suffix says",
      "--backend --output --require --only", lower},
     {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
@@ -120,5 +122,9 @@ const Command cli_commands[] = {
      prove},
     {"matrix", "[SCRIPT...] [-b BACKEND]... [--only NAME] [--format text|markdown|html] [-o OUT]",
      "Tabulate quirks by back ends: where each applies, and its verdict", "--backend --only --format --output", matrix},
+    {"explain", "NAME|CODE [SCRIPT...] [-b BACKEND]", "Say why a quirk holds and is chosen, or what a diagnostic means",
+     "--backend", cli_explain},
+    {"init", "[DIR]", "Write a starter script and editor settings", "", cli_init},
+    {"shell", "[SCRIPT...] [-b BACKEND]", "Define, check and explore quirks at a prompt", "--backend", cli_shell},
     {0},
 };

@@ -23,6 +23,7 @@ const Flag cli_flags[] = {
   {"--link",     NULL, FLAG_LIST,   AT(links),        "MODULE",    "take what the module calls from this one, such as libdevice", false},
   {"--bounded",  NULL, FLAG_SWITCH, AT(bounded),      NULL,        "give --each kernels a last u64 parameter: how many threads work", false},
   {"--optimize", NULL, FLAG_SWITCH, AT(optimize),     NULL,        "optimise .ll and .bc output too", false},
+  {"--watch",    NULL, FLAG_SWITCH, AT(watch),        NULL,        "check again whenever a script is saved", false},
   {"--host",     NULL, FLAG_VALUE,  AT(host),         "NAME",      "the reference function (default: src)", false},
   {"--device",   NULL, FLAG_VALUE,  AT(device),       "NAME",      "its replacement (default: tgt)", false},
   {"--unroll",   NULL, FLAG_VALUE,  AT(unroll),       "N",         "the loop bound for the proof", false},

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static int dispatch(const Arguments *arguments) {
   if (arguments->help)
@@ -15,6 +16,8 @@ static int dispatch(const Arguments *arguments) {
     return arguments->command->run(arguments);
   if (arguments->json)
     return cli_misuse(arguments, "no command was given");
+  if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+    return cli_shell(arguments);
   cli_help(NULL, stderr);
   return FOIBLE_USAGE;
 }

@@ -104,6 +104,8 @@ int cli_open(const Arguments *arguments, size_t first_script, foible_context **c
   return exit_code(arguments, status);
 }
 
+void cli_interrupt(foible_context *context) { interruptible = context; }
+
 void cli_close(foible_context *context) {
   interruptible = NULL;
   foible_free(context);

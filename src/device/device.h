@@ -62,6 +62,7 @@ typedef struct {
   bool linkable;   /* it may call what it does not define */
   bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
   bool optimize;   /* machine code always is, as is a module that is legal only then */
+  bool assembly;   /* device_emit gives the target's assembly, whatever the format */
 
   VEC(foible_site) sites;
   Quirks used; /* whose device sides are in the module */

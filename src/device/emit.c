@@ -34,7 +34,8 @@ static void generate(const Caller *caller, void *data) {
   LLVMMemoryBufferRef buffer = NULL;
   char *message = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(device->machine, device->module,
-                                          device->format == FOIBLE_FORMAT_PTX ? LLVMAssemblyFile : LLVMObjectFile,
+                                          device->assembly || device->format == FOIBLE_FORMAT_PTX ? LLVMAssemblyFile
+                                                                                                  : LLVMObjectFile,
                                           &message, &buffer))
     fail_in_child(message);
   child_send(caller, 0, bytes_of_buffer(buffer));
@@ -98,7 +99,7 @@ static bool link_code_object(Device *device, Bytes *output) {
 
 bool device_emit(Device *device, Bytes *output) {
   Job *job = device->job;
-  if (device->format == FOIBLE_FORMAT_LL || device->format == FOIBLE_FORMAT_BC) {
+  if (!device->assembly && (device->format == FOIBLE_FORMAT_LL || device->format == FOIBLE_FORMAT_BC)) {
     *output = device->format == FOIBLE_FORMAT_LL ? bytes_of(LLVMPrintModuleToString(device->module))
                                                  : bytes_of_buffer(LLVMWriteBitcodeToMemoryBuffer(device->module));
     return true;

@@ -45,6 +45,8 @@ LLVMBasicBlockRef emit_block(Lowering *lowering);
 /* Ends the block as unreachable. What is built next goes to a block that nothing leads to. */
 void emit_dead_end(Lowering *lowering);
 void emit_throw(Lowering *lowering, const char *type, const char *reason, Place place);
+/* Fills in the function and the quirk, and tells the observer, if there is one. */
+void emit_observation(Lowering *lowering, Observation observation);
 Place emit_place(const Lowering *lowering, const char *at);
 /* Reports an error in the current quirk, and makes the lowering fail. */
 Diagnostic *emit_error(Lowering *lowering, const char *code, Place place, const char *format, ...) PRINTF_LIKE(4, 5);

@@ -216,6 +216,9 @@ static LLVMValueRef apply(Lowering *lowering, const Expr *expr, LLVMValueRef *op
                           "");
   case EXPR_BIND:
     LLVMBuildStore(lowering->builder, operands[0], lowering->locals[expr->local->index]);
+    if (expr->local->name)
+      emit_observation(lowering,
+                       (Observation){.at = expr->at, .local = expr->local->name, .type = first, .value = operands[0]});
     return operands[0];
   case EXPR_OP:
     return emit_op(lowering, expr, operands);
@@ -248,6 +251,7 @@ static LLVMValueRef apply(Lowering *lowering, const Expr *expr, LLVMValueRef *op
   case EXPR_HOOK:
     return call_hook(lowering, expr, operands);
   default:
+    emit_observation(lowering, (Observation){.at = expr->at, .thrown = expr->text});
     emit_throw(lowering, expr->text, expr->reason, emit_place(lowering, expr->at));
     return NULL;
   }

@@ -97,6 +97,13 @@ Place emit_place(const Lowering *lowering, const char *at) {
   return source_place(lowering->current.function->source, at);
 }
 
+void emit_observation(Lowering *lowering, Observation observation) {
+  observation.function = lowering->current.function;
+  observation.quirk = lowering->current.quirk;
+  if (lowering->options.observe)
+    lowering->options.observe(lowering->options.observer, lowering->builder, &observation);
+}
+
 LLVMBasicBlockRef emit_block(Lowering *lowering) {
   return LLVMAppendBasicBlockInContext(lowering->context, lowering->current.value, "");
 }
@@ -160,6 +167,9 @@ static void emit_return(Lowering *lowering, Exprs results) {
   VEC(LLVMValueRef) values = {0};
   EACH (result, results)
     PUSH(lowering->arena, values, emit_expr(lowering, *result));
+  for (size_t i = 0; i < values.count; i++)
+    emit_observation(
+        lowering, (Observation){.at = results.items[i]->at, .type = results.items[i]->type, .value = values.items[i]});
   if (values.count > 1)
     LLVMBuildAggregateRet(lowering->builder, values.items, (unsigned)values.count);
   else if (values.count)
@@ -202,8 +212,13 @@ static void define_lua(Lowering *lowering, const Function *function) {
     if (is_param)
       LLVMSetValueName2(LLVMGetParam(lowering->current.value, (unsigned)(*local)->index), name, strlen(name));
   }
-  for (unsigned i = 0; i < function->signature->params.count; i++)
-    LLVMBuildStore(lowering->builder, LLVMGetParam(lowering->current.value, i), lowering->locals[i]);
+  for (unsigned i = 0; i < function->signature->params.count; i++) {
+    LLVMValueRef param = LLVMGetParam(lowering->current.value, i);
+    const Local *local = function->locals.items[i];
+    LLVMBuildStore(lowering->builder, param, lowering->locals[i]);
+    emit_observation(lowering,
+                     (Observation){.at = function->start, .local = local->name, .type = local->type, .value = param});
+  }
   emit_statements(lowering, function->body);
 }
 

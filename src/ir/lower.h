@@ -14,9 +14,23 @@
 
 typedef struct Lowering Lowering;
 
+/* A point in a Lua body where a local gets a value, or where it returns or throws. */
+typedef struct {
+  const struct Function *function;
+  const Quirk *quirk;
+  const char *at;     /* in the function's source */
+  const char *local;  /* or NULL for a result, and for a throw */
+  const char *thrown; /* the type, or NULL */
+  const Type *type;   /* of `value`; both are NULL for a throw */
+  LLVMValueRef value;
+} Observation;
+
 typedef struct {
   unsigned spaces[SPACE_COUNT]; /* LLVM's number for each */
   bool for_proof;               /* leave out names, reasons and places, so that equal code has equal text */
+  /* If not NULL, is told of each such point, and may build code there that leaves the builder in its block. */
+  void (*observe)(void *observer, LLVMBuilderRef builder, const Observation *observation);
+  void *observer;
 } LowerOptions;
 
 /* Adds to `module`, whose data layout says where allocas live. Errors go to the job's diagnostics. */

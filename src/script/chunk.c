@@ -15,7 +15,8 @@ enum { FEED_PIECE = 512 };
 
 /* The text without its `#!` line, whose ending stays. */
 static Bytes code_of(const Source *source) {
-  const size_t skipped = source->is_file && source->text.data[0] == '#' ? source_line(source, 1).size : 0;
+  const size_t skipped =
+      source->is_file && source->text.data[0] == '#' ? source_line(source, 1).size : source->entry_start;
   return (Bytes){source->text.data + skipped, source->text.size - skipped};
 }
 
@@ -77,6 +78,7 @@ static bool push_rewritten(lua_State *L, const Source *source, size_t source_ind
   const Bytes code = code_of(source);
   Rewriter rewriter = {.lexer = lex_start(code), .copied = code.data};
   luaL_buffinit(L, &rewriter.buffer);
+  luaL_addstring(&rewriter.buffer, source->opening ? source->opening : "");
   for (Token token = lex_next(&rewriter.lexer); token.kind != TOKEN_END; token = lex_next(&rewriter.lexer)) {
     if (token_is(token, "function"))
       tag_function(&rewriter, source_index, (size_t)(token.text.data - source->text.data));
@@ -84,6 +86,7 @@ static bool push_rewritten(lua_State *L, const Source *source, size_t source_ind
       blank_consts(&rewriter);
   }
   copy_up_to(&rewriter, rewriter.lexer.end);
+  luaL_addstring(&rewriter.buffer, source->closing ? source->closing : "");
   luaL_pushresult(&rewriter.buffer);
   return rewriter.had_const;
 }
@@ -154,7 +157,7 @@ bool chunk_load(lua_State *L, Source *source, Place *fault) {
   const char *text = lua_tolstring(L, -1, &size);
   const bool loaded = compiles(L, &(Compilation){{text, size}, FEED_PIECE, name, LUA_OK});
   lua_remove(L, -2);
-  if (loaded && (!had_const || string_starts(source->name, SOURCE_LIBRARY_PREFIX)))
+  if (loaded && (!had_const || source->closing || string_starts(source->name, SOURCE_LIBRARY_PREFIX)))
     return true;
 
   /* The text as it was written has the last word: it may assign to a constant. Lua's message has no column, but
@@ -165,7 +168,7 @@ bool chunk_load(lua_State *L, Source *source, Place *fault) {
     *fault = (Place){source->name, 1, 1};
     return loaded;
   }
-  lua_remove(L, -2);
+  lua_remove(L, source->opening && !loaded ? -1 : -2); /* only with its opening has an entry the right lines */
   *fault = locate_fault(source, original.rest.data, lua_tostring(L, -1));
   return false;
 }

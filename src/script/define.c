@@ -2,6 +2,7 @@
 
 #include "script/guard.h"
 #include "script/handle.h"
+#include "script/redefine.h"
 #include "script/sandbox.h"
 
 enum { MOST_UNROLLING = 1 << 16 };
@@ -196,9 +197,21 @@ static int define_exception(lua_State *L) {
   return 1;
 }
 
+static int define_redefine(lua_State *L) {
+  Script *script = state_of(L);
+  sandbox_count_definition(L);
+  PUSH(script->program->arena, script->redefinitions, script->program->quirks.count);
+  return 0;
+}
+
 void define_open(lua_State *L) {
-  static const luaL_Reg forms[] = {{"overlay", define_overlay}, {"exception", define_exception}, {"macro", state_macro},
-                                   {"backend", define_backend}, {"protocol", define_protocol},   {0}};
+  static const luaL_Reg forms[] = {{"overlay", define_overlay},
+                                   {"exception", define_exception},
+                                   {"macro", state_macro},
+                                   {"backend", define_backend},
+                                   {"protocol", define_protocol},
+                                   {"redefine", define_redefine},
+                                   {0}};
   luaL_setfuncs(L, forms, 0);
   lua_newtable(L);
   EACH (definition, state_of(L)->options.definitions) {
@@ -239,4 +252,5 @@ void define_finish(Script *script, bool reached) {
     EACH (device, quirk->devices)
       check_backend_name(script, quirk, device->backend, device->backend);
   }
+  redefine_settle(script);
 }

@@ -61,7 +61,8 @@ typedef struct Quirk {
   uint64_t ulp;
   Inlining inlining;
   unsigned unroll;
-  bool broken; /* its definition had an error; it is left out of everything */
+  bool broken;                   /* its definition had an error; it is left out of everything */
+  const struct Quirk *successor; /* what a redefinition put in its place, or NULL */
 } Quirk;
 
 typedef VEC(const Quirk *) Quirks;

@@ -50,6 +50,11 @@ static void push_script(lua_State *L, const char *name, Bytes text, bool is_mach
   Source *source = source_new(script->program->arena, name, text);
   source->is_file = true;
   source->is_machinery = is_machinery;
+  state_push_source(L, source);
+}
+
+void state_push_source(lua_State *L, Source *source) {
+  Diags *diags = state_of(L)->diags;
   Place fault;
   if (chunk_load(L, source, &fault))
     return;

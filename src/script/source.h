@@ -12,6 +12,10 @@ typedef struct {
   bool is_file;      /* and not a string given to `load` */
   bool is_machinery; /* part of the `foible` module: diagnostics point past it, at its caller */
   VEC(const char *) lines;
+  /* Of an entry at a prompt, whose text follows that of the earlier ones: where it starts, and the Lua that is compiled
+   * before and after it. With `closing`, its syntax has been checked. */
+  size_t entry_start;
+  const char *opening, *closing;
 } Source;
 
 /* `text` is not copied. */

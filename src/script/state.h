@@ -26,7 +26,10 @@ struct Script {
   Table syntaxes;   /* of the functions that have been parsed, by where they start */
   Place body_place; /* of the call in a body that is running a constructor */
   VEC(Impl *) postponed;
-  size_t quirks_checked; /* for names of back ends, which may be defined later in their script */
+  size_t quirks_checked;     /* for names of back ends, which may be defined later in their script */
+  VEC(size_t) redefinitions; /* how many quirks there were at each q.redefine() of the running script */
+  VEC(Quirk *) replaced;     /* what those have taken out of the program */
+  struct Prompt *prompt;
 };
 
 /* Every C function that Lua calls starts with this. */
@@ -48,6 +51,9 @@ int state_abandon(lua_State *L);
 
 /* Pushes the table with weak keys that the registry holds under `key`, making it if need be. */
 void state_push_weak_table(lua_State *L, const void *key);
+/* Pushes the source's function, or reports why there is none and ends the script. */
+void state_push_source(lua_State *L, Source *source);
+
 /* q.macro(name, fn) */
 int state_macro(lua_State *L);
 /* The table's string keys, sorted. */
