@@ -36,6 +36,7 @@ include(cmake/Embed.cmake)
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.h)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 foible_embed(${PROJECT_BINARY_DIR}/embedded.c ${library_sources})
 
 # Every symbol of the library, for the command and the unit tests.
@@ -43,8 +44,10 @@ add_library(foible_core STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded
 target_include_directories(foible_core PUBLIC src)
 target_link_libraries(foible_core PUBLIC foible_dependencies)
 
-add_executable(foible ${command_sources})
-target_link_libraries(foible PRIVATE foible_core ${foible_llvm})
+add_library(foible_command STATIC ${command_sources})
+target_link_libraries(foible_command PUBLIC foible_core)
+add_executable(foible src/cli/main.c)
+target_link_libraries(foible PRIVATE foible_command ${foible_llvm})
 set_target_properties(foible PROPERTIES EXPORT_NAME command)
 add_executable(Foible::command ALIAS foible)
 

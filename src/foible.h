@@ -229,6 +229,8 @@ typedef struct {
   bool bounded;               /* each of `each` gains a last u64 parameter: threads from that index on do nothing */
   bool optimize;              /* optimise IR and bitcode too, as machine code always is */
   bool require_proved;
+  const void *module_data; /* if not NULL, the module's bitcode or text; `module` then only names it */
+  size_t module_size;
 } foible_apply_options;
 
 /* Puts the quirks into a front end's module, and compiles it for a back end. */

@@ -21,3 +21,16 @@ foreach(source IN LISTS cli_tests)
   set_tests_properties(cli/${short} PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "SKIPPED, and nothing failed"
                        ENVIRONMENT "FOIBLE=$<TARGET_FILE:foible>;FOIBLE_SANITIZE=${FOIBLE_SANITIZE}")
 endforeach()
+
+# Each fuzzer runs briefly from a fixed seed here; `./dev fuzz` runs them for as long as it is asked to.
+if(FOIBLE_FUZZ)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+  add_executable(fuzz ${fuzz_sources})
+  target_link_libraries(fuzz PRIVATE foible_command foible_llvm_shared)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  foreach(pair script:200 body:300 pattern:10000 wire:3000 flags:10000)
+    string(REGEX MATCH "(.*):(.*)" pair ${pair})
+    add_test(NAME fuzz/${CMAKE_MATCH_1} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz>
+                                                ${CMAKE_MATCH_1} -seed=1 -runs=${CMAKE_MATCH_2})
+  endforeach()
+endif()

@@ -5,7 +5,10 @@
 static void apply(Operation *operation, const void *data) {
   const foible_apply_options *options = data;
   Job *job = &operation->job;
-  if (!options->module)
+  const char *module = options->module || !options->module_data ? options->module : "(module)";
+  job->held_path = module;
+  job->held = (Bytes){options->module_data, options->module_size};
+  if (!module)
     diag_misuse(job->diags, "usage", NULL, "no module was given");
   Device *device = device_open(job, operation->program, &options->target, options->format);
   if (!device || job->diags->misused)
@@ -13,7 +16,7 @@ static void apply(Operation *operation, const void *data) {
   operation->checking.require_proved = options->require_proved;
   device->bounded = options->bounded;
   device->optimize |= options->optimize;
-  const ApplyRequest request = {.module = options->module,
+  const ApplyRequest request = {.module = module,
                                 .kernels = strings_copy(job->arena, options->kernels),
                                 .each = strings_copy(job->arena, options->each),
                                 .links = strings_copy(job->arena, options->links),

@@ -42,6 +42,21 @@ static void lower(Operation *operation, const void *data) {
   output_finish(operation, device);
 }
 
+static bool spell(Text *question, const Program *program, const void *data) {
+  const foible_lower_options *options = data;
+  const foible_target *target = &options->target;
+  wire_put_string(question, "lower");
+  wire_put_string(question, target->backend);
+  wire_put_string(question, target->cpu);
+  wire_put_string(question, target->protocol);
+  wire_put(question, options->format);
+  wire_put_list(question, options->only);
+  wire_put(question, options->require_proved);
+  /* A cache may be shared with machines of another processor. */
+  const Backend *backend = program_backend(program, target->backend);
+  return backend && !string_equal(target->cpu ? target->cpu : backend->cpu, "native");
+}
+
 foible_status foible_lower(foible_context *context, const foible_lower_options *options, foible_report **out) {
-  return operation_run(context, lower, options, out);
+  return operation_run_or_reuse(context, lower, spell, options, out);
 }

@@ -2,14 +2,17 @@
 
 #include "api/context.h"
 #include "api/report.h"
+#include "api/reuse.h"
 
 typedef struct {
   foible_context *context;
   OperationWork work;
+  OperationSpelling spell; /* or NULL */
   const void *options;
   foible_report *report;
   Arena scratch;
   bool cancelled;
+  Bytes results; /* as the child sent them, if `spell` is set */
 } Request;
 
 static void copy_script_diagnostics(const foible_context *context, Diags *diags) {
@@ -27,7 +30,7 @@ static void work_in_child(const Caller *caller, void *data) {
   Diags diags = {.arena = arena};
   copy_script_diagnostics(context, &diags);
   Operation operation = {
-      .job = {arena, &diags, caller, script_dependencies(context->program)},
+      .job = {.arena = arena, .diags = &diags, .caller = caller, .dependencies = script_dependencies(context->program)},
       .program = context->program,
       .checking = {.prove = {options->timeout, options->jobs, options->cache_dir}, .trust_library = true}};
   request->work(&operation, request->options);
@@ -66,8 +69,12 @@ static void supervise(Request *request) {
   Child *child = child_start(&request->scratch, work_in_child, request,
                              (ChildLimits){.has_children = true, .stack = context->stack_size});
   ChildEvent event = child_wait(&child, 1, &caller, 0);
-  for (; event.kind == CHILD_MESSAGE; event = child_wait(&child, 1, &caller, 0))
+  for (; event.kind == CHILD_MESSAGE; event = child_wait(&child, 1, &caller, 0)) {
     receive(request, event);
+    if (event.tag == JOB_RESULTS && request->spell)
+      request->results =
+          (Bytes){arena_copy(&request->scratch, event.payload.data, event.payload.size), event.payload.size};
+  }
   request->cancelled = event.kind == CHILD_CANCELLED;
   if (child_state(child) == CHILD_DONE)
     return;
@@ -78,6 +85,38 @@ static void supervise(Request *request) {
     diag_help(diags,
               diag_error(diags, "unsupported", (Place){0}, "the process that runs LLVM %s", child_failure(child)),
               "LLVM ends its process on code that a target cannot compile; narrow the input to find what it is");
+}
+
+static bool open_reuse(Request *request, Reuse *reuse) {
+  Text question = {.arena = &request->scratch};
+  return request->spell && request->spell(&question, request->context->program, request->options) &&
+         reuse_open(&request->scratch, request->context, text_bytes(&question), reuse);
+}
+
+/* An undecided claim may owe that to a crash, unless the prover has seen fit to keep it. */
+static bool is_worth_keeping(const foible_report *report) {
+  EACH (verdict, report->results.verdicts)
+    if (string_equal(verdict->verdict, "tested") && !verdict->cached)
+      return false;
+  return !report->diags.errors && report->results.output.data;
+}
+
+static void reuse_or_supervise(Request *request) {
+  Reuse before;
+  Reuse after;
+  Bytes kept;
+  const bool reusable = open_reuse(request, &before);
+  if (reusable && reuse_load(&request->scratch, &before, &kept)) {
+    receive(request, (ChildEvent){.tag = JOB_RESULTS, .payload = kept});
+    EACH (verdict, request->report->results.verdicts)
+      verdict->cached |= verdict->method && !string_equal(verdict->method, "throws");
+    return;
+  }
+  supervise(request);
+  /* A module may have changed while the child was reading it. */
+  if (reusable && is_worth_keeping(request->report) && open_reuse(request, &after) &&
+      string_equal(before.key.hex, after.key.hex))
+    reuse_store(&request->scratch, &after, request->results);
 }
 
 /* After a limit, what a script had defined so far is not worth the time. */
@@ -98,7 +137,7 @@ static void fill_report(void *data) {
   else if (atomic_load(&context->cancel))
     request->cancelled = true;
   else if (request->work && scripts_can_be_used(context))
-    supervise(request);
+    reuse_or_supervise(request);
   else
     copy_script_diagnostics(context, &report->diags);
   if (request->cancelled) {
@@ -118,6 +157,11 @@ static void fill_report(void *data) {
 }
 
 foible_status operation_run(foible_context *context, OperationWork work, const void *options, foible_report **out) {
+  return operation_run_or_reuse(context, work, NULL, options, out);
+}
+
+foible_status operation_run_or_reuse(foible_context *context, OperationWork work, OperationSpelling spell,
+                                     const void *options, foible_report **out) {
   if (out)
     *out = NULL;
   if (!context || !out)
@@ -125,7 +169,7 @@ foible_status operation_run(foible_context *context, OperationWork work, const v
   foible_report *report = context->ruined ? NULL : report_new(&context->heap.allocator);
   if (!report)
     return FOIBLE_NO_MEMORY;
-  Request request = {context, work, options, report, arena_make(&report->heap), false};
+  Request request = {context, work, spell, options, report, arena_make(&report->heap), false, {0}};
   const bool filled = heap_try(&report->heap, fill_report, &request);
   arena_free(&request.scratch);
   if (!filled) {

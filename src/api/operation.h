@@ -18,6 +18,11 @@ typedef void (*OperationWork)(Operation *operation, const void *options);
  * not for errors in scripts: those are already among the job's diagnostics. Output is dropped if there is an error.
  * With no `work`, nothing forks, and the report holds the scripts' diagnostics alone. */
 foible_status operation_run(foible_context *context, OperationWork work, const void *options, foible_report **out);
+/* The same for an operation that reads no file but the scripts' own, and whose results may so come from the cache.
+ * `spell` writes all of the options that count, or gives false if the results depend on more. */
+typedef bool (*OperationSpelling)(Text *question, const Program *program, const void *options);
+foible_status operation_run_or_reuse(foible_context *context, OperationWork work, OperationSpelling spell,
+                                     const void *options, foible_report **out);
 
 /* The scripts' quirks or, with no script, the library's; of those, the ones that match `only`, if it names any. */
 Quirks operation_subjects(Operation *operation, const char *const *only);

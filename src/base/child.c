@@ -201,6 +201,8 @@ Child *child_start(Arena *arena, ChildWork work, void *data, ChildLimits limits)
   const pid_t pid = connected ? fork() : -1;
   if (pid == 0) {
     disown_inheritance(parent, messages[1], printed[1]);
+    if (limits.opens_no_files)
+      setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
     be_child(arena->heap, limits.stack, work, data);
   }
   child->start_error = pid < 0 ? errno : 0;

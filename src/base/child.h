@@ -19,6 +19,7 @@ typedef struct {
   size_t memory;     /* resident bytes beyond what the child inherits */
   bool has_children; /* when it is killed, it first gets a moment to reap them */
   size_t stack;      /* bytes of a new stack for it; 0 keeps the one that it is started on */
+  bool opens_no_files;
 } ChildLimits;
 
 typedef enum {

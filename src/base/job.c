@@ -15,6 +15,10 @@ void job_progress(const Job *job, size_t done, size_t total, const char *label) 
 }
 
 bool job_read(Job *job, const char *path, Bytes *content) {
+  if (job->held.data && string_equal(path, job->held_path)) {
+    *content = (Bytes){arena_copy(job->arena, job->held.data, job->held.size), job->held.size};
+    return true;
+  }
   const int error = file_read(job->arena, path, LARGEST_INPUT, content);
   if (error)
     diag_misuse(job->diags, "io", path, "cannot read the file: %s", file_error(job->arena, error));

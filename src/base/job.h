@@ -11,6 +11,9 @@ typedef struct {
   Diags *diags;
   const Caller *caller;
   Strings dependencies; /* the files that were read */
+  /* An input that the caller holds in memory, and the path that stands for it. */
+  const char *held_path;
+  Bytes held;
 } Job;
 
 enum { JOB_PROGRESS, JOB_RESULTS }; /* the tags of a job's messages */

@@ -104,7 +104,9 @@ bool device_emit(Device *device, Bytes *output) {
                                                  : bytes_of_buffer(LLVMWriteBitcodeToMemoryBuffer(device->module));
     return true;
   }
-  const Child *child = child_run(job->arena, job->caller, generate, device, (ChildLimits){0}, output);
+  /* Inline assembly could read any file with `.incbin`. */
+  const Child *child =
+      child_run(job->arena, job->caller, generate, device, (ChildLimits){.opens_no_files = true}, output);
   if (child_state(child) == CHILD_DONE)
     return device->format != FOIBLE_FORMAT_HSACO || link_code_object(device, output);
   Diagnostic *error = diag_error(job->diags, "unsupported", (Place){0},

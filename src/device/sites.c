@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "device/origin.h"
 #include "device/steps.h"
+#include "script/script.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
@@ -179,7 +180,7 @@ void sites_silence_after(Device *device, LLVMValueRef last) {
 }
 
 /* One site to a line, each made and freed in turn: a module can have very many. */
-static void add_site(Text *text, const foible_site *site) {
+static void add_site(Text *text, const Program *program, const foible_site *site) {
   Arena scratch = arena_make(text->arena->heap);
   const Json object = json_root(&scratch);
   json_put_count(object, "site", site->number);
@@ -190,7 +191,7 @@ static void add_site(Text *text, const foible_site *site) {
   else
     json_put_integer(object, "code", site->code);
   json_put_string(object, "quirk", site->quirk);
-  json_put_place(object, site->place);
+  json_put_place(object, (Place){script_short_name(program, site->place.file), site->place.line, site->place.column});
   text_printf(text, "%s\n    %s", site->number > 1 ? "," : "",
               json_object_to_json_string_ext(object.value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));
   arena_free(&scratch);
@@ -211,7 +212,7 @@ const char *device_manifest(const Device *device) {
   text_add(&text, head, (size_t)(strrchr(head, ']') + 1 - head));
   text_puts(&text, ",\n  \"sites\": [");
   EACH (site, device->sites)
-    add_site(&text, site);
+    add_site(&text, device->program, site);
   text_puts(&text, "\n  ]\n}\n");
   return text_string(&text);
 }

@@ -106,10 +106,11 @@ static void depend_on(Script *script, const char *path) {
 }
 
 /* Pushes the module in this file, if there is such a file. */
-static bool push_file(lua_State *L, const char *path) {
+static bool push_file(lua_State *L, const char *folder, const char *name) {
+  Script *script = state_of(L);
+  const char *path = lua_pushfstring(L, "%s%s", folder, name);
   if (push_loaded(L, path))
     return true;
-  Script *script = state_of(L);
   const char *objection = sandbox_forbids(script, path);
   if (objection)
     luaL_error(L, "the sandbox does not read %s: %s", path, objection);
@@ -120,6 +121,7 @@ static bool push_file(lua_State *L, const char *path) {
   if (error)
     luaL_error(L, "cannot read %s: %s", path, file_error(script->program->arena, error));
   depend_on(script, path);
+  table_put(script->program->arena, &script->short_names, path, arena_strdup(script->program->arena, name));
   push_module(L, path, text, false);
   return true;
 }
@@ -151,10 +153,10 @@ static int require(lua_State *L) {
   Strings tried = {0};
   for (size_t i = 0; i <= script->options.include_dirs.count && stem[0] != '/'; i++) {
     const char *folder = i ? lua_pushfstring(L, "%s/", script->options.include_dirs.items[i - 1]) : script->folder;
-    const char *path = arena_printf(arena, "%s%s.lua", folder, stem);
-    if (push_file(L, path) || push_file(L, lua_pushfstring(L, "%s%s/init.lua", folder, stem)))
+    if (push_file(L, folder, lua_pushfstring(L, "%s.lua", stem)) ||
+        push_file(L, folder, lua_pushfstring(L, "%s/init.lua", stem)))
       return 1;
-    PUSH(arena, tried, path);
+    PUSH(arena, tried, arena_printf(arena, "%s%s.lua", folder, stem));
     lua_settop(L, 2);
   }
   return luaL_error(L, "module '%s' is not in the script's folder, a folder given with -I, or the library%s%s", name,
@@ -193,6 +195,7 @@ Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
   state_protect(script, diags, load_library, script);
   script->options.limits = options.limits;
   sandbox_exempt(script);
+  script->library_sources = script->sources.count;
   script->layer = LAYER_USER;
   return program;
 }
@@ -219,6 +222,8 @@ static void load_user_script(Program *program, UserScript user) {
   script->folder = file_beside(program->arena, user.name, "");
   if (!strings_contain(script->roots, user.name))
     PUSH(program->arena, script->roots, user.name);
+  if (!table_get(&script->short_names, user.name))
+    table_put(program->arena, &script->short_names, user.name, (void *)(user.name + strlen(script->folder)));
   sandbox_begin(script, user.name);
   define_finish(script, state_protect(script, script->diags, run_user_script, &user));
   sandbox_begin(script, NULL); /* for the library's bodies, which are compiled when they are first used */
@@ -243,6 +248,11 @@ void script_load_file(Program *program, const char *path) {
 
 const Source *script_source(const Program *program, const char *name) {
   return name ? table_get(&program->script->sources_by_name, name) : NULL;
+}
+
+const char *script_short_name(const Program *program, const char *name) {
+  const char *short_name = name ? table_get(&program->script->short_names, name) : NULL;
+  return short_name ? short_name : name;
 }
 
 Strings script_dependencies(const Program *program) { return program->script->dependencies; }

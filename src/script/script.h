@@ -30,6 +30,9 @@ void script_load_string(Program *program, const char *name, Bytes text);
 
 /* The script that a place's `file` names, or NULL. */
 const Source *script_source(const Program *program, const char *name);
+/* For output, which may not depend on the working folder: a script's name without its folder, or a module's below the
+ * folder where `require` found it. Any other name is given back. */
+const char *script_short_name(const Program *program, const char *name);
 /* The files that were read. */
 Strings script_dependencies(const Program *program);
 

@@ -21,7 +21,9 @@ struct Script {
   size_t strings_loaded;
   lua_Integer values_shown; /* by `tostring`, which numbers them */
   VEC(Source *) sources;
+  size_t library_sources; /* how many of them came before the first script */
   Table sources_by_name;
+  Table short_names; /* of the files that were read: by path, the name below the folder that they were found in */
   Strings dependencies;
   Table syntaxes;   /* of the functions that have been parsed, by where they start */
   Place body_place; /* of the call in a body that is running a constructor */
