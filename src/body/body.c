@@ -4,7 +4,7 @@
 #include "script/chunk.h"
 #include "script/sandbox.h"
 
-enum { LONGEST_CALL_TRACE = 6 };
+enum { LONGEST_CALL_TRACE = 6, MOST_PASSES = 32 };
 
 static Diagnostic *report(Typer *typer, const char *code, const char *at, const char *message) {
   Diags *diags = typer->diags;
@@ -47,6 +47,24 @@ const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, co
   return typer_failed(typer);
 }
 
+static bool is_literal(const Expr *expr) { return expr->kind == EXPR_NUMBER && expr->loose; }
+
+/* In `count(n >> 1, total + 1)` each call has a new constant, and only the run-time `n` ends the recursion. */
+static void find_varying_constants(Typer *typer) {
+  const Instance *inner = typer->instance->caller;
+  const Instance *outer = inner ? inner->caller : NULL;
+  while (outer && outer->syntax != inner->syntax)
+    outer = outer->caller;
+  for (size_t i = 0; outer && outer->branches && i < inner->arguments.count && i < outer->arguments.count; i++) {
+    const Expr *a = inner->arguments.items[i];
+    const Expr *b = outer->arguments.items[i];
+    if (is_literal(a) && is_literal(b) && (a->literal.lua != b->literal.lua || a->literal.real != b->literal.real)) {
+      typer_guess(typer, NULL, inner->syntax->start, i)->varies = true;
+      typer->again = true;
+    }
+  }
+}
+
 bool typer_descend(Typer *typer, const char *at) {
   const Limits *limits = &typer->program->script->options.limits;
   const Limit limit = typer->depth >= limits->most[LIMIT_NESTING] ? LIMIT_NESTING : LIMIT_BODY;
@@ -54,6 +72,7 @@ bool typer_descend(Typer *typer, const char *at) {
   if (!typer->exhausted && (limit == LIMIT_NESTING || typer->size > limits->most[LIMIT_BODY])) {
     report(typer, "limit", at, limits_complaint(limit))->help = limits_advice(limits, limit, typer->arena);
     typer->exhausted = true;
+    find_varying_constants(typer);
   }
   if (typer->exhausted)
     typer_failed(typer);
@@ -62,7 +81,7 @@ bool typer_descend(Typer *typer, const char *at) {
   return !typer->exhausted;
 }
 
-/* NULL if the function takes `...`. */
+/* NULL for a whole chunk. */
 static const Syntax *syntax_of(Typer *typer, const Expr *closure) {
   ChunkOrigin origin;
   typer_push(typer, closure);
@@ -96,11 +115,12 @@ static Instance *enter(Typer *typer, const Expr *closure, const Syntax *syntax, 
   return typer->instance = instance;
 }
 
-static void add_param(Typer *typer, size_t position, const Type *type) {
+static void add_param(Typer *typer, size_t position, const Type *type, Guess *guess) {
   Instance *instance = typer->instance;
   const Variable *variable =
       position < instance->syntax->param_count ? instance->syntax->variables.items[position] : NULL;
-  const Local *local = typer_local(typer, variable ? variable->name : "_", type);
+  Local *local = typer_local(typer, variable ? variable->name : "_", type);
+  local->guess = guess;
   PUSH(typer->arena, instance->params, type);
   if (variable)
     instance->bindings[position].value = typer_read(typer, local, variable->at);
@@ -114,9 +134,9 @@ static void bind_constant(Typer *typer, size_t position, const Expr *constant) {
   binding->value = typer_copy(typer, constant, variable->at);
   if (!variable->assigned)
     return;
-  binding->defaulted = constant->loose;
-  const Expr *value = typer_firm(typer, binding->value);
-  const Local *local = typer_local(typer, variable->name, value->type);
+  const Expr *value = typer_default(typer, binding->value, variable->at, variable->name);
+  Local *local = typer_local(typer, variable->name, value->type);
+  local->guess = value->guess;
   PUSH(typer->arena, instance->function->body, {.kind = STMT_EVALUATE, .value = typer_bind(typer, local, value)});
   binding->value = expr_failed(value) ? value : typer_read(typer, local, variable->at);
 }
@@ -150,37 +170,63 @@ static void reject_return(Typer *typer, const Return *site, const Signature *sig
 }
 
 static void check_returns(Typer *typer, const Signature *signature) {
-  EACH (site, typer->instance->returns) {
+  const Instance *instance = typer->instance;
+  EACH (site, instance->returns) {
     Exprs *values = site->values;
     if (signature->never || values->count != signature->results.count) {
       reject_return(typer, site, signature);
       continue;
     }
-    for (size_t i = 0; i < values->count; i++)
-      values->items[i] = typer_as(typer, values->items[i], signature->results.items[i], "this result");
+    for (size_t i = 0; i < values->count; i++) {
+      Guess *guess = i < instance->result_guesses.count ? instance->result_guesses.items[i] : NULL;
+      const Expr result = {.type = signature->results.items[i], .guess = guess};
+      values->items[i] = typer_like(typer, values->items[i], &result, "this result");
+    }
   }
 }
 
-/* The helper's signature, by the returns seen so far. */
+/* The value that gives a result its type, among the returns seen so far; NULL if there is none. */
+static const Expr *leading_result(Typer *typer, const Instance *instance, size_t index) {
+  Exprs candidates = {0};
+  EACH (site, instance->returns) {
+    const Expr *value = index < site->values->count ? site->values->items[index] : NULL;
+    if (value && value->type && value->type != &type_error)
+      PUSH(typer->arena, candidates, value);
+  }
+  return instance->returns.count ? typer_leader(candidates) : NULL;
+}
+
+/* The helper's signature, by the returns seen so far. One result that has no type is the caller's to choose; several
+ * are guessed. */
 static const Signature *infer(Typer *typer, Instance *instance, bool finished) {
   Types results = {0};
-  size_t count = 0;
+  size_t count = instance->returns.count || finished ? 0 : instance->syntax->most_results;
   EACH (site, instance->returns)
     count = site->values->count > count ? site->values->count : count;
+  instance->flexible = false;
+  instance->result_guesses.count = 0;
   for (size_t i = 0; i < count; i++) {
-    Exprs candidates = {0};
-    EACH (site, instance->returns)
-      if (i < site->values->count && site->values->items[i]->type && site->values->items[i]->type != &type_error)
-        PUSH(typer->arena, candidates, site->values->items[i]);
-    bool hinted = false;
-    PUSH(typer->arena, results, typer_common_type(candidates, &instance->flexible, &hinted));
+    const Expr *leader = leading_result(typer, instance, i);
+    const bool loose = !leader || leader->loose;
+    Guess *guess = !loose ? leader->guess : count > 1 ? typer_guess(typer, instance, instance->syntax->end, i) : NULL;
+    instance->flexible = loose && count == 1;
+    PUSH(typer->arena, instance->result_guesses, guess);
+    PUSH(typer->arena, results, loose && guess && guess->type ? guess->type : leader ? leader->type : &type_i64);
   }
-  instance->flexible &= count == 1;
-  if (!instance->returns.count && (finished || instance->syntax->most_results)) {
-    instance->flexible = !finished;
-    PUSH(typer->arena, results, finished ? &type_never : &type_i64);
-  }
+  if (!instance->returns.count && finished)
+    PUSH(typer->arena, results, &type_never);
   return type_signature(&typer->program->types, instance->params, results);
+}
+
+/* What a recursive call took for its results was wrong: the next pass can know better. */
+static void correct_results(Typer *typer, const Instance *instance) {
+  const Types results = instance->function->signature->results;
+  for (size_t i = 0; i < results.count; i++) {
+    Guess *guess = typer_guess(typer, instance, instance->syntax->end, i);
+    guess->met = results.items[i] == &type_error ? guess->met : results.items[i];
+  }
+  typer_reject(typer, instance->syntax->start, "put first a `return` whose values all have types, as in q.i32(0)",
+               "the results of the recursive `%s` are not known where it calls itself", instance->function->name);
 }
 
 static Exprs *constant_results(const Instance *instance) {
@@ -201,10 +247,11 @@ static void finish_helper(Typer *typer, Instance *instance, const Type *wanted) 
   if (!wanted)
     function->signature = infer(typer, instance, true);
   if (assumed && assumed != function->signature && !function->failed && !function->signature->never)
-    typer_reject(typer, instance->syntax->start, "put first a `return` whose values all have types, as in q.i32(0)",
-                 "the results of the recursive `%s` are not known where it calls itself", function->name);
+    correct_results(typer, instance);
   if (assumed && function->signature->never)
     function->signature = assumed;
+  while (instance->result_guesses.count < function->signature->results.count)
+    PUSH(typer->arena, instance->result_guesses, NULL);
   /* A flexible helper is typed again at the type that its caller wants, but must give a value on every path. */
   EACH (site, instance->returns)
     instance->flexible &= site->values->count == 1;
@@ -243,7 +290,7 @@ static void type_helper(Typer *typer, Instance *instance, const Type *wanted) {
   const Exprs arguments = instance->arguments;
   for (size_t i = 0; i < arguments.count; i++)
     if (!typer_is_static(arguments.items[i]))
-      add_param(typer, i, arguments.items[i]->type);
+      add_param(typer, i, arguments.items[i]->type, arguments.items[i]->guess);
   for (size_t i = 0; i < instance->syntax->param_count; i++)
     if (!instance->bindings[i].value)
       bind_constant(typer, i,
@@ -265,15 +312,20 @@ Function *typer_helper(Typer *typer, const Expr *closure, const char *name, Expr
                        const char *at) {
   const Syntax *syntax = syntax_of(typer, closure);
   if (!syntax) {
-    typer_unsupported(typer, at, "call a function that takes `...`", "name each of its parameters");
+    typer_unsupported(typer, at, "call a whole chunk", "let the chunk return a function, and call that");
     return NULL;
   }
   if (!typer_arity(typer, name, arguments, 0, syntax->param_count, at) || !typer_descend(typer, at))
     return NULL;
+  for (size_t i = 0; i < arguments.count; i++)
+    if (is_literal(arguments.items[i]) && typer_guess(typer, NULL, syntax->start, i)->varies)
+      arguments.items[i] =
+          typer_default(typer, arguments.items[i], arguments.items[i]->at, syntax->variables.items[i]->name);
   const Bytes key = helper_key(typer, closure, arguments, wanted);
   Instance *instance = table_find(&typer->helpers, key);
   if (!instance) {
     instance = enter(typer, closure, syntax, name, at);
+    instance->key = key;
     instance->arguments = arguments;
     *table_slot(typer->arena, &typer->helpers, key) = instance;
     type_helper(typer, instance, wanted);
@@ -301,7 +353,7 @@ static void type_impl(lua_State *L, void *data) {
       impl->signature ? impl->signature : type_signature(&typer->program->types, (Types){0}, (Types){&never, 1, 1});
   instance->function->signature = signature;
   for (size_t i = 0; i < signature->params.count; i++)
-    add_param(typer, i, signature->params.items[i]);
+    add_param(typer, i, signature->params.items[i], NULL);
   for (size_t i = signature->params.count; i < syntax->param_count; i++) {
     const Variable *extra = syntax->variables.items[i];
     instance->bindings[i].value = !impl->signature
@@ -316,9 +368,21 @@ static void type_impl(lua_State *L, void *data) {
 bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance) {
   if (impl->typed)
     return true;
-  Diags held = {.arena = program->arena};
-  Typer typer = {.arena = program->arena, .program = program->script->program, .diags = &held, .impl = impl};
-  const bool finished = state_protect(program->script, &held, type_impl, &typer);
+  Diags held;
+  Typer typer;
+  Guesses guesses = {0};
+  bool finished = false;
+  for (unsigned pass = 0; pass < MOST_PASSES; pass++) {
+    held = (Diags){.arena = program->arena};
+    typer = (Typer){.arena = program->arena,
+                    .program = program->script->program,
+                    .diags = &held,
+                    .impl = impl,
+                    .guesses = &guesses};
+    finished = state_protect(program->script, &held, type_impl, &typer);
+    if (!finished || !held.errors || !(typer.again || (!typer.exhausted && guesses_adopt(&guesses))))
+      break;
+  }
   program->script->body_place = (Place){0};
   if (finished && held.errors && typer.saw_unknown && !last_chance)
     return false;
@@ -354,7 +418,7 @@ static bool walk_block(const Visitor *visitor, Block block) {
       EACH (result, *stmt->results)
         walk_expr(visitor, *result);
     loops |= walk_block(visitor, stmt->body);
-    loops |= walk_block(visitor, stmt->otherwise) || stmt->kind == STMT_LOOP;
+    loops |= walk_block(visitor, stmt->otherwise) || (stmt->kind == STMT_LOOP && !stmt->ends);
   }
   return loops;
 }

@@ -9,6 +9,7 @@ typedef struct {
   const char *name; /* NULL for a temporary */
   const Type *type;
   size_t index;
+  struct Guess *guess; /* as an Expr's */
 } Local;
 
 /* Operands are evaluated in order, each once, except those of EXPR_SELECT. */
@@ -71,10 +72,11 @@ struct Expr {
     const Impl *impl;
   };
   /* While it is being typed: */
-  bool loose;   /* it is made of literals, and `type` is only what it becomes if nothing asks for another */
-  bool hinted;  /* that default comes from T.max or the like */
-  bool effects; /* it may throw, touch memory or not end */
-  bool chosen;  /* it is the `a` of `c and a`, where c is known to hold */
+  bool loose;          /* it is made of literals, and `type` is only what it becomes if nothing asks for another */
+  bool hinted;         /* that default comes from T.max or the like */
+  bool effects;        /* it may throw, touch memory or not end */
+  bool chosen;         /* it is the `a` of `c and a`, where c is known to hold */
+  struct Guess *guess; /* its type is that of a literal which had to be given one; see guess.c */
 };
 
 typedef struct Stmt Stmt;
@@ -87,6 +89,7 @@ struct Stmt {
   const Expr *value; /* what is evaluated; the condition */
   Block body, otherwise;
   Exprs *results;
+  bool ends; /* a loop that turns only so often, whatever its body does */
 };
 
 /* A quirk's side, or a helper at the types and constants of one call. */
@@ -109,7 +112,7 @@ bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_ch
 Strings body_builtin_names(Arena *arena);
 
 /* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls. Gives
- * whether the function has a loop. */
+ * whether the function has a loop that may not end. */
 bool body_walk(const Function *function, void (*visit)(const Expr *expr, void *data), void *data);
 
 #endif

@@ -104,7 +104,9 @@ static const Expr *call_instance(Typer *typer, Function *function, Exprs argumen
     return typer_failed(typer);
   Expr *call = typer_make(typer, EXPR_CALL, function->signature->result, at, NULL, NULL);
   call->function = function;
-  call->loose = function->instance->flexible;
+  const Instance *instance = function->instance;
+  call->loose = instance->flexible;
+  call->guess = instance->result_guesses.count == 1 ? instance->result_guesses.items[0] : NULL;
   EACH (argument, arguments)
     if (!typer_is_static(*argument))
       typer_add_operand(typer, call, *argument);
@@ -127,7 +129,7 @@ static const char *callee_name(const Node *callee) {
 static const Expr *call_helper(Typer *typer, const Expr *closure, const Node *node, Exprs arguments, Exprs *constants) {
   EACH (argument, arguments)
     if (!typer_is_static(*argument))
-      *argument = typer_firm(typer, *argument);
+      *argument = typer_default(typer, *argument, (*argument)->at, NULL);
   if (any_failed(arguments))
     return typer_failed(typer);
   Function *function = typer_helper(typer, closure, callee_name(node->a), arguments, NULL, node->at);

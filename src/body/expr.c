@@ -124,8 +124,11 @@ static const Expr *index_constant(Typer *typer, const Expr *object, const Expr *
   lua_pushvalue(L, -1);
   if (!typer_push(typer, key)) {
     lua_pop(L, 2);
-    return typer_unsupported(typer, key->at, "index a Lua table with a value known only at run time",
-                             "choose with `if`, or pass the data behind a pointer");
+    if (key->guess && !key->guess->indexes)
+      key->guess->indexes = typer->again = true;
+    return typer_unsupported(
+        typer, key->at, "index a Lua table with a value known only at run time",
+        "choose with `if`, count with a `for` whose bounds are constants, or pass the data behind a pointer");
   }
   raw_index(L);
   const Expr *value = typer_pop(typer, at);
@@ -196,16 +199,20 @@ static const Expr *indexed(Typer *typer, const Node *node) {
               type->space);
 }
 
-static const Expr *extract(Typer *typer, const Expr *tuple, size_t index) {
+/* `tuple` gives the results of `call`. */
+static const Expr *extract(Typer *typer, const Expr *tuple, const Expr *call, size_t index) {
   Expr *expr = typer_make(typer, EXPR_EXTRACT, tuple->type->fields.items[index].type, tuple->at, tuple, NULL);
   expr->index = index;
+  expr->guess = call->kind == EXPR_CALL ? call->function->instance->result_guesses.items[index]
+                : index                 ? NULL
+                                        : call->guess;
   return expr;
 }
 
 static const Expr *first_result(Typer *typer, const Node *node) {
   Exprs constants = {0};
   const Expr *call = typer_call(typer, node, &constants);
-  return type_is_tuple(call->type) ? extract(typer, call, 0) : call->type ? call : typer_value(typer, call);
+  return type_is_tuple(call->type) ? extract(typer, call, call, 0) : call->type ? call : typer_value(typer, call);
 }
 
 static const Expr *dispatch(Typer *typer, const Node *node) {
@@ -263,7 +270,7 @@ static void spread(Typer *typer, const Node *node, Exprs *values) {
   const Local *tuple = typer_local(typer, NULL, call->type);
   for (size_t i = 0; i < call->type->fields.count; i++)
     PUSH(typer->arena, *values,
-         extract(typer, i ? typer_read(typer, tuple, call->at) : typer_bind(typer, tuple, call), i));
+         extract(typer, i ? typer_read(typer, tuple, call->at) : typer_bind(typer, tuple, call), call, i));
 }
 
 Exprs typer_exprs(Typer *typer, Nodes nodes) {

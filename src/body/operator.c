@@ -47,7 +47,7 @@ static const Expr *fold(Typer *typer, Op op, Exprs operands, const char *at) {
 }
 
 static const Expr *shift_count(Typer *typer, const Expr *count) {
-  count = typer_firm(typer, count);
+  count = count->type == &type_never ? typer_as(typer, count, &type_i64, "a shift count") : typer_firm(typer, count);
   if (expr_failed(count) || count->type->kind == TYPE_INT)
     return count;
   return typer_reject(typer, count->at, "convert it, as in q.i32(n)", "a shift count is an integer, not %s",
@@ -76,9 +76,9 @@ const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
     return folded;
 
   const Exprs alike = {values, info->shape == SHAPE_SHIFT ? 1 : operands.count, 0};
-  bool loose = false;
-  bool hinted = false;
-  const Type *type = typer_common_type(alike, &loose, &hinted);
+  const Expr *leader = typer_leader(alike);
+  const Type *type = leader->type;
+  bool loose = leader->loose;
   if (loose && type->kind == TYPE_INT && !info->takes_unsigned)
     type = &type_f64;
   loose &= info->shape == SHAPE_SAME || info->shape == SHAPE_SHIFT;
@@ -88,12 +88,16 @@ const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
   Expr *expr = typer_make(typer, EXPR_OP, result_type(typer, info->shape, type), at, NULL, NULL);
   expr->op = op;
   expr->loose = loose;
-  expr->hinted = hinted;
+  expr->hinted = leader->hinted;
+  expr->guess = expr->type == &type_bool ? NULL : leader->guess;
   expr->effects = op == OP_FLOOR_DIV || op == OP_FLOOR_MOD || op == OP_DIV || op == OP_REM;
   EACH (value, alike) {
-    const bool fits = (*value)->type == type && !(*value)->loose;
+    const bool fits = (*value)->type == type && !(*value)->loose && !(*value)->guess;
     const char *role = loose || fits ? NULL : arena_printf(typer->arena, "this operand of %s", spelling(typer, op));
-    typer_add_operand(typer, expr, role ? typer_as(typer, *value, type, role) : *value);
+    typer_add_operand(typer, expr,
+                      !role           ? *value
+                      : leader->loose ? typer_as(typer, *value, type, role)
+                                      : typer_like(typer, *value, leader, role));
   }
   if (info->shape == SHAPE_SHIFT)
     typer_add_operand(typer, expr, shift_count(typer, values[1]));
@@ -112,10 +116,14 @@ const Expr *typer_select(Typer *typer, const Expr *condition, const Expr *then, 
   if (expr_failed(condition) || expr_failed(branches[0]) || expr_failed(branches[1]))
     return typer_failed(typer);
   Expr *expr = typer_make(typer, EXPR_SELECT, NULL, at, condition, NULL);
-  expr->type = typer_common_type((Exprs){branches, 2, 2}, &expr->loose, &expr->hinted);
+  const Expr *leader = typer_leader((Exprs){branches, 2, 2});
+  expr->type = leader->type;
+  expr->loose = leader->loose;
+  expr->hinted = leader->hinted;
+  expr->guess = leader->guess;
   for (size_t i = 0; i < 2; i++) {
     const bool as_is = expr->loose || expr->type == &type_never;
-    typer_add_operand(typer, expr, as_is ? branches[i] : typer_as(typer, branches[i], expr->type, "this branch"));
+    typer_add_operand(typer, expr, as_is ? branches[i] : typer_like(typer, branches[i], leader, "this branch"));
   }
   return expr_failed(expr) ? typer_failed(typer) : expr;
 }
@@ -130,7 +138,8 @@ const Expr *typer_condition(Typer *typer, const Expr *expr) {
   if (expr->kind == EXPR_NIL || expr->kind == EXPR_LUA || expr->kind == EXPR_STRING)
     return typer_boolean(typer, expr->kind != EXPR_NIL, expr->at);
   expr = typer_value(typer, expr);
-  if (expr_failed(expr) || expr->type == &type_bool || expr->type == &type_never)
+  typer->instance->branches |= expr->kind != EXPR_NUMBER;
+  if (expr_failed(expr) || expr->type == &type_bool || expr->type == &type_never || expr_is_unknown(expr))
     return typer_as(typer, expr, &type_bool, "a condition");
   return typer_reject(typer, expr->at, "in Lua even 0 is true, so compare it, as in `x ~= 0`",
                       "a condition is a bool, not %s", typer_describe(typer, expr));
@@ -157,6 +166,8 @@ static const Expr *extend(Typer *typer, const Expr *open, const Expr *last) {
 static const Expr *closed(Typer *typer, const Expr *expr) {
   if (!is_open(expr))
     return expr;
+  if (expr->operands.count == 2 && expr_is_unknown(expr->operands.items[1]))
+    return extend(typer, expr, typer_boolean(typer, false, expr->at));
   return typer_reject(typer, expr->at, "write `c and a or b`, or make both operands bools",
                       "`and` needs a bool on its right, not %s, unless an `or` follows",
                       typer_describe(typer, expr->operands.items[1]));
@@ -164,17 +175,20 @@ static const Expr *closed(Typer *typer, const Expr *expr) {
 
 const Expr *typer_expr(Typer *typer, const Node *node) { return closed(typer, typer_operand(typer, node)); }
 
+static const Expr *chosen(Typer *typer, const Expr *expr) {
+  Expr *copy = typer_copy(typer, expr, expr->at);
+  copy->chosen = true;
+  return copy;
+}
+
 static const Expr *conjunction(Typer *typer, const Node *node) {
   const Expr *left = typer_expr(typer, node->a);
   const Expr *condition = typer_condition(typer, left);
   if (condition->kind == EXPR_NUMBER && !condition->bits)
     return left;
   const Expr *right = typer_expr(typer, node->b);
-  if (condition->kind == EXPR_NUMBER) {
-    Expr *chosen = typer_copy(typer, right, right->at);
-    chosen->chosen = true;
-    return chosen;
-  }
+  if (condition->kind == EXPR_NUMBER)
+    return chosen(typer, right);
   if (right->type == &type_bool)
     return typer_select(typer, condition, right, typer_boolean(typer, false, node->at), node->at);
   return open_select(typer, condition, right, NULL, node->at);
@@ -187,7 +201,9 @@ static const Expr *disjunction(Typer *typer, const Node *node) {
     const bool known_false =
         right->kind == EXPR_NIL || (right->type == &type_bool && right->kind == EXPR_NUMBER && !right->bits);
     /* In `c and a or KNOWN_FALSE and b or d`, the middle drops out. */
-    return known_false && node->b->kind == NODE_BINARY ? left : extend(typer, left, right);
+    if (known_false && node->b->kind == NODE_BINARY)
+      return left;
+    return right->chosen ? chosen(typer, extend(typer, left, right)) : extend(typer, left, right);
   }
   if (left->type != &type_bool && left->kind != EXPR_NIL && (left->chosen || typer_is_static(left)))
     return left;

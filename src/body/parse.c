@@ -92,7 +92,7 @@ static const Syntax *function(Parser *outer) {
     if (token_is(advance(&parser), ":"))
       PUSH(parser.arena, parser.scope, new_variable(&parser, "self", syntax->start));
   while (!accept(&parser, ")"))
-    if (!accept(&parser, ","))
+    if (!accept(&parser, ",") && !accept(&parser, "..."))
       PUSH(parser.arena, parser.scope, declared_name(&parser)->variable);
   syntax->param_count = parser.scope.count;
   syntax->body = block(&parser);
@@ -180,8 +180,10 @@ static const Node *suffixed(Parser *parser) {
 static const Node *simple(Parser *parser) {
   if (parser->token.kind == TOKEN_NUMBER || parser->token.kind == TOKEN_STRING)
     return leaf(parser, parser->token.kind == TOKEN_NUMBER ? NODE_NUMBER : NODE_STRING);
-  if (sees(parser, "nil") || sees(parser, "..."))
-    return leaf(parser, NODE_NIL); /* `...` stands only in inner functions, which are not compiled */
+  if (sees(parser, "nil"))
+    return leaf(parser, NODE_NIL);
+  if (sees(parser, "..."))
+    return unsupported(parser, advance(parser).text.data, "use `...`", "name each parameter that it needs");
   if (sees(parser, "true") || sees(parser, "false"))
     return leaf(parser, sees(parser, "true") ? NODE_TRUE : NODE_FALSE);
   if (sees(parser, "function"))

@@ -7,7 +7,7 @@ enum { MOST_UNSET = 64, LARGEST_LOOSE_LOCAL = 32 };
 Local *typer_local(Typer *typer, const char *name, const Type *type) {
   Function *function = typer->instance->function;
   Local *local = NEW(typer->arena, Local);
-  *local = (Local){name, type, function->locals.count};
+  *local = (Local){name, type, function->locals.count, NULL};
   PUSH(typer->arena, function->locals, local);
   return local;
 }
@@ -15,6 +15,7 @@ Local *typer_local(Typer *typer, const char *name, const Type *type) {
 const Expr *typer_read(Typer *typer, const Local *local, const char *at) {
   Expr *expr = typer_make(typer, EXPR_LOCAL, local->type, at, NULL, NULL);
   expr->local = local;
+  expr->guess = local->guess;
   return expr;
 }
 
@@ -41,7 +42,8 @@ static const Expr *keep(Typer *typer, const char *name, const Expr *value) {
     evaluate(typer, value);
     return value;
   }
-  const Local *local = typer_local(typer, name, value->type);
+  Local *local = typer_local(typer, name, value->type);
+  local->guess = value->guess;
   evaluate(typer, typer_bind(typer, local, value));
   return typer_read(typer, local, value->at);
 }
@@ -77,20 +79,20 @@ static void declare(Typer *typer, const Variable *variable, const Expr *value) {
     binding->value = keep_firm_parts(typer, value);
     return;
   }
-  binding->defaulted = value->loose;
-  binding->value = keep(typer, variable->name, typer_firm(typer, value));
+  binding->value = keep(typer, variable->name, typer_default(typer, value, variable->at, variable->name));
 }
 
 static void declare_unset(Typer *typer, const Variable *variable) {
   Instance *instance = typer->instance;
   Binding *binding = &instance->bindings[variable->index];
+  const uint64_t bit = binding->unset_bit; /* from an earlier turn of an unrolled loop */
   *binding = (Binding){0};
-  if (instance->unset_count == MOST_UNSET) {
+  if (!bit && instance->unset_count == MOST_UNSET) {
     binding->value =
         typer_reject(typer, variable->at, "give it a first value", "too many locals start without a value");
     return;
   }
-  binding->unset_bit = (uint64_t)1 << instance->unset_count++;
+  binding->unset_bit = bit ? bit : (uint64_t)1 << instance->unset_count++;
   instance->flow.unset |= binding->unset_bit;
 }
 
@@ -157,13 +159,23 @@ static void store(Typer *typer, const Expr *target, const Expr *value) {
 /* A local that was declared without a value takes the type of its first one. */
 static const Expr *first_assignment(Typer *typer, const Variable *variable, const Expr *value) {
   Binding *binding = &typer->instance->bindings[variable->index];
-  value = typer_value(typer, value);
-  if (!binding->value) {
-    binding->defaulted = value->loose;
-    binding->value =
-        expr_failed(value) ? value : typer_read(typer, typer_local(typer, variable->name, value->type), variable->at);
-  }
-  return binding->value;
+  if (binding->value)
+    return binding->value;
+  value = typer_default(typer, value, variable->at, variable->name);
+  if (expr_failed(value))
+    return binding->value = value;
+  Local *local = typer_local(typer, variable->name, value->type);
+  local->guess = value->guess;
+  return binding->value = typer_read(typer, local, variable->at);
+}
+
+static const Expr *assigned_value(Typer *typer, const Node *name, const Expr *target, const Expr *value) {
+  if (value->type && !value->loose && !expr_is_undecided(value))
+    typer_meet(typer, typer_copy(typer, target, name->at), value->type);
+  if (target->guess && value->guess == target->guess && value->type->kind == TYPE_INT)
+    target->guess->counts = true;
+  const char *role = name->variable ? arena_printf(typer->arena, "the new value of `%s`", name->text) : "this value";
+  return typer_like(typer, value, target, role);
 }
 
 static void assignment(Typer *typer, const Node *node) {
@@ -180,8 +192,7 @@ static void assignment(Typer *typer, const Node *node) {
     }
     if (!targets.items[i])
       targets.items[i] = first_assignment(typer, name->variable, values.items[i]);
-    const char *role = name->variable ? arena_printf(typer->arena, "the new value of `%s`", name->text) : "this value";
-    const Expr *value = typer_as(typer, values.items[i], targets.items[i]->type, role);
+    const Expr *value = assigned_value(typer, name, targets.items[i], values.items[i]);
     values.items[i] = count == 1 ? value : keep(typer, NULL, value);
   }
   for (size_t i = count; i-- > 0;) { /* Lua assigns from right to left */
@@ -305,23 +316,27 @@ typedef struct {
   const Expr *counter, *limit;
   const Expr *rising; /* a bool */
   const Expr *stride; /* the step's magnitude; unsigned, for integers */
+  Guess *guess;       /* behind the counter's type; the parts above do without, as their uses say nothing */
 } Range;
 
-static Range read_range(Typer *typer, const Node *node, bool *defaulted) {
+static const Expr *keep_bound(Typer *typer, const Expr *bound, const Expr *leader, const char *role) {
+  return keep(typer, NULL, typer_guessed(typer, typer_like(typer, bound, leader, role), NULL));
+}
+
+static Range read_range(Typer *typer, const Node *node, const Expr *parts[3]) {
   const char *at = node->at;
-  const Expr *parts[3];
-  for (size_t i = 0; i < 3; i++)
-    parts[i] =
-        i < node->list.count ? typer_value(typer, typer_expr(typer, node->list.items[i])) : small_literal(typer, 1, at);
-  bool hinted = false;
-  const Type *type = typer_common_type((Exprs){parts, 3, 3}, defaulted, &hinted);
-  if (!type_is_number(type) && type != &type_error)
-    type = typer_reject(typer, at, "count with integers or floats", "a `for` cannot count with %s", type->name)->type;
-  Range range = {.counter = keep(typer, NULL, typer_as(typer, parts[0], type, "the start of this `for`"))};
-  range.limit = keep(typer, NULL, typer_as(typer, parts[1], type, "the limit of this `for`"));
+  const Variable *variable = node->variable;
+  const Expr *leader = typer_default(typer, typer_leader((Exprs){parts, 3, 3}), variable->at, variable->name);
+  if (!type_is_number(leader->type) && !expr_failed(leader))
+    leader =
+        typer_reject(typer, at, "count with integers or floats", "a `for` cannot count with %s", leader->type->name);
+  const Type *type = leader->type;
+  Range range = {.counter = keep_bound(typer, parts[0], leader, "the start of this `for`"), .guess = leader->guess};
+  range.limit = keep_bound(typer, parts[1], leader, "the limit of this `for`");
+  if (range.guess)
+    range.guess->counts |= type->kind == TYPE_INT;
   /* A literal step stays loose, so an unsigned loop can count down. */
-  const Expr *step =
-      typer_is_static(parts[2]) ? parts[2] : keep(typer, NULL, typer_as(typer, parts[2], type, "this step"));
+  const Expr *step = typer_is_static(parts[2]) ? parts[2] : keep_bound(typer, parts[2], leader, "this step");
   throw_if_zero(typer, step);
   range.rising = typer_op2(typer, OP_GT, step, small_literal(typer, 0, at), at);
   range.stride = typer_select(typer, range.rising, step, typer_op(typer, OP_NEGATE, (Exprs){&step, 1, 1}, at), at);
@@ -346,18 +361,19 @@ static const Expr *is_last_turn(Typer *typer, const Range *range, const char *at
   return typer_op2(typer, OP_LT, typer_convert(typer, distance, range->stride->type, at), range->stride, at);
 }
 
-static void for_statement(Typer *typer, const Node *node) {
+static void counted_loop(Typer *typer, const Node *node, const Expr *parts[3]) {
   const char *at = node->at;
-  bool defaulted = false;
-  const Range range = read_range(typer, node, &defaulted);
+  const Range range = read_range(typer, node, parts);
   const Type *type = range.counter->type;
   Loop once;
   Loop loop;
   begin_loop(typer, &once);
   leave_loop_if(typer, either_way(typer, &range, OP_GT, OP_LT, range.limit, at));
   begin_loop(typer, &loop);
+  once.stmt.ends = true;
+  loop.stmt.ends = type->kind == TYPE_INT;
   typer->instance->bindings[node->variable->index] =
-      (Binding){.value = keep(typer, node->variable->name, range.counter), .defaulted = defaulted};
+      (Binding){.value = keep(typer, node->variable->name, typer_guessed(typer, range.counter, range.guess))};
   typer_statements(typer, node->b);
   if (type->kind == TYPE_INT)
     leave_loop_if(typer, is_last_turn(typer, &range, at));
@@ -370,6 +386,39 @@ static void for_statement(Typer *typer, const Node *node) {
   if (typer->instance->flow.reachable)
     leave_loop(typer);
   end_loop(typer, &once);
+}
+
+/* Each turn has a constant for its counter. The loop around them is there for `break`. */
+static void unrolled_loop(Typer *typer, const Node *node, int64_t start, int64_t limit, int64_t step) {
+  const Flow *flow = &typer->instance->flow;
+  Loop once;
+  begin_loop(typer, &once);
+  once.stmt.ends = true;
+  for (Int128 i = start; (step > 0 ? i <= limit : i >= limit) && flow->reachable && !typer->exhausted; i += step) {
+    const size_t errors = typer->diags->errors;
+    declare(typer, node->variable,
+            typer_literal(typer, literal_integer(i < 0, (Uint128)(i < 0 ? -i : i)), NULL, node->at));
+    typer_statements(typer, node->b);
+    if (typer->diags->errors > errors)
+      break;
+  }
+  if (flow->reachable)
+    leave_loop(typer);
+  end_loop(typer, &once);
+}
+
+static void for_statement(Typer *typer, const Node *node) {
+  const Expr *parts[3];
+  bool constant = true;
+  for (size_t i = 0; i < 3; i++) {
+    parts[i] = i < node->list.count ? typer_value(typer, typer_expr(typer, node->list.items[i]))
+                                    : small_literal(typer, 1, node->at);
+    constant &= parts[i]->kind == EXPR_NUMBER && parts[i]->loose && parts[i]->literal.has_lua;
+  }
+  if (constant && parts[2]->literal.lua && typer_guess(typer, typer->instance, node->variable->at, 0)->indexes)
+    unrolled_loop(typer, node, parts[0]->literal.lua, parts[1]->literal.lua, parts[2]->literal.lua);
+  else
+    counted_loop(typer, node, parts);
 }
 
 static void return_statement(Typer *typer, const Node *node) {

@@ -1,5 +1,5 @@
-/* The parts of the typer: value.c (Lua's values and their types), operator.c, expr.c, call.c, builtin.c, stmt.c and
- * body.c (whole functions).
+/* The parts of the typer: value.c (Lua's values and their types), operator.c, expr.c, call.c, builtin.c, stmt.c,
+ * guess.c (types that are found by use) and body.c (whole functions).
  *
  * Typing is partial evaluation. Upvalues are read from the closure, what depends on them alone is folded, and a branch
  * that such a condition rules out is not typed. An error gives an EXPR_ERROR, which every rule accepts in silence. */
@@ -20,8 +20,23 @@ typedef struct {
 typedef struct {
   const Expr *value; /* NULL until a local declared without a value is assigned */
   uint64_t unset_bit;
-  bool defaulted; /* it got i64 or f64 for want of a type */
 } Binding;
+
+/* What earlier passes over a body have found out about a value that is made of literals. */
+typedef struct Guess {
+  const Type *type; /* NULL while it has its default */
+  const Type *met;  /* the first type that it was used with in this pass */
+  int line;         /* of that use */
+  const char *name; /* of its variable, or NULL */
+  bool indexes;     /* it was used as the key of a Lua table */
+  bool counts;      /* it is stepped as an integer */
+  bool varies;      /* of a parameter: a recursion never runs out of constants for it, so it is passed at run time */
+} Guess;
+
+typedef struct {
+  Table by_key;
+  VEC(Guess *) all;
+} Guesses;
 
 typedef struct {
   Exprs *values;
@@ -33,8 +48,10 @@ typedef struct Instance {
   Function *function;
   const Syntax *syntax;
   const Expr *closure;
+  Bytes key; /* tells it from the function's other instances, in every pass */
   Exprs arguments;
   Types params;
+  VEC(Guess *) result_guesses;
   struct Instance *caller;
   const char *called_at;
   Binding *bindings;
@@ -43,6 +60,7 @@ typedef struct Instance {
   Flow *after_loop;
   Block *block; /* where statements go */
   VEC(Return) returns;
+  bool branches;   /* on something that is known only at run time */
   bool flexible;   /* it returns only literals, so each caller chooses its result's type */
   Exprs *constant; /* its results, if it does nothing but return constants */
 } Instance;
@@ -56,6 +74,8 @@ typedef struct {
   int kept; /* the stack index of a table that holds the values of EXPR_LUA */
   Instance *instance;
   Table helpers;
+  Guesses *guesses;
+  bool again; /* another pass may get further */
   size_t depth, size;
   bool exhausted;   /* a limit was reported */
   bool saw_unknown; /* something was used that the script may yet define */
@@ -97,10 +117,24 @@ const Expr *typer_value(Typer *typer, const Expr *expr);
 const Expr *typer_firm(Typer *typer, const Expr *expr);
 /* The expression as a value of `type`, which a loose one takes and any other must have. `role` is for the error. */
 const Expr *typer_as(Typer *typer, const Expr *expr, const Type *type, const char *role);
-/* The type that all these values will take. `*loose` is set if that is only their default. */
-const Type *typer_common_type(Exprs values, bool *loose, bool *hinted);
+/* The one among these values whose type they will all take. */
+const Expr *typer_leader(Exprs values);
+/* As typer_as, with the type of `leader`. */
+const Expr *typer_like(Typer *typer, const Expr *expr, const Expr *leader, const char *role);
 /* T(x) */
 const Expr *typer_convert(Typer *typer, const Expr *expr, const Type *type, const char *at);
+
+/* guess.c */
+/* The guess for a place in an instance or, if that is NULL, in all of them. */
+Guess *typer_guess(Typer *typer, const Instance *instance, const char *at, size_t index);
+/* The expression, with its type put down to `guess`, which may be NULL. */
+const Expr *typer_guessed(Typer *typer, const Expr *expr, Guess *guess);
+/* As typer_firm, but a loose expression gets the type that earlier passes found for the place `at`. */
+const Expr *typer_default(Typer *typer, const Expr *expr, const char *at, const char *name);
+/* Notes that the expression is used where `type` is needed. */
+void typer_meet(Typer *typer, const Expr *expr, const Type *type);
+/* After a pass with errors. False if nothing new was found. */
+bool guesses_adopt(Guesses *guesses);
 
 /* operator.c */
 const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at);
@@ -136,6 +170,11 @@ const Expr *typer_bind(Typer *typer, const Local *local, const Expr *value);
 void typer_statements(Typer *typer, const Node *block);
 
 static inline bool expr_failed(const Expr *expr) { return expr->kind == EXPR_ERROR; }
+static inline bool expr_is_undecided(const Expr *expr) { return expr->guess && !expr->guess->type; }
+/* Whether it is a recursive call that comes before any `return`, and so may have any type. */
+static inline bool expr_is_unknown(const Expr *expr) {
+  return expr->kind == EXPR_CALL && expr->loose && !expr->function->instance->returns.count;
+}
 static inline bool type_is_number(const Type *type) { return type->kind == TYPE_INT || type->kind == TYPE_FLOAT; }
 static inline bool type_is_tuple(const Type *type) { return type && type->fields.count && !type->fields.items[0].name; }
 

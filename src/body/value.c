@@ -34,10 +34,11 @@ Expr *typer_copy(Typer *typer, const Expr *expr, const char *at) {
   return copy;
 }
 
+static const Expr failure = {.kind = EXPR_ERROR, .type = &type_error};
+
 const Expr *typer_failed(Typer *typer) {
-  static const Expr failed = {.kind = EXPR_ERROR, .type = &type_error};
   typer->instance->function->failed = true;
-  return &failed;
+  return &failure;
 }
 
 const Expr *typer_boolean(Typer *typer, bool truth, const char *at) {
@@ -187,8 +188,10 @@ static const Expr *settle_number(Typer *typer, const Expr *expr, const Type *typ
   if (literal->is_float)
     return typer_reject(typer, expr->at, "write an integer (`/` and `^` give floats), or convert the other operand",
                         "%s is a float, where %s is needed", text, type->name);
+  const bool from_hex = literal->is_upvalue && literal->negative && type == &type_u128;
   const char *help =
-      type->kind == TYPE_FLOAT
+      from_hex ? "Lua keeps a hex number of 16 digits as a negative one: q.u128(q.u64(...)) gives its 64 bits"
+      : type->kind == TYPE_FLOAT
           ? arena_printf(typer->arena, "write q.%s(%s) if it may be rounded", type->name, text)
           : arena_printf(typer->arena, "use a wider type, or write q.%s(%s) to wrap it", type->name, text);
   return typer_reject(typer, expr->at, help, "%s does not fit in %s", text, type->name);
@@ -215,57 +218,57 @@ const Expr *typer_firm(Typer *typer, const Expr *expr) {
   return expr->loose ? settle(typer, expr, expr->type) : expr;
 }
 
-/* A local in the expression that is i64 or f64 only because it started from a bare literal. */
-static const Local *defaulted_local(const Typer *typer, const Expr *expr, const Type *type) {
-  const Instance *instance = typer->instance;
-  if (expr->kind == EXPR_LOCAL && expr->type == type)
-    for (size_t i = 0; i < instance->syntax->variables.count; i++) {
-      const Binding *binding = &instance->bindings[i];
-      if (binding->defaulted && binding->value->kind == EXPR_LOCAL && binding->value->local == expr->local)
-        return expr->local;
-    }
-  return expr->kind == EXPR_OP ? defaulted_local(typer, expr->operands.items[0], type) : NULL;
-}
-
-static const char *mismatch_help(Typer *typer, const Expr *expr, const Type *type) {
-  const Local *local = defaulted_local(typer, expr, expr->type);
+/* `guessed` is the side of the mismatch that may owe its type to a guess. */
+static const char *mismatch_help(Typer *typer, const Expr *expr, const Type *type, const Expr *guessed) {
+  const Guess *guess = guessed->guess;
   if (type == &type_bool)
     return "compare it, as in `x ~= 0`";
   if (!type_is_number(type) || (!type_is_number(expr->type) && expr->type != &type_bool))
     return "give a value of that type; q.bitcast turns one pointer type into another";
-  if (local)
-    return arena_printf(typer->arena, "`%s` is %s because it starts from a bare literal; start it from q.%s(...)",
-                        local->name, local->type->name, type->name);
+  if (guess && guess->name && guess->type)
+    return arena_printf(typer->arena,
+                        "`%s` starts from a literal, and is %s because of its use on line %d; write q.%s(...) here",
+                        guess->name, guess->type->name, guess->line, type->name);
   return arena_printf(typer->arena, "nothing converts by itself: write q.%s(...) here, or convert the other side",
                       type->name);
 }
 
-const Expr *typer_as(Typer *typer, const Expr *expr, const Type *type, const char *role) {
+static const Expr *require(Typer *typer, const Expr *expr, const Type *type, const char *role, const Expr *guessed) {
   expr = typer_value(typer, expr);
   if (expr_failed(expr) || type == &type_error)
     return typer_failed(typer);
-  if (expr->loose ? type_is_number(type) : expr->type == type || expr->type == &type_never)
+  if (expr->loose ? type_is_number(type) || expr_is_unknown(expr) : expr->type == type || expr->type == &type_never)
     return settle(typer, expr, type);
-  return typer_reject(typer, expr->at, mismatch_help(typer, expr, type), "%s is %s, where %s is needed", role,
+  return typer_reject(typer, expr->at, mismatch_help(typer, expr, type, guessed), "%s is %s, where %s is needed", role,
                       typer_describe(typer, expr), type->name);
 }
 
-const Type *typer_common_type(Exprs values, bool *loose, bool *hinted) {
-  const Expr *best = NULL;
-  int best_strength = -1;
-  EACH (item, values) {
-    const Expr *value = *item;
-    const int strength = value->type == &type_never ? 0
-                         : value->loose             ? 1 + value->hinted + 2 * (value->type->kind == TYPE_FLOAT)
-                                                    : 5;
-    if (strength > best_strength) {
-      best = value;
-      best_strength = strength;
-    }
-  }
-  *loose = best && best->loose;
-  *hinted = best && best->hinted;
-  return best ? best->type : &type_error;
+const Expr *typer_as(Typer *typer, const Expr *expr, const Type *type, const char *role) {
+  typer_meet(typer, expr, type);
+  return require(typer, expr, type, role, expr);
+}
+
+const Expr *typer_like(Typer *typer, const Expr *expr, const Expr *leader, const char *role) {
+  if (!expr_is_undecided(leader))
+    typer_meet(typer, expr, leader->type);
+  return require(typer, expr, leader->type, role, expr->guess ? expr : leader);
+}
+
+static int strength(const Expr *value) {
+  const bool is_float = value->type->kind == TYPE_FLOAT;
+  if (value->type == &type_never)
+    return 0;
+  if (value->loose)
+    return 1 + value->hinted + 2 * is_float;
+  return expr_is_undecided(value) ? 5 + is_float : 7;
+}
+
+const Expr *typer_leader(Exprs values) {
+  const Expr *best = &failure;
+  EACH (value, values)
+    if (value == values.items || strength(*value) > strength(best))
+      best = *value;
+  return best;
 }
 
 /* A literal converts from its exact value, so that no type but the target is involved. */
@@ -298,7 +301,7 @@ static const Expr *convert_loose(Typer *typer, const Expr *expr, const Type *typ
 const Expr *typer_convert(Typer *typer, const Expr *expr, const Type *type, const char *at) {
   expr = typer_value(typer, expr);
   if (expr_failed(expr) || (expr->type == type && !expr->loose))
-    return expr;
+    return typer_guessed(typer, expr, NULL);
   const Type *from = expr->type;
   if (type_is_number(type) && expr->loose)
     return convert_loose(typer, expr, type, at);

@@ -62,7 +62,7 @@ static Group *join_group(Job *job, const Program *program, const Check *check, T
 /* If the host never returns, the device need only throw; what either does on the way does not count. */
 static bool both_only_throw(Job *job, const Program *program, const Group *group) {
   const Quirk *quirk = group->first->quirk;
-  if (!group->needs.must_throw || quirk->assume || group->first->host)
+  if (!group->needs.must_throw || group->first->host)
     return false;
   const Function *host = quirk->host->kind == IMPL_LUA ? body_of(program, quirk->host, job->diags) : NULL;
   return quirk->host->kind == IMPL_THROWS || (host && !host->returns);
@@ -89,8 +89,10 @@ static void decide(Job *job, const Program *program, const CheckOptions *options
   EACH (item, groups) {
     Group *group = *item;
     const Quirk *quirk = group->first->quirk;
-    const bool open = !group->failed && quirk_claims(quirk) && !both_only_throw(job, program, group);
-    if (!group->failed && !open && quirk_claims(quirk))
+    const bool claimed = !group->failed && quirk_claims(quirk);
+    const bool throws = claimed && both_only_throw(job, program, group);
+    const bool open = claimed && (!throws || quirk->assume); /* a precondition may yet be vacuous */
+    if (claimed && !open)
       group->verdict = &both_throw;
     const bool trusted = options->trust_library && quirk->layer == LAYER_LIBRARY;
     if (!open && (group->failed || !group->needs.uses_outside || trusted))
@@ -98,7 +100,7 @@ static void decide(Job *job, const Program *program, const CheckOptions *options
     context = context ? context : module_context(job);
     Claim claim;
     group->failed = !claim_build(job, program, context, group->first, &claim);
-    claim.unprovable = group->needs.opaque;
+    claim.unprovable = throws ? NULL : group->needs.opaque;
     if (!open || group->failed)
       continue;
     if (quirk->layer == LAYER_LIBRARY) {

@@ -6,8 +6,11 @@ enum { LONGEST_CHAIN = 8 };
 
 typedef struct Visit {
   const Function *function;
+  const Quirk *quirk; /* whose code it is */
   const struct Visit *caller;
   const char *name, *called_at;
+  VEC(struct Visit *) callees;
+  size_t calls; /* of it */
 } Visit;
 
 typedef struct {
@@ -16,8 +19,8 @@ typedef struct {
   const Selection *selection;
   Needs needs;
   Table seen;
-  VEC(const Visit *) visits;
-  const Visit *current;
+  VEC(Visit *) visits;
+  Visit *current;
   bool may_not_end;
   const char *split; /* a lacked type that this quirk may use all the same, or NULL */
 } Walk;
@@ -67,18 +70,34 @@ static void mark_opaque(Walk *walk, const char *what, const char *name) {
     walk->needs.opaque = arena_printf(walk->job->arena, "it calls the %s `%s`", what, name);
 }
 
-static void enqueue(Walk *walk, const Function *function, const char *name, const char *at) {
+static void enqueue(Walk *walk, const Function *function, const Quirk *quirk, const char *name, const char *at) {
+  Arena *arena = walk->job->arena;
   walk->needs.failed |= !function;
   if (!function)
     return;
-  /* A second call is taken for a recursion, which costs no more than a trip to the prover. */
-  walk->may_not_end |= table_get_at(&walk->seen, function) != NULL;
-  if (table_get_at(&walk->seen, function))
-    return;
-  Visit *visit = NEW(walk->job->arena, Visit);
-  *visit = (Visit){function, walk->current, name, at};
-  table_put_at(walk->job->arena, &walk->seen, function, visit);
-  PUSH(walk->job->arena, walk->visits, visit);
+  Visit *visit = table_get_at(&walk->seen, function);
+  if (!visit) {
+    visit = NEW(arena, Visit);
+    *visit = (Visit){.function = function, .quirk = quirk, .caller = walk->current, .name = name, .called_at = at};
+    table_put_at(arena, &walk->seen, function, visit);
+    PUSH(arena, walk->visits, visit);
+  }
+  if (walk->current) {
+    PUSH(arena, walk->current->callees, visit);
+    visit->calls++;
+  }
+}
+
+/* Takes away the functions that nothing calls, until none is left or the rest call each other. */
+static bool recurs(const Walk *walk) {
+  VEC(const Visit *) uncalled = {0};
+  if (!walk->visits.items[0]->calls)
+    PUSH(walk->job->arena, uncalled, walk->visits.items[0]);
+  for (size_t i = 0; i < uncalled.count; i++)
+    EACH (callee, uncalled.items[i]->callees)
+      if (!--(*callee)->calls)
+        PUSH(walk->job->arena, uncalled, *callee);
+  return uncalled.count < walk->visits.count;
 }
 
 static void reach_outside(Walk *walk, const Impl *impl) {
@@ -93,13 +112,13 @@ static void reach_outside(Walk *walk, const Impl *impl) {
 static void reach(Walk *walk, const Quirk *quirk, Impl *impl, const char *at) {
   wire_put(&walk->needs.identity, (uintptr_t)impl);
   if (impl->kind == IMPL_LUA)
-    enqueue(walk, body_of(walk->program, impl, walk->job->diags), quirk->name, at);
+    enqueue(walk, body_of(walk->program, impl, walk->job->diags), quirk, quirk->name, at);
   else
     reach_outside(walk, impl);
 }
 
 static void visit_quirk_call(Walk *walk, const Expr *expr) {
-  const Quirk *winner = select_winner(walk->selection, expr->quirk);
+  const Quirk *winner = select_callee(walk->selection, walk->current->quirk, expr->quirk);
   if (!winner) {
     record_unmet(walk, place_of(walk->current, expr->at), arena_printf(walk->job->arena, "`%s`", expr->quirk->name),
                  false);
@@ -119,7 +138,7 @@ static void visit_expr(const Expr *expr, void *data) {
   if (expr->kind == EXPR_OP && expr->operands.items[0]->type->kind == TYPE_FLOAT)
     note_float_op(walk, expr->op);
   else if (expr->kind == EXPR_CALL)
-    enqueue(walk, expr->function, expr->function->name, expr->at);
+    enqueue(walk, expr->function, walk->current->quirk, expr->function->name, expr->at);
   else if (expr->kind == EXPR_QUIRK)
     visit_quirk_call(walk, expr);
   else if (expr->kind == EXPR_OUTSIDE)
@@ -157,6 +176,7 @@ Needs needs_of(Job *job, const Program *program, const Selection *selection, con
     const bool loops = body_walk(walk.current->function, visit_expr, &walk);
     walk.may_not_end |= loops;
   }
-  walk.needs.must_throw = walk.visits.count && !walk.visits.items[0]->function->returns && !walk.may_not_end;
+  walk.needs.must_throw =
+      walk.visits.count && !walk.visits.items[0]->function->returns && !walk.may_not_end && !recurs(&walk);
   return walk.needs;
 }

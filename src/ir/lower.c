@@ -332,7 +332,7 @@ static LLVMValueRef declare_host(Lowering *lowering, const Quirk *quirk) {
 
 LLVMValueRef emit_callee(Lowering *lowering, const Quirk *quirk, Place place, const Signature **signature) {
   const bool on_host = lowering->current.side == SIDE_HOST;
-  const Quirk *winner = on_host ? quirk : select_winner(lowering->selection, quirk);
+  const Quirk *winner = on_host ? quirk : select_callee(lowering->selection, lowering->current.quirk, quirk);
   *signature = winner ? winner->signature : NULL;
   return on_host ? declare_host(lowering, quirk) : declare_device(lowering, winner, quirk, place);
 }

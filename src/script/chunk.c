@@ -1,5 +1,6 @@
 /* Lua records only the line of a function. So before Lua sees the text, each function gets one more parameter, whose
- * name spells where the function stands; the debug interface reads it back from any closure. `<const>` is blanked out,
+ * name spells where the function stands; the debug interface reads it back from any closure. Where `...` leaves no
+ * room for it, it is the first local. `<const>` is blanked out,
  * or Lua would fold those locals away and leave no upvalue to read. Neither change moves a line. */
 #include "script/chunk.h"
 
@@ -37,11 +38,13 @@ static void tag_function(Rewriter *rewriter, size_t source_index, size_t offset)
   Token token = lex_next(&rewriter->lexer);
   for (; token.kind != TOKEN_END && !token_is(token, ")"); token = lex_next(&rewriter->lexer))
     last = token;
-  if (token.kind == TOKEN_END || !(last.kind == TOKEN_WORD || token_is(last, "(")))
+  const bool variadic = token_is(last, "...");
+  if (token.kind == TOKEN_END || !(last.kind == TOKEN_WORD || token_is(last, "(") || variadic))
     return;
   char tag[64];
-  (void)snprintf(tag, sizeof tag, "%s" TAG "%zu_%zu", last.kind == TOKEN_WORD ? "," : "", source_index, offset);
-  copy_up_to(rewriter, token.text.data);
+  const char *before = variadic ? "local " : last.kind == TOKEN_WORD ? "," : "";
+  (void)snprintf(tag, sizeof tag, "%s" TAG "%zu_%zu%s", before, source_index, offset, variadic ? ";" : "");
+  copy_up_to(rewriter, token.text.data + variadic);
   luaL_addstring(&rewriter->buffer, tag);
 }
 
@@ -173,14 +176,32 @@ bool chunk_load(lua_State *L, Source *source, Place *fault) {
   return false;
 }
 
+typedef struct {
+  char text[64];
+} Tag;
+
+/* Lua writes a function's own locals after those of its inner functions, so the last tag is the one. */
+static int keep_last_tag(lua_State *L, const void *piece, size_t size, void *data) {
+  (void)L;
+  Tag *tag = data;
+  if (size > strlen(TAG) && size < sizeof tag->text && memcmp(piece, TAG, strlen(TAG)) == 0) {
+    *tag = (Tag){0};
+    memcpy(tag->text, piece, size);
+  }
+  return 0;
+}
+
 bool chunk_origin(lua_State *L, int index, ChunkOrigin *origin) {
   lua_Debug info;
   lua_pushvalue(L, index);
-  lua_getinfo(L, ">u", &info);
-  if (info.isvararg || !info.nparams)
+  lua_getinfo(L, ">uS", &info);
+  if (!string_equal(info.what, "Lua"))
     return false;
+  Tag dumped = {0};
   lua_pushvalue(L, index);
-  const char *tag = lua_getlocal(L, NULL, info.nparams);
+  if (info.isvararg) /* the debug interface names only the parameters of a function that is not running */
+    lua_dump(L, keep_last_tag, &dumped, false);
+  const char *tag = info.isvararg ? dumped.text : lua_getlocal(L, NULL, info.nparams);
   lua_pop(L, 1);
   if (!tag || !string_starts(tag, TAG))
     return false;

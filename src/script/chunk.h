@@ -12,7 +12,7 @@ typedef struct {
   const char *keyword; /* its `function` */
 } ChunkOrigin;
 
-/* Where the Lua function at `index` was written. False for a C function, and for one that takes `...`. */
+/* Where the Lua function at `index` was written. False for a C function, and for a whole chunk. */
 bool chunk_origin(lua_State *L, int index, ChunkOrigin *origin);
 
 #endif

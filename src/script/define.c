@@ -4,6 +4,7 @@
 #include "script/handle.h"
 #include "script/redefine.h"
 #include "script/sandbox.h"
+#include "script/select.h"
 
 enum { MOST_UNROLLING = 1 << 16 };
 
@@ -236,6 +237,25 @@ static void check_backend_name(const Script *script, Quirk *quirk, const char *n
   quirk->broken = true;
 }
 
+/* A conversion that is generic in its result would give each instance the same lowered name. */
+static void tell_names_apart(const Program *program, const Backend *backend) {
+  Table by_name = {0};
+  EACH (item, program->quirks) {
+    Quirk *quirk = *item;
+    if (quirk->layer != LAYER_USER || !quirk->signature || !select_device(quirk, backend))
+      continue;
+    Text key = {.arena = program->arena};
+    wire_put_string(&key, quirk->name);
+    EACH (param, quirk->signature->params)
+      wire_put(&key, (uintptr_t)*param);
+    void **slot = table_slot(program->arena, &by_name, text_bytes(&key));
+    Quirk *first = *slot = *slot ? *slot : quirk;
+    if (first->signature != quirk->signature)
+      first->named_by_results = true;
+    quirk->named_by_results |= first->named_by_results;
+  }
+}
+
 void define_finish(Script *script, bool reached) {
   Program *program = script->program;
   Diags unheard = {.arena = program->arena};
@@ -253,4 +273,7 @@ void define_finish(Script *script, bool reached) {
       check_backend_name(script, quirk, device->backend, device->backend);
   }
   redefine_settle(script);
+  if (script->layer == LAYER_USER && reached)
+    EACH (backend, program->backends)
+      tell_names_apart(program, *backend);
 }

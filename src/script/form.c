@@ -158,8 +158,8 @@ static Impl *lua_impl(Form *form, const char *field) {
   if (!chunk_origin(form->L, -1, &origin)) {
     diag_help(form->diags,
               form_error(form, "unsupported", field, "`%s` is a function that %s", field,
-                         lua_iscfunction(form->L, -1) ? "is not written in Lua" : "takes `...`"),
-              "write a Lua function that names each parameter; Foible compiles it from its source");
+                         lua_iscfunction(form->L, -1) ? "is not written in Lua" : "is a whole chunk"),
+              "write `function(...) ... end` in Lua; Foible compiles it from its source");
     return NULL;
   }
   Impl *impl = NEW(form->program->arena, Impl);

@@ -58,5 +58,8 @@ const char *quirk_lowered_name(const Quirk *quirk, Arena *arena) {
   if (quirk->signature)
     EACH (param, quirk->signature->params)
       put_words(&text, (*param)->name);
+  if (quirk->named_by_results)
+    EACH (result, quirk->signature->results)
+      put_words(&text, (*result)->name);
   return text_string(&text);
 }

@@ -61,6 +61,7 @@ typedef struct Quirk {
   uint64_t ulp;
   Inlining inlining;
   unsigned unroll;
+  bool named_by_results;         /* another has the same name and parameters */
   bool broken;                   /* its definition had an error; it is left out of everything */
   const struct Quirk *successor; /* what a redefinition put in its place, or NULL */
 } Quirk;
@@ -153,7 +154,8 @@ Strings program_backend_names(const Program *program, Arena *arena);
 const Backend *program_require_backend(const Program *program, const char *name, Diags *diags);
 
 static inline bool quirk_claims(const Quirk *quirk) { return quirk->consistent || quirk->has_ulp; }
-/* What `lower` calls it: its plain `symbol`, or else NAME_TYPES. */
+/* What `lower` calls it: its plain `symbol`, or else NAME_TYPES. The types are those of its parameters, and of its
+ * results too if only they tell it from another. */
 const char *quirk_lowered_name(const Quirk *quirk, Arena *arena);
 
 #endif

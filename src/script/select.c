@@ -188,3 +188,10 @@ const Quirk *select_winner(const Selection *selection, const Quirk *quirk) {
       winner = *other;
   return winner;
 }
+
+const Quirk *select_callee(const Selection *selection, const Quirk *caller, const Quirk *quirk) {
+  const Quirk *winner = select_winner(selection, quirk);
+  if (!caller || caller == quirk || winner == quirk || winner != select_winner(selection, caller))
+    return winner;
+  return select_device(quirk, selection->backend) ? quirk : NULL;
+}

@@ -25,4 +25,8 @@ Selection *select_all(const Program *program, const Backend *backend, Arena *are
 /* What a call of `quirk` reaches: itself or the rival that outranks it. NULL if nothing applies on this back end. */
 const Quirk *select_winner(const Selection *selection, const Quirk *quirk);
 
+/* The same from the device side of `caller`, which may be NULL. A definition that calls one of its own rivals gets that
+ * very one, so that it can fall back on what it replaces. */
+const Quirk *select_callee(const Selection *selection, const Quirk *caller, const Quirk *quirk);
+
 #endif

@@ -217,3 +217,19 @@ t.test("text from a script stays text", function()
   t.equal('a"\\\27[31m\u{fffd}', t.json("check", "odd.lua").diagnostics[1].message)
   t.contains(t.foible("check", "odd.lua", "--color").err, "\27[1;31merror[script]")
 end)
+
+t.test("a conversion that is generic in its result is named by that too", function()
+  t.write(
+    "convert.lua",
+    [[
+local q = require("foible")
+for _, T in ipairs({ q.i16, q.i32, q.i64 }) do
+  q.overlay("to_int", { sig = q.fn({ q.f32 }, T), device = function(x) return T(x) end })
+end
+q.overlay("to_int", { sig = q.fn({ q.f64 }, q.i8), device = function(x) return q.i8(x) end })]]
+  )
+  local ir = t.exits(0, t.foible("lower", "convert.lua", "-b", "host", "-o", "-")).out
+  for _, name in ipairs({ "f32_i16", "f32_i32", "f32_i64", "f64" }) do
+    t.contains(ir, "@to_int_" .. name .. "(")
+  end
+end)

@@ -53,7 +53,13 @@ body(function(_, _, _, extra) return 0 end) -- expect: error[type] has no parame
 body(function(x) local a, b = x return a + b end) -- expect: error[type] this gives 1 value to 2 names
 body(function(x) local r if x > 0 then r = x end return r end) -- expect: error[type] `r` may still be nil
 body(function(x) local r while x > 0 do r = x break end return r end) -- expect: error[type] `r` may still be nil
-body(function(x) local n = 0 n = n + x return x end) -- expect: error[type] is i32, where i64 is needed
+body(function(x) local n = 0 n = n + q.u8(x) return n end) -- expect: error[type] is u8, where i32 is needed
+body(function(x) local n = -1 n = n + q.u8(x) return x end) -- expect: error[type] -1 does not fit in u8
+body(function(_, y) local n = 0 n = n + 1 return q.i32(y / n) end) -- expect: error[type] is i64, where f32 is needed
+body(function(x, y) for i = 1, 3 do y = y / i end return x end) -- expect: error[type] is i64, where f32 is needed
+body(function(x) local n = 0.5 n = n + x return x end) -- expect: error[type] is f64, where i32 is needed
+body(function(x) local n = 0 n = n + 1 return q.i64(n) end) -- expect: error[type] is i64, where i32 is needed
+body(function(x) for i = 1, 3 do x = x + TABLE[i] end return x end) -- expect: error[type] this is nil
 body(function(x, y) x = y return x end) -- expect: error[type] the new value of `x` is f32
 body(function(x) for _ = 1, x, 0 do end return x end) -- expect: error[type] the step of a `for` is zero
 body(function(s) s[0] = 1 end, q.fn({ q.cstring })) -- expect: error[type] constant memory cannot be written
@@ -61,6 +67,7 @@ body(function() end, q.fn({}, q.never)) -- expect: error[type] this can return
 
 body(function(x) counter = counter + 1 return x end) -- expect: error[unsupported] assign to `counter`
 body(function(x) TABLE[1] = 5 return x end) -- expect: error[unsupported] change a constant
+body(function(x) for i = 1, x do x = TABLE[i] end return x end) -- expect: error[unsupported] index a Lua table
 body(function(x) return TABLE[x] end) -- expect: error[unsupported] index a Lua table
 body(function(x) local t = { x } return t[1] end) -- expect: error[unsupported] make a table
 body(function(x) local function f() return x end return f() end) -- expect: error[unsupported] define a function
@@ -69,10 +76,10 @@ body(function(x) goto done ::done:: return x end) -- expect: error[unsupported] 
 body(function(x) return x + ("a"):len() end) -- expect: error[unsupported] call a method
 body(function(x) return math.abs(x) end) -- expect: error[unsupported] call `abs`
 body(function(x) q.throw("DomainError", "bad " .. x) end) -- expect: error[unsupported] build a string
-body(function(...) return 0 end) -- expect: error[unsupported] takes `...`
+body(load("return 0")) -- expect: error[unsupported] is a whole chunk
 
-local function variadic(...) return ... end
-body(function(x) return variadic(x) end) -- expect: error[unsupported] call a function that takes `...`
+local function variadic(...) return ... end -- expect: error[unsupported] use `...`
+body(function(x) return x + variadic() end)
 
 local function nothing(_) end
 body(function(x) return x + nothing(x) end) -- expect: error[type] this call gives no value
