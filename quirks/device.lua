@@ -3,9 +3,9 @@ local q = require("foible")
 
 local device = {}
 
----@type fun(name: string, sig: foible.Signature, body: any)
-local define = q.macro("define", function(name, sig, body)
-  device[name] = q.device_function(name, { sig = sig, inline = "always", device = body })
+---@type fun(name: string, sig: foible.Signature, body: any, julia?: string)
+local define = q.macro("define", function(name, sig, body, julia)
+  device[name] = q.device_function(name, { sig = sig, inline = "always", device = body, julia = julia })
 end)
 
 local narrow, wide = q.fn({ q.u32 }, q.u32), q.fn({ q.u32 }, q.u64)
@@ -25,7 +25,7 @@ define("global_size", wide, function(dimension)
   return q.u64(q.group_count(dimension)) * q.u64(q.group_size(dimension))
 end)
 
-define("thread_index", q.fn({}, q.u64), q.thread_index)
+define("thread_index", q.fn({}, q.u64), q.thread_index, "linear_thread_index")
 
 define("group_barrier", q.fn({}), function()
   q.barrier()

@@ -77,9 +77,9 @@ typedef struct {
   const char *signature;
   const char *const *backends; /* ends with NULL */
   foible_place place;
-  const char *verdict; /* "proved", "tested", "refuted" or "unclaimed" */
+  const char *verdict; /* "proved", "tested", "refuted" or "unclaimed"; from an audit, also "undecided" */
   const char *method;  /* what decided it, or NULL */
-  const char *reason;  /* why a tested claim has no proof, or NULL */
+  const char *reason;  /* why a claim has no proof, or NULL */
   const char *assume;  /* the precondition's source, or NULL */
   const char *caveat;  /* what it depends on that one of its back ends cannot promise, or NULL */
   uint64_t inputs;     /* how many inputs were run */
@@ -332,6 +332,32 @@ typedef struct {
  * change. */
 FOIBLE_API foible_status foible_inspect(foible_context *context, const foible_inspect_options *options,
                                         foible_report **out);
+
+typedef struct {
+  unsigned version;
+  foible_target target;
+  const char *to; /* "julia" */
+  bool require_proved;
+} foible_export_options;
+
+/* Writes source code for another tool chain. */
+FOIBLE_API foible_status foible_export(foible_context *context, const foible_export_options *options,
+                                       foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *const *files;  /* Julia source; may be empty if `tables` is not */
+  const char *const *tables; /* Julia expressions for method tables; default: those that each file defines */
+  const char *const *reach;  /* calls such as "sqrt(::Float32)", whose throw helpers must all have overlays */
+  const char *const *types;  /* Julia types to try generic methods at, beside the usual ones */
+  const char *const *only;   /* names or `*` patterns of the functions to audit; default: all */
+  const char *backend;       /* whose @device_override to stand in for; NULL: one that claims consistency */
+  bool require_proved;
+} foible_audit_options;
+
+/* Checks the overlays that Julia code defines. This runs that code, in $JULIA or else `julia`, with no sandbox. */
+FOIBLE_API foible_status foible_audit(foible_context *context, const foible_audit_options *options,
+                                      foible_report **out);
 
 #ifdef __cplusplus
 }

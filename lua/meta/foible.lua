@@ -46,7 +46,7 @@
 ---@class foible.Definition
 ---@field sig? foible.Signature a quirk that only throws may leave it out, and then fits any function
 ---@field host? foible.Body|function|foible.Reference the reference
----@field device foible.Device|table<string, foible.Device> the replacement, or one for each back end and a `default`
+---@field device? foible.Device|table<string, foible.Device> the replacement, or one for each back end and a `default`
 ---@field symbol? string|string[] the names or `*` patterns that it replaces; by default, its name
 ---@field instruction? string the LLVM instruction or intrinsic that it replaces, which is then its reference
 ---@field when? foible.Guard where it applies
@@ -56,7 +56,30 @@
 ---@field device_only? boolean what q.device_function sets
 ---@field inline? "always"|"never"
 ---@field unroll? integer the loop bound for proofs
----@field julia? any the Julia method that it stands for
+---@field julia? string|string[]|foible.JuliaMethod the Julia methods that it stands for
+
+---@class foible.JuliaMethod
+---@field method string|string[] a function's name, or a whole signature
+---@field body? string Julia source, exported in place of `device`
+---@field helpers? string Julia source that the body needs, written once
+---@field macros? string macros to put before `function`
+---@field import? string a module that the method needs
+---@field condition? string Julia source that says whether to define the method
+---@field lacks? string|string[] it is exported only to back ends that lack these types
+---@field why? string a comment for the exported file
+
+---@class foible.JuliaPackage
+---@field name? string
+---@field table? string its method table; by default `method_table`
+---@field consistent? boolean whether its @device_override makes a consistent overlay
+---@field gputhrow? string the body of a macro gputhrow(type, reason), if the package has none outside quirks.jl
+---@field throw_macro? string what its hand-written quirks throw with, if that is not @gputhrow
+---@field lacks? string|string[] modules that it cannot import
+---@field local_id? string a Julia expression of `dimension`, which counts from 1; the result counts from 0
+---@field group_id? string
+---@field group_size? string
+---@field group_count? string
+---@field barrier? string
 
 ---@class foible.Backend
 ---@field extends? string the back end whose fields it inherits
@@ -158,6 +181,12 @@ function q.exception(name, def) end
 ---@param def foible.Backend
 ---@return string name
 function q.backend(name, def) end
+
+---Describes the Julia package that a back end stands for.
+---@param backend string
+---@param def foible.JuliaPackage
+---@return string backend
+function q.julia_package(backend, def) end
 
 ---Defines how an exception reaches the host.
 ---@param name string

@@ -88,6 +88,7 @@ for _, T in ipairs(q.signed) do
   })
 
   checked.abs[T] = q.override("checked_abs", {
+    julia = "Base.Checked.checked_abs",
     sig = q.fn({ T }, T),
     host = function(x)
       return unless("abs overflows", x < 0 and -x or x, x == T.min)

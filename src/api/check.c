@@ -3,6 +3,7 @@
 
 #include "apply/apply.h"
 #include "check/plan.h"
+#include "julia/plan.h"
 
 /* Quirks are dealt out in turn, so the widths of one generic, which cost alike, go to different shards. */
 static Quirks take_shard(Job *job, Quirks quirks, unsigned shard, unsigned count) {
@@ -33,6 +34,7 @@ static void check(Operation *operation, const void *data) {
   operation->checking.trust_library = false;
   operation->results.lists_verdicts = true;
   check_quirks(job, program, &operation->checking, checks, &operation->results.verdicts);
+  plan_list_unverified(job, program, &operation->checking, quirks, options->backends, &operation->results.verdicts);
 }
 
 foible_status foible_check(foible_context *context, const foible_check_options *options, foible_report **out) {

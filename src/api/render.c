@@ -110,7 +110,8 @@ const char *render_diagnostics(foible_report *report, bool color) {
 
 static const struct {
   const char *word, *style;
-} verdict_styles[] = {{"proved", GREEN}, {"tested", YELLOW}, {"refuted", RED}, {"unclaimed", NULL}};
+} verdict_styles[] = {
+    {"proved", GREEN}, {"tested", YELLOW}, {"refuted", RED}, {"undecided", YELLOW}, {"unclaimed", NULL}};
 
 static void put_verdict(Page *page, const foible_verdict *verdict, const char *style) {
   Arena *arena = page->text.arena;
@@ -126,6 +127,8 @@ static void put_verdict(Page *page, const foible_verdict *verdict, const char *s
   if (string_equal(verdict->verdict, "tested"))
     text_printf(&line, "\n          on %" PRIu64 " inputs; no proof: %s", verdict->inputs,
                 verdict->reason ? verdict->reason : "none was found");
+  else if (verdict->reason && string_starts(verdict->verdict, "un"))
+    text_printf(&line, "\n          %s", verdict->reason);
   if (verdict->worst)
     text_printf(&line, "\n          the largest error found is %" PRIu64 " ulp, at %s", verdict->worst_ulp,
                 strings_join(arena, strings_copy(arena, verdict->worst->args), ", "));

@@ -70,22 +70,23 @@ static size_t resident_bytes(pid_t pid) {
 
 /* ---- In the child ---- */
 
-static void send_all(int socket, const void *data, size_t size) {
+static bool send_all(int socket, const void *data, size_t size) {
   for (const char *at = data; size;) {
     const ssize_t sent = send(socket, at, size, MSG_NOSIGNAL);
     if (sent < 0 && errno == EINTR)
       continue;
     if (sent < 0)
-      _exit(1);
+      return false;
     at += sent;
     size -= (size_t)sent;
   }
+  return true;
 }
 
 void child_send(const Caller *caller, uint32_t tag, Bytes payload) {
   const Frame frame = {tag, payload.size};
-  send_all(caller->socket, &frame, sizeof frame);
-  send_all(caller->socket, payload.data, payload.size);
+  if (!send_all(caller->socket, &frame, sizeof frame) || !send_all(caller->socket, payload.data, payload.size))
+    _exit(1);
 }
 
 static void end_without_memory(void *caller) {
@@ -177,6 +178,8 @@ static void stop(Child *child, ChildState state) {
 
 void child_kill(Child *child) { stop(child, CHILD_KILLED); }
 static void kill_with_arena(void *child) { child_kill(child); }
+
+void child_tell(const Child *child, Bytes bytes) { send_all(child->messages, bytes.data, bytes.size); }
 
 void child_pause(Child *child, bool paused) {
   if (child->pid)

@@ -37,6 +37,8 @@ typedef void (*ChildWork)(const Caller *caller, void *data);
 /* The child is killed, at the latest, when the arena is freed or this process ends. */
 Child *child_start(Arena *arena, ChildWork work, void *data, ChildLimits limits);
 void child_kill(Child *child);
+/* Writes to the socket of a child that has become another program, and reads it. Lost if the child has ended. */
+void child_tell(const Child *child, Bytes bytes);
 /* Stops and resumes it; its clock keeps running. */
 void child_pause(Child *child, bool paused);
 ChildState child_state(const Child *child);

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
   const struct Command *command;
   Words operands;
+  Words tables, reach, types;
+  const char *to;
   Words backends, only, against, definitions, include_dirs, limits;
   Words kernels, each, links;
   bool bounded, optimize;
@@ -74,6 +76,8 @@ int cli_finish(const Arguments *arguments, foible_status status, foible_report *
 bool cli_colors(const Arguments *arguments, FILE *stream);
 /* The one -b, with --cpu and --protocol. False after reporting misuse. */
 bool cli_target(const Arguments *arguments, foible_target *target);
+/* Whether there is an -o that can be written. False after reporting misuse. */
+bool cli_output(const Arguments *arguments);
 /* The format that the suffix of -o picks. False after reporting misuse. */
 bool cli_format(const Arguments *arguments, foible_format *format);
 

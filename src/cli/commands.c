@@ -108,6 +108,28 @@ static int matrix(const Arguments *arguments) {
   RETURN_OPERATION(&directed, 0, foible_matrix, &options);
 }
 
+static int export(const Arguments *arguments) {
+  foible_export_options options = {
+      .version = FOIBLE_OPTIONS_VERSION, .to = arguments->to, .require_proved = arguments->require};
+  if (!cli_target(arguments, &options.target) || !cli_output(arguments))
+    return FOIBLE_USAGE;
+  RETURN_OPERATION(arguments, 0, foible_export, &options);
+}
+
+static int audit(const Arguments *arguments) {
+  if (arguments->backends.count > 1)
+    return cli_misuse(arguments, "`audit` takes one back end at most");
+  const foible_audit_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                        .files = arguments->operands.items,
+                                        .tables = arguments->tables.items,
+                                        .reach = arguments->reach.items,
+                                        .types = arguments->types.items,
+                                        .only = arguments->only.items,
+                                        .backend = arguments->backends.count ? arguments->backends.items[0] : NULL,
+                                        .require_proved = arguments->require};
+  RETURN_OPERATION(arguments, arguments->operands.count, foible_audit, &options);
+}
+
 const Command cli_commands[] = {
     {"check", "[SCRIPT...] [-b BACKEND]... [--against MODULE]... [--require proved] [--only NAME] [--shard I/N]",
      "Prove each quirk consistent with its host function, or show where it is not",
@@ -126,5 +148,10 @@ const Command cli_commands[] = {
      "--backend", cli_explain},
     {"init", "[DIR]", "Write a starter script and editor settings", "", cli_init},
     {"shell", "[SCRIPT...] [-b BACKEND]", "Define, check and explore quirks at a prompt", "--backend", cli_shell},
+    {"export", "[SCRIPT...] --to FORMAT -b BACKEND -o OUT",
+     "Write a back end's quirks as source for another tool chain", "--to --backend --output --require", export},
+    {"audit", "FILE.jl... [--table TABLE]... [--reach CALL]... [--type TYPE]... [-b BACKEND] [--only NAME]",
+     "Check the overlays that Julia code defines; this runs that code",
+     "--table --reach --type --backend --only --require", audit},
     {0},
 };

@@ -160,14 +160,20 @@ bool cli_target(const Arguments *arguments, foible_target *target) {
   return true;
 }
 
-bool cli_format(const Arguments *arguments, foible_format *format) {
-  static const char *const suffixes[] = {[FOIBLE_FORMAT_LL] = ".ll",   [FOIBLE_FORMAT_BC] = ".bc",
-                                         [FOIBLE_FORMAT_PTX] = ".ptx", [FOIBLE_FORMAT_HSACO] = ".hsaco",
-                                         [FOIBLE_FORMAT_SPV] = ".spv", [FOIBLE_FORMAT_OBJECT] = ".o"};
+bool cli_output(const Arguments *arguments) {
   if (!arguments->output)
     return !cli_misuse(arguments, "`%s` needs an output file, given with -o", arguments->command->name);
   if (to_standard_output(arguments) && arguments->json)
     return !cli_misuse(arguments, "--json and `-o -` both need standard output");
+  return true;
+}
+
+bool cli_format(const Arguments *arguments, foible_format *format) {
+  static const char *const suffixes[] = {[FOIBLE_FORMAT_LL] = ".ll",   [FOIBLE_FORMAT_BC] = ".bc",
+                                         [FOIBLE_FORMAT_PTX] = ".ptx", [FOIBLE_FORMAT_HSACO] = ".hsaco",
+                                         [FOIBLE_FORMAT_SPV] = ".spv", [FOIBLE_FORMAT_OBJECT] = ".o"};
+  if (!cli_output(arguments))
+    return false;
   const char *suffix = to_standard_output(arguments) ? ".ll" : strrchr(arguments->output, '.');
   for (size_t i = 0; i < LENGTH(suffixes) && suffix; i++)
     if (strcmp(suffix, suffixes[i]) == 0) {

@@ -2,6 +2,7 @@
 
 #include "script/guard.h"
 #include "script/handle.h"
+#include "script/julia.h"
 #include "script/redefine.h"
 #include "script/sandbox.h"
 #include "script/select.h"
@@ -118,6 +119,8 @@ static bool gives_float(const Signature *signature) {
 static void check_whole(Form *form, const Quirk *quirk) {
   Diags *diags = form->diags;
   const char *name = quirk->name;
+  if (!quirk->devices.count && quirk->julia && quirk->julia->body)
+    return;
   if (!quirk->devices.count)
     diag_help(diags, form_error(form, "type", NULL, "`%s` has no `device`", name),
               "give the replacement as `device = function(...) ... end`");
@@ -156,6 +159,7 @@ static int define_overlay(lua_State *L) {
   read_claim(&form, quirk);
   quirk->inlining = read_inlining(&form);
   read_sides(&form, quirk);
+  quirk->julia = julia_read_method(&form);
   if (!form.failed)
     check_whole(&form, quirk);
   quirk->broken = form.failed;
@@ -212,6 +216,7 @@ void define_open(lua_State *L) {
                                    {"backend", define_backend},
                                    {"protocol", define_protocol},
                                    {"redefine", define_redefine},
+                                   {"julia_package", julia_define_package},
                                    {0}};
   luaL_setfuncs(L, forms, 0);
   lua_newtable(L);

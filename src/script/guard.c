@@ -67,7 +67,10 @@ static void read_version(Form *when, const char *key, Guard *guard) {
   const char *version = defined_value(when, key);
   lua_getfield(when->L, when->table, key);
   const char *range = lua_type(when->L, -1) == LUA_TSTRING ? lua_tostring(when->L, -1) : "";
-  if (in_range(version, range, &guard->versions_hold)) {
+  bool holds = true;
+  if (in_range(version, range, &holds)) {
+    guard->versions_hold &= holds;
+    guard->awaits_julia &= holds || (!version && string_equal(key, "julia"));
     PUSH(when->program->arena, guard->versions, arena_printf(when->program->arena, "%s %s", key, range));
     if (version && !strspn(version, DIGITS))
       diag_help(diags, form_error(when, "type", key, "-D %s=%s is not a version", key, version),
@@ -99,9 +102,11 @@ Guard guard_read(Form *form) {
     const Strings keys = state_keys(form->L, when.table, form->diags->arena);
     if (strings_contain(keys, "backend") && !guard.backends.count)
       guard.versions_hold = false; /* an empty list names no back end */
+    guard.awaits_julia = guard.versions_hold;
     EACH (key, keys)
       if (!string_equal(*key, "backend") && !string_equal(*key, "lacks"))
         read_version(&when, *key, &guard);
+    guard.awaits_julia &= !guard.versions_hold;
     form->failed |= when.failed;
   } else {
     form_wrong(form, "when", "data, so that overlap can be checked: { backend = \"cuda\", lacks = \"f64\" }");

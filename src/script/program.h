@@ -42,7 +42,16 @@ typedef struct {
   Strings lacks;
   Strings versions; /* as written: "julia <1.11" */
   bool versions_hold;
+  bool awaits_julia; /* they would hold but for a guard on `julia`, whose version was not given */
 } Guard;
+
+/* A definition's `julia` field. All but `methods` may be NULL. */
+typedef struct {
+  Strings methods;  /* a function's name, or a whole signature */
+  const char *body; /* Julia source, exported in place of the device side */
+  const char *helpers, *macros, *import, *condition, *why;
+  Strings lacks; /* it is exported only to back ends that lack these types */
+} JuliaMethod;
 
 typedef struct Quirk {
   const char *name;
@@ -64,6 +73,7 @@ typedef struct Quirk {
   bool named_by_results;         /* another has the same name and parameters */
   bool broken;                   /* its definition had an error; it is left out of everything */
   const struct Quirk *successor; /* what a redefinition put in its place, or NULL */
+  const JuliaMethod *julia;      /* or NULL; with a `body`, there may be no device side, and then it applies nowhere */
 } Quirk;
 
 typedef VEC(const Quirk *) Quirks;
@@ -127,6 +137,17 @@ typedef struct {
   int64_t unknown; /* the code of a type that has none, or -1 */
 } Protocol;
 
+/* The conventions of the Julia package that a back end stands for. */
+typedef struct {
+  const char *backend, *name;
+  const char *table;            /* its method table, as its quirks.jl can spell it */
+  bool consistent;              /* its @device_override makes a consistent overlay */
+  const char *throw_macro;      /* what its hand-written quirks throw with, if that is not @gputhrow */
+  const char *gputhrow;         /* the body of a macro gputhrow(type, reason), or NULL if the package has one */
+  Strings lacks;                /* modules that it cannot import */
+  const char *hooks[HOOK_STOP]; /* Julia expressions of `dimension`; any may be NULL */
+} JuliaPackage;
+
 typedef struct Exception {
   const char *name;
   Place place;
@@ -140,6 +161,7 @@ typedef struct {
   VEC(Backend *) backends;
   VEC(Protocol *) protocols;
   VEC(Exception *) exceptions;
+  VEC(JuliaPackage *) julia_packages;
   bool has_scripts; /* the user has loaded some */
   struct Script *script;
 } Program;

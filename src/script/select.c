@@ -41,9 +41,13 @@ static Impl *closest_device(const Quirk *quirk, const Backend *backend, long *be
   return impl;
 }
 
+bool select_allows(const Quirk *quirk, const Backend *backend) {
+  return !quirk->broken && guard_rank(&quirk->when, backend) != RANK_NONE;
+}
+
 Impl *select_device(const Quirk *quirk, const Backend *backend) {
   long rank = RANK_NONE;
-  return quirk->broken || guard_rank(&quirk->when, backend) == RANK_NONE ? NULL : closest_device(quirk, backend, &rank);
+  return select_allows(quirk, backend) ? closest_device(quirk, backend, &rank) : NULL;
 }
 
 long select_rank(const Quirk *quirk, const Backend *backend) {

@@ -7,6 +7,9 @@
 /* The quirk's device side on this back end, or NULL if it does not apply there. */
 Impl *select_device(const Quirk *quirk, const Backend *backend);
 
+/* Whether its `when` holds there. That is all that a definition in Julia source needs, to be exported. */
+bool select_allows(const Quirk *quirk, const Backend *backend);
+
 /* Of two quirks that apply and match one call, the higher rank wins; equal ranks are ambiguous. */
 long select_rank(const Quirk *quirk, const Backend *backend);
 

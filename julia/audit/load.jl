@@ -1,0 +1,129 @@
+# Loads a file into a module of its own, and finds its method tables.
+#
+# A package's quirks.jl expects the package around it. Stand-ins for its table and macros come in by `using`, so
+# whatever the file defines or imports by itself takes their place.
+
+"What a stand-in throws. Like the `nothing` that the packages throw, it needs no allocation."
+struct Thrown{Type} end
+
+function stand_in_throw(arguments)
+    @nospecialize
+    named = isempty(arguments) || !(arguments[1] isa String) ? nothing : match(r"^(\w+)(:|$)", arguments[1])
+    return :(throw($(Thrown{Symbol(named === nothing ? "Exception" : named[1])}())))
+end
+
+overlaid(kind::String, at::LineNumberNode, definition) =
+    Expr(:macrocall, GlobalRef(Base.Experimental, Symbol(kind)), at, :method_table, definition)
+
+function stand_in_device_function(at::LineNumberNode, definition)
+    head = deepcopy(Base.unwrap_macrocalls(definition).args[1])
+    host = Expr(:function, head, Expr(:block, at, :(error("this function exists on devices alone"))))
+    return Expr(:block, host, overlaid("@overlay", at, definition))
+end
+
+new_module(parent::Module, name::Symbol) = Core.eval(parent, :(module $name end))::Module
+
+function scope_with_stand_ins(session::Session)
+    scope = new_module(Main, gensym(:Audited))
+    kind = session.override_claims ? "@consistent_overlay" : "@overlay"
+    throwers = Symbol[Symbol(name) for name in session.throw_macros]
+    stand_ins = new_module(scope, :FoibleStandIns)
+    Core.eval(stand_ins, quote
+        Base.Experimental.@MethodTable(method_table)
+        macro device_override(definition)
+            return esc($overlaid($kind, __source__, macroexpand(__module__, definition)))
+        end
+        macro device_function(definition)
+            return esc($stand_in_device_function(__source__, macroexpand(__module__, definition)))
+        end
+    end)
+    for name in throwers
+        Core.eval(stand_ins, Expr(:macro, :($(Symbol(string(name)[2:end]))(arguments...)), :($stand_in_throw(arguments))))
+    end
+    Core.eval(stand_ins, Expr(:export, :method_table, Symbol("@device_override"), Symbol("@device_function"), throwers...))
+    Core.eval(scope, :(using .FoibleStandIns))
+    return scope
+end
+
+function each_expression(visit, @nospecialize(expression))
+    @nospecialize visit
+    expression isa Expr || return
+    visit(expression)
+    foreach(part -> each_expression(visit, part), expression.args)
+end
+
+"Prepares one top-level expression: imports the standard libraries that it names, and drops a throw macro that needs the package."
+function adapted(session::Session, scope::Module, @nospecialize(expression))
+    unknown(name) = name isa Symbol && !invokelatest(isdefined, scope, name)
+    needs_package = Ref(false)
+    each_expression(expression) do part
+        name = isempty(part.args) ? nothing : part.args[1]
+        if part.head === :. && length(part.args) == 2 && unknown(name) && isdir(joinpath(Sys.STDLIB, string(name)))
+            Core.eval(scope, :(import $name))
+        end
+        needs_package[] |= part.head === :macrocall && unknown(name)
+    end
+    defines = Meta.isexpr(expression, :macro, 2) ? "@$(expression.args[1].args[1])" : ""
+    return needs_package[] && defines in session.throw_macros ? nothing : expression
+end
+
+explained(@nospecialize(exception)) = invokelatest(sprint, showerror, exception; context = :limit => true)::String
+
+function report_load_failure(session::Session, file::String, @nospecialize(exception))
+    at = place(session, abspath(file), 0)
+    while exception isa LoadError
+        at, exception = place(session, exception.file, exception.line), exception.error
+    end
+    if exception isa Meta.ParseError && exception.detail isa Base.JuliaSyntax.ParseError
+        first_error = exception.detail.diagnostics[1]
+        at[:line], at[:column] = Base.JuliaSyntax.source_location(exception.detail.source, first_error.first_byte)
+        return diagnose(session, "error", "syntax", at, "Julia cannot parse this: $(first_error.message)")
+    end
+    diagnose(session, "error", "script", at, "Julia cannot load `$file`",
+             :detail => replace(explained(exception), r"Main\.var\"##Audited#\d+\"" => basename(file)),
+             :help => "if the file needs its package, set JULIA_PROJECT and name the package's table with --table")
+end
+
+"The module that holds the file's definitions, or nothing after an error."
+function load(session::Session, file::String)
+    scope = scope_with_stand_ins(session)
+    try
+        Base.include(expression -> adapted(session, scope, expression), scope, abspath(file))
+        return scope
+    catch exception
+        report_load_failure(session, file, exception)
+        return nothing
+    end
+end
+
+"The value of an expression that was given with a flag, or nothing after an error. A package that it starts with is imported."
+function evaluated(convert, session::Session, scope::Module, flag::String, text::String)
+    @nospecialize convert
+    try
+        expression = Meta.parse(text)
+        each_expression(expression) do part
+            root = part.head === :. ? part.args[1] : nothing
+            root isa Symbol && !invokelatest(isdefined, scope, root) && Core.eval(scope, :(import $root))
+        end
+        return invokelatest(convert, expression)
+    catch exception
+        diagnose(session, "misuse", "usage", record(), "Julia cannot make sense of `$flag $text`",
+                 :detail => explained(exception))
+        return nothing
+    end
+end
+
+function tables_in!(tables::Vector{Core.MethodTable}, scope::Module)
+    for name in sort!(names(scope; all = true, imported = true))
+        value = isdefined(scope, name) && !Base.isdeprecated(scope, name) ? getglobal(scope, name) : nothing
+        value isa Module && value !== scope && parentmodule(value) === scope && tables_in!(tables, value)
+        value isa Core.MethodTable && !(value in tables) && push!(tables, value)
+    end
+    return tables
+end
+
+function overlays_of(table::Core.MethodTable)
+    overlays = Method[]
+    Base.visit(method -> push!(overlays, method), table)
+    return sort!(overlays; by = method -> (string(method.file), method.line, method.primary_world))
+end

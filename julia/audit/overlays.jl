@@ -1,0 +1,125 @@
+# The checks on one table. What dispatch alone decides is reported from here; the rest goes to the prover as trials.
+
+struct Audit
+    session::Session
+    scope::Module
+    table::Core.MethodTable
+    host::Side
+    device::Side
+end
+
+Audit(session::Session, scope::Module, table::Core.MethodTable) =
+    Audit(session, scope, table, Side(CC.NativeInterpreter()), Side(Device(table)))
+
+claims(method::Method) = CC.decode_effects_override(method.purity).consistent_overlay
+place(audit::Audit, method::Method) = place(audit.session, method)
+
+"A signature's parameters: `(Float32, Type{T}) where T`."
+function parameter_text(scope::Module, @nospecialize(signature))
+    variables = String[]
+    while signature isa UnionAll
+        push!(variables, spelled(scope, signature.var))
+        signature = signature.body
+    end
+    list = join(String[spelled(scope, T) for T in Any[signature.parameters...][2:end]], ", ")
+    return isempty(variables) ? "($list)" : "($list) where {$(join(variables, ", "))}"
+end
+
+title(audit::Audit, method::Method) = "`$(method.name)$(parameter_text(audit.scope, method.sig))`"
+
+"The overlay that a call of exactly this signature reaches, or nothing."
+function overlay_for(audit::Audit, @nospecialize(signature))
+    match, _ = CC._findsup(signature, audit.table, audit.device.compiler.world)
+    return match === nothing ? nothing : match.method
+end
+
+host_methods(audit::Audit, @nospecialize(signature)) =
+    Method[match.method for match in Base._methods_by_ftype(signature, -1, audit.host.compiler.world)]
+
+function report_dead(audit::Audit, method::Method)
+    callee = Base.rewrap_unionall(Base.unwrap_unionall(method.sig).parameters[1], method.sig)
+    others = host_methods(audit, Tuple{callee,Vararg{Any}})
+    # `function f end` with a plain overlay is one way to write a device function.
+    harmless = isempty(others) && !claims(method)
+    notes = Any[note(place(audit, other), "the host has $(title(audit, other))") for other in first(others, 3)]
+    help = isempty(others) ? "give the function a host method, as @device_function does" :
+           "no call that works on the host reaches it: give it the host's parameters, or remove it"
+    diagnose(audit.session, harmless ? "warning" : "error", "dead", place(audit, method),
+             "the overlay $(title(audit, method)) matches no host method", :notes => notes, :help => help)
+end
+
+"The calls that both methods match and that no overlay wins, or nothing."
+function contested(overlays::Vector{Method}, a::Method, b::Method)
+    shared = a.name === b.name ? typeintersect(a.sig, b.sig) : Union{}
+    (shared === Union{} || Base.has_bottom_parameter(shared)) && return nothing
+    beats(winner, other) = winner === other || Base.morespecific(winner.sig, other.sig)
+    winners = Any[winner.sig for winner in overlays if winner.name === a.name && beats(winner, a) && beats(winner, b)]
+    return beats(a, b) || beats(b, a) || shared <: Union{winners...} ? nothing : shared
+end
+
+function report_ambiguous(audit::Audit, a::Method, b::Method, @nospecialize(shared))
+    calls = "$(a.name)$(parameter_text(audit.scope, shared))"
+    diagnose(audit.session, "error", "ambiguous", place(audit, a),
+             "the overlays $(title(audit, a)) and $(title(audit, b)) both match `$calls`",
+             :notes => Any[note(place(audit, b), "the other overlay is here")],
+             :help => "Julia silently uses neither: add an overlay for `$calls`, or narrow one of them")
+end
+
+function trial(audit::Audit, @nospecialize(signature), concrete::Bool)
+    result = record(:signature => parameter_text(audit.scope, signature))
+    try
+        host_throws = only_throws(audit.host, signature)
+        given = result_type(audit.device, signature)
+        result[:host_throws] = host_throws
+        result[:returns] = given !== Union{} && given !== Any
+        result[:both_throw] = host_throws && only_throws(audit.device, signature)
+        result[:both_throw] && return result
+        concrete || throw(Undecided("it takes none of the plain bits types that are tried"))
+        pose!(result, audit.host, audit.device, signature)
+        result[:id] = string(length(push!(audit.session.trials, (audit.scope, audit.device.compiler, signature))))
+    catch exception
+        exception isa Undecided || rethrow()
+        result[:reason] = exception.reason
+    end
+    return result
+end
+
+function send_trials(audit::Audit, method::Method, types::Vector{Any})
+    throws = result_type(audit.device, method.sig) === Union{}
+    trials = throws ? filter(whole -> get(whole, :both_throw, false), [trial(audit, method.sig, false)]) : Record[]
+    if isempty(trials)
+        reached(signature) = overlay_for(audit, signature) === method && !isempty(host_methods(audit, signature))
+        trials = Record[trial(audit, S, true) for S in first(filter(reached, signatures(method, types)), MOST_TRIALS)]
+        isempty(trials) && push!(trials, trial(audit, method.sig, false))
+    end
+    send(audit.session.output, "overlay",
+         merge(place(audit, method), record(:name => string(method.name), :claims => claims(method), :trials => trials,
+                                            :signature => parameter_text(audit.scope, method.sig))))
+end
+
+function is_wanted(session::Session, method::Method)
+    pattern(text) = Regex("^\\Q" * replace(text, "*" => "\\E.*\\Q") * "\\E\$")
+    return isempty(session.only) || any(text -> occursin(pattern(text), string(method.name)), session.only)
+end
+
+"Gives how many overlays were looked at."
+function check_overlays(audit::Audit, types::Vector{Any})
+    wanted = filter(method -> is_wanted(audit.session, method), overlays_of(audit.table))
+    overlays = Method[]
+    for method in wanted
+        later = findfirst(other -> other.primary_world > method.primary_world && other.sig == method.sig, wanted)
+        later === nothing && push!(overlays, method)
+        later === nothing ||
+            diagnose(audit.session, "warning", "shadowed", place(audit, method),
+                     "the overlay $(title(audit, method)) is defined again",
+                     :notes => Any[note(place(audit, wanted[later]), "this definition wins")], :help => "remove one of them")
+    end
+    for (i, method) in enumerate(overlays)
+        isempty(host_methods(audit, method.sig)) ? report_dead(audit, method) : send_trials(audit, method, types)
+        for other in overlays[i+1:end]
+            shared = contested(overlays, method, other)
+            shared === nothing || report_ambiguous(audit, method, other, shared)
+        end
+    end
+    return length(wanted)
+end

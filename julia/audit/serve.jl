@@ -1,0 +1,77 @@
+# The helper's main loop: audits each file, says that it is ready, then replays counterexamples until the socket closes.
+
+function audit_scope(session::Session, scope::Module, file::Union{String,Nothing})
+    given(convert, flag, texts) = Any[evaluated(convert, session, scope, flag, text) for text in texts]
+    tables = given(expression -> Core.eval(scope, expression)::Core.MethodTable, "--table", session.tables)
+    reaches = given(expression -> signature_of(scope, expression), "--reach", session.reaches)
+    types = given("--type", session.types) do expression
+        T = Core.eval(scope, expression)
+        return T isa Type && is_plain(T) ? T : error("this is no concrete type of plain bits")
+    end
+    nothing in Any[tables; reaches; types] && return
+    if isempty(tables)
+        tables = filter(table -> !isempty(overlays_of(table)), invokelatest(tables_in!, Core.MethodTable[], scope))
+    end
+    count = 0
+    for table in tables
+        audit = Audit(session, scope, table)
+        count += invokelatest(check_overlays, audit, unique!(Any[types; TYPES]))
+        foreach((text, reach) -> invokelatest(check_reach, audit, text, reach), session.reaches, reaches)
+    end
+    count > 0 ||
+        diagnose(session, "misuse", "usage", record(:file => file),
+                 isempty(tables) || isempty(session.only) ? "there is no overlay to audit" :
+                 "no overlay is named $(join(session.only, " or "))",
+                 :help => isempty(tables) ? "to audit a package's table, name it: --table PACKAGE.method_table" : nothing)
+end
+
+function audit_all(session::Session)
+    isempty(session.files) && audit_scope(session, new_module(Main, gensym(:Audited)), nothing)
+    for file in session.files
+        scope = load(session, file)
+        scope === nothing || invokelatest(audit_scope, session, scope, file)
+    end
+end
+
+function answer_replay(session::Session, id::String, bits::Vector{String}, sides::String = "both")
+    scope, device, signature = session.trials[parse(Int, id)]
+    send(session.output, "replay", invokelatest(replay, scope, device, signature, bits, sides == "both"))
+end
+
+function serve(io::IO, output::IO)
+    session = Session(io, output)
+    read = String[]
+    push!(Base.include_callbacks, (_, path) -> push!(read, place(session, path, 0)[:file]))
+    audit_all(session)
+    send(output, "ready", record(:version => string(VERSION), :read => read, :types => [session.types; string.(TYPES)]))
+    while !eof(io)
+        answer_replay(session, receive_string(io), receive_list(io), receive_string(io))
+    end
+end
+
+# What runs while the package is precompiled is kept in the cache: a small audit, with a replay.
+module Rehearsal
+    using Base.Experimental: @MethodTable, @consistent_overlay
+    @MethodTable(table)
+    half(x) = x / 2
+    fail(x) = throw(DomainError(x))
+    @consistent_overlay table half(x::Union{Float32,Rational{Int}}) = x < 0 ? fail(x) : x * sign(1)
+    @consistent_overlay table fail(x) = throw(nothing)
+    @consistent_overlay table fail(x, y) = throw(nothing)
+    walk(a, i) = sum(a[i:end]) + sqrt(a[1])
+end
+
+if ccall(:jl_generating_output, Cint, ()) == 1
+    let session = Session(IOBuffer(), [], [], [], [], [], [], true, [])
+        audit = Audit(session, Rehearsal, Rehearsal.table)
+        check_overlays(audit, TYPES)
+        check_reach(audit, "walk", Tuple{typeof(Rehearsal.walk),Vector{Float32},Int})
+        answer_replay(session, "1", ["0x3f800000"])
+        answer_replay(session, "2", ["0x1", "0x2"])
+    end
+    precompile(serve, (IOStream, IOStream))
+    precompile(audit_scope, (Session, Module, String))
+    precompile(load, (Session, String))
+    precompile(adapted, (Session, Module, Any))
+    precompile(tables_in!, (Vector{Core.MethodTable}, Module))
+end

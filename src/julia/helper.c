@@ -1,0 +1,129 @@
+/* Julia takes the place of a child process and keeps its socket: it answers in that child's frames, each a JSON object.
+ * Requests are strings that end in NUL, and a list is its length and then its items. */
+#include "julia/helper.h"
+
+#include "base/digest.h"
+#include "base/embedded.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { TAG_NOT_STARTED = 1 };
+
+/* In the order in which they are loaded. */
+static const char *const parts[] = {"channel", "compile", "load", "trial", "overlays", "reach", "serve"};
+
+static const char *helper_source(Arena *arena) {
+  Text source = {.arena = arena};
+  text_puts(&source, "module FoibleAudit\n");
+  for (size_t i = 0; i < COUNT(parts); i++)
+    text_puts(&source, embedded_find(arena_printf(arena, "julia/audit/%s.jl", parts[i]))->content.data);
+  text_puts(&source, "end\n");
+  return text_string(&source);
+}
+
+/* The folder that is both the helper's package and Julia's depot for it, or "" if there can be none. */
+static const char *install(Arena *arena, const char *cache_dir, const char *source) {
+  if (!cache_dir)
+    return "";
+  const char *folder = arena_printf(arena, "%s/julia/%.16s", cache_dir, digest_of((Bytes[]){bytes_of(source)}, 1).hex);
+  if (file_make_folder(arena, folder) ||
+      file_write(arena, arena_printf(arena, "%s/FoibleAudit.jl", folder), bytes_of(source)))
+    return "";
+  char *absolute = realpath(folder, NULL);
+  arena_defer(arena, free, absolute);
+  return absolute ? absolute : "";
+}
+
+static void become_julia(const Caller *caller, void *data) {
+  const Helper *helper = data;
+  /* Most of Julia's time goes into compiling code that runs once, so it is not optimised. */
+  const char *words[] = {helper->program,
+                         "--startup-file=no",
+                         "--history-file=no",
+                         "--color=no",
+                         "-O0",
+                         "-g0",
+                         "-e",
+                         embedded_find("julia/start.jl")->content.data,
+                         NULL};
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  fcntl(caller->socket, F_SETFD, 0);
+  execvp(words[0], (char *const *)words);
+  child_send(caller, TAG_NOT_STARTED, bytes_of(file_error(helper->job->arena, errno)));
+}
+
+bool helper_start(Job *job, const char *cache_dir, Helper *helper) {
+  const char *named = getenv("JULIA");
+  *helper = (Helper){.job = job, .program = named && *named ? named : "julia"};
+  helper->child = child_start(job->arena, become_julia, helper, (ChildLimits){0});
+  json_object *greeting = helper_hear(helper, HELPER_PATIENCE);
+  const char *version = helper_string(greeting, "version");
+  Diagnostic *error = NULL;
+  if (!version)
+    error = diag_misuse(job->diags, "usage", NULL, "`audit` needs Julia, but `%s` %s", helper->program,
+                        helper->failure ? helper->failure : "is some other program");
+  else if (!string_starts(version, "1.12."))
+    error = diag_misuse(job->diags, "usage", NULL, "`audit` works inside the compiler of Julia 1.12, but `%s` is %s",
+                        helper->program, version);
+  if (error) {
+    error->help = "install Julia 1.12, and put `julia` on PATH or its path in $JULIA";
+    return false;
+  }
+  const char *source = helper_source(job->arena);
+  helper_tell(helper, install(job->arena, cache_dir, source));
+  helper_tell(helper, source);
+  return true;
+}
+
+void helper_tell(const Helper *helper, const char *string) {
+  child_tell(helper->child, (Bytes){string, strlen(string) + 1});
+}
+
+void helper_tell_list(const Helper *helper, Strings strings) {
+  helper_tell(helper, arena_printf(helper->job->arena, "%zu", strings.count));
+  EACH (string, strings)
+    helper_tell(helper, *string);
+}
+
+static void release(void *message) { json_object_put(message); }
+
+json_object *helper_hear(Helper *helper, double seconds) {
+  if (helper->failure)
+    return NULL;
+  Arena *arena = helper->job->arena;
+  const ChildEvent event = child_wait(&helper->child, 1, helper->job->caller, seconds);
+  const char *text = event.kind == CHILD_MESSAGE ? arena_copy(arena, event.payload.data, event.payload.size) : NULL;
+  json_object *message = text ? json_tokener_parse(text) : NULL;
+  arena_defer(arena, release, message);
+  if (text && event.tag == TAG_NOT_STARTED)
+    helper->failure = arena_printf(arena, "cannot be run: %s", text);
+  else if (event.kind == CHILD_IDLE)
+    helper->failure = arena_printf(arena, "gave no answer within %g s", seconds);
+  else if (!message)
+    helper->failure = text ? "gave an answer that is not JSON" : child_failure(helper->child);
+  if (helper->failure)
+    child_kill(helper->child);
+  return helper->failure ? NULL : message;
+}
+
+const char *helper_string(json_object *message, const char *key) {
+  return json_object_get_string(json_object_object_get(message, key));
+}
+
+bool helper_truth(json_object *message, const char *key) {
+  return json_object_get_boolean(json_object_object_get(message, key));
+}
+
+Place helper_place(json_object *message) {
+  return (Place){helper_string(message, "file"), json_object_get_int(json_object_object_get(message, "line")),
+                 json_object_get_int(json_object_object_get(message, "column"))};
+}
+
+json_object *helper_item(json_object *message, const char *key, size_t index) {
+  json_object *list = json_object_object_get(message, key);
+  return json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, index) : NULL;
+}
