@@ -2,6 +2,7 @@
 #include "device/steps.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 
 static const char *const format_names[] = {[FOIBLE_FORMAT_LL] = "ll",   [FOIBLE_FORMAT_BC] = "bc",
                                            [FOIBLE_FORMAT_PTX] = "ptx", [FOIBLE_FORMAT_HSACO] = "hsaco",
@@ -95,10 +96,15 @@ Values device_entry_functions(const Device *device) {
 }
 
 bool device_run_passes(Device *device, const char *pipeline) {
-  const char *error = module_run_passes(device->job->arena, device->module, pipeline, device->machine);
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  /* A grid's lanes are its threads. */
+  LLVMPassBuilderOptionsSetLoopVectorization(options, !device_has_grid(device));
+  LLVMPassBuilderOptionsSetLoopInterleaving(options, !device_has_grid(device));
+  LLVMErrorRef error = LLVMRunPasses(device->module, pipeline, device->machine, options);
+  LLVMDisposePassBuilderOptions(options);
   if (error)
     diag_error(device->job->diags, "unsupported", device->backend->place, "LLVM cannot run the passes of `%s`: %s",
-               device->backend->name, error);
+               device->backend->name, LLVMGetErrorMessage(error));
   return !error;
 }
 

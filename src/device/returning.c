@@ -30,7 +30,7 @@ static void promote(Device *device, LLVMValueRef call, LLVMValueRef target) {
   LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, pointer, target, ""), from[1], from[0]);
   if (edit_is_void(LLVMTypeOf(call)))
     return;
-  LLVMPositionBuilderBefore(builder, after);
+  LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, after);
   LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(call), "");
   LLVMReplaceAllUsesWith(call, phi);
   LLVMAddIncoming(phi, results, from, 2);
