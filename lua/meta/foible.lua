@@ -102,6 +102,7 @@
 ---@field kernels? "ptx_kernel"|"amdgpu_kernel"|"spir_kernel"|"air" the convention of kernels
 ---@field convention? "c"|"spir_func" the convention of other functions
 ---@field formats? string[] which of "ptx", "hsaco", "spv" and "o" it writes
+---@field level? integer how hard the code generator optimises, from 0 to 3 (default: 2)
 ---@field flags? string[] options for LLVM
 ---@field passes? string a pipeline to run after the optimiser
 ---@field accepts? string[] patterns of other triples that it takes as its own

@@ -45,6 +45,8 @@ q.backend("spirv", {
   kernels = "spir_kernel",
   convention = "spir_func",
   formats = { "spv" },
+  -- Above this, its own loop passes make integers of odd widths, which it then gets wrong. The driver optimises.
+  level = 0,
   -- A host's vectors have lengths and operations that OpenCL lacks.
   passes = "function(expand-reductions,scalarizer<load-store>,instsimplify,dce)",
   lacks = { "i128" },
@@ -53,7 +55,7 @@ q.backend("spirv", {
   spaces = { default = 4, global = 1, constant = 2, shared = 3, private = 0 },
   generic = 4,
   provides = provides,
-  rejects = { "indirect calls", "dynamic allocas", "bfloat" },
+  rejects = { "indirect calls", "dynamic allocas", "bfloat", "recursion" },
   barriers = { "_Z7barrier*", "_Z*work_group_*", "*__spirv_ControlBarrier*", "*__spirv_Group*" },
   local_id = query("get_local_id"),
   group_id = query("get_group_id"),

@@ -146,6 +146,8 @@ static void find_type(Walk *walk, LLVMValueRef call, Site *site) {
       type = julia_type_of(walk->arena, walk->device->module, argument);
     if (type) {
       site->throw.type = type;
+      /* Julia's has no message of its own to look for. */
+      site->throw.reason = walk->julia && string_equal(type, "DivideError") ? "integer division error" : site->throw.reason;
       return;
     }
   }

@@ -128,6 +128,9 @@ static LLVMValueRef find_function(Walk *walk, LLVMModuleRef module, const char *
               strings_join(walk->arena, symbols, ", "));
   else if (!symbols.count)
     diag_suggest(diags, diag_misuse(diags, "usage", path, "the module defines no function `%s`", name), name, names);
+  /* Julia's number changes from run to run, so the kernel goes without it. */
+  if (symbols.count == 1 && is_julia_name_of(symbols.items[0], name))
+    edit_rename(found, name);
   return symbols.count == 1 ? found : NULL;
 }
 

@@ -213,6 +213,8 @@ void edit_prune(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
   EACH_BLOCK (block, function)
     if (!table_get_at(&reached, block)) {
       edit_erase_from(builder, LLVMGetFirstInstruction(block));
+      /* Without a terminator its debug records would outlive it, and turn up in the next block at its address. */
+      LLVMBuildUnreachable(builder);
       PUSH(arena, dead, block);
     }
   EACH (block, dead)

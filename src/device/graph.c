@@ -57,6 +57,28 @@ void graph_add_callers(Arena *arena, ValueSet *functions) {
   }
 }
 
+LLVMValueRef graph_find_recursion(Arena *arena, LLVMModuleRef module) {
+  ValueSet entered = {0}, left = {0};
+  Values stack = {0}; /* the instruction that each open function has come to */
+  EACH_FUNCTION (root, module) {
+    if (!LLVMIsDeclaration(root) && graph_add(arena, &entered, root))
+      PUSH(arena, stack, edit_first(root));
+    while (stack.count) {
+      LLVMValueRef at = stack.items[--stack.count], callee = module_callee(at);
+      if (edit_next(at))
+        PUSH(arena, stack, edit_next(at));
+      else
+        graph_add(arena, &left, edit_function_of(at));
+      if (!callee || LLVMIsDeclaration(callee) || graph_has(&left, callee))
+        continue;
+      if (!graph_add(arena, &entered, callee))
+        return at;
+      PUSH(arena, stack, edit_first(callee));
+    }
+  }
+  return NULL;
+}
+
 void graph_add_predecessors(Arena *arena, ValueSet *blocks) {
   for (size_t next = 0; next < blocks->list.count; next++)
     for (LLVMUseRef use = LLVMGetFirstUse(blocks->list.items[next]); use; use = LLVMGetNextUse(use))

@@ -298,7 +298,19 @@ Problems *legal_scan(Device *device) {
   return scan.problems->list.count ? scan.problems : NULL;
 }
 
+/* Only a warning: the output is well formed, and it is a driver that may refuse it. */
+static void warn_of_recursion(Device *device) {
+  Arena *arena = device->job->arena;
+  LLVMValueRef call = rejects(device, "recursion") ? graph_find_recursion(arena, device->module) : NULL;
+  if (call)
+    diag_warning(device->job->diags, "unsupported", origin_place(arena, call),
+                 "`%s` is recursive, which a driver for %s may refuse", origin_name(arena, module_callee(call)),
+                 device->backend->name)
+        ->help = "write it as a loop";
+}
+
 void legal_report(Device *device, const Problems *early, const Problems *late) {
+  warn_of_recursion(device);
   static const Problems none;
   early = early ? early : &none;
   late = late ? late : &none;

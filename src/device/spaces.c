@@ -106,6 +106,27 @@ static LLVMValueRef uncast(LLVMValueRef value) {
   return is_cast(value) && is_flat(value) ? LLVMGetOperand(value, 0) : value;
 }
 
+/* The same for the address within an integer constant. */
+static LLVMValueRef uncast_constant(Arena *arena, LLVMValueRef constant) {
+  if (!LLVMIsAConstantExpr(constant) || is_cast(constant))
+    return uncast(constant);
+  Values parts = {0};
+  for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+    PUSH(arena, parts, uncast_constant(arena, LLVMGetOperand(constant, (unsigned)i)));
+  switch (LLVMGetConstOpcode(constant)) {
+  case LLVMPtrToInt:
+    return LLVMConstPtrToInt(parts.items[0], LLVMTypeOf(constant));
+  case LLVMGetElementPtr:
+    return LLVMConstGEP2(LLVMGetGEPSourceElementType(constant), parts.items[0], parts.items + 1, (unsigned)parts.count - 1);
+  case LLVMAdd:
+    return LLVMConstAdd(parts.items[0], parts.items[1]);
+  case LLVMSub:
+    return LLVMConstSub(parts.items[0], parts.items[1]);
+  default:
+    return constant;
+  }
+}
+
 static bool is_global(const Device *device, LLVMValueRef pointer) {
   return LLVMIsNull(pointer) || LLVMIsUndef(pointer) ||
          LLVMGetPointerAddressSpace(LLVMTypeOf(uncast(edit_base(pointer)))) == device->backend->spaces[SPACE_GLOBAL];
@@ -147,9 +168,13 @@ static LLVMValueRef as_global(Device *device, LLVMValueRef opaque) {
 
 /* Takes the casts off the operands that inference leaves alone, since any space will do for them. */
 static bool bypass_casts(Device *device, LLVMValueRef at) {
+  for (int i = 0; i < LLVMGetNumOperands(at); i++) {
+    LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
+    if (LLVMIsAConstantExpr(operand) && edit_width(LLVMTypeOf(operand)))
+      LLVMSetOperand(at, (unsigned)i, uncast_constant(device->job->arena, operand));
+  }
   LLVMValueRef first = LLVMGetNumOperands(at) ? LLVMGetOperand(at, 0) : NULL;
-  if ((LLVMIsAPtrToIntInst(at) || LLVMIsAStoreInst(at)) && uncast(first) != first &&
-      !device->backend->spaces[SPACE_PRIVATE] && (LLVMIsAPtrToIntInst(at) || is_global(device, first))) {
+  if ((LLVMIsAPtrToIntInst(at) || (LLVMIsAStoreInst(at) && is_global(device, first))) && uncast(first) != first) {
     LLVMSetOperand(at, 0, uncast(first));
     return true;
   }
@@ -223,5 +248,9 @@ bool spaces_infer(Device *device) {
       break;
   }
   assume_flat(device, false);
+  /* A pointer to a function has no generic form. */
+  EACH_FUNCTION (function, device->module)
+    if (edit_address_taken(function))
+      return true;
   return device->backend->generic < 0 || !any_left(device) || make_generic(device);
 }

@@ -68,7 +68,7 @@ static LLVMTargetMachineRef make_machine(const Device *device) {
     return NULL;
   }
   return LLVMCreateTargetMachine(target, device->triple, device->cpu, device->backend->features,
-                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
+                                 (LLVMCodeGenOptLevel)device->backend->level, LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
 static void try_machine(const Caller *caller, void *device) {

@@ -12,7 +12,7 @@ static Backend inherited(Form *form) {
   if (name && !parent)
     diag_suggest(form->diags, form_error(form, "unknown-field", "extends", "there is no back end `%s`", name), name,
                  program_backend_names(form->program, form->diags->arena));
-  Backend backend = parent ? *parent : (Backend){.cpu = "", .features = ""};
+  Backend backend = parent ? *parent : (Backend){.cpu = "", .features = "", .level = 2};
   backend.extends = parent;
   return backend;
 }
@@ -95,7 +95,7 @@ static void read_generic(Form *form, Backend *backend) {
     return;
   const bool none = lua_isboolean(form->L, -1) && !lua_toboolean(form->L, -1);
   lua_pop(form->L, 1);
-  backend->generic = none ? -1 : form_integer(form, "generic", 0, LAST_SPACE, backend->generic);
+  backend->generic = none ? -1 : form_integer(form, "generic", "level", 0, LAST_SPACE, backend->generic);
 }
 
 /* What the device stage needs to make code. */
@@ -106,6 +106,7 @@ static void read_code_generation(Form *form, Backend *backend) {
   backend->kernels = read_choice(form, "kernels", kernels, backend->kernels);
   backend->convention = read_choice(form, "convention", conventions, backend->convention);
   backend->passes = form_string(form, "passes", backend->passes);
+  backend->level = form_integer(form, "level", 0, 3, backend->level);
   backend->formats = form_strings(form, "formats", backend->formats);
   backend->flags = form_strings(form, "flags", backend->flags);
   backend->accepts = read_more(form, "accepts", backend->accepts);

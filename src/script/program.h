@@ -113,6 +113,7 @@ typedef struct Backend {
   const char *kernels;    /* their convention; NULL where a kernel is a function that is called once for each thread */
   const char *convention; /* of other functions; NULL is C's */
   const char *passes;     /* run after the optimiser, or NULL */
+  int64_t level;          /* at which LLVM's code generator optimises */
   Strings formats, flags; /* the suffixes of its machine code, and options for LLVM */
   /* Patterns; each list adds to that of the back end that it extends. */
   Strings accepts;  /* other triples that it takes as its own */
