@@ -55,7 +55,7 @@ q.backend("spirv", {
   spaces = { default = 4, global = 1, constant = 2, shared = 3, private = 0 },
   generic = 4,
   provides = provides,
-  rejects = { "indirect calls", "dynamic allocas", "bfloat", "recursion" },
+  rejects = { "indirect calls", "dynamic allocas", "bfloat", "recursion", "llvm.*shl.sat.*", "llvm.canonicalize.*" },
   barriers = { "_Z7barrier*", "_Z*work_group_*", "*__spirv_ControlBarrier*", "*__spirv_Group*" },
   local_id = query("get_local_id"),
   group_id = query("get_group_id"),

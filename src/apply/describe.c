@@ -147,7 +147,8 @@ static void find_type(Walk *walk, LLVMValueRef call, Site *site) {
     if (type) {
       site->throw.type = type;
       /* Julia's has no message of its own to look for. */
-      site->throw.reason = walk->julia && string_equal(type, "DivideError") ? "integer division error" : site->throw.reason;
+      site->throw.reason =
+          walk->julia && string_equal(type, "DivideError") ? "integer division error" : site->throw.reason;
       return;
     }
   }

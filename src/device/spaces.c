@@ -117,7 +117,8 @@ static LLVMValueRef uncast_constant(Arena *arena, LLVMValueRef constant) {
   case LLVMPtrToInt:
     return LLVMConstPtrToInt(parts.items[0], LLVMTypeOf(constant));
   case LLVMGetElementPtr:
-    return LLVMConstGEP2(LLVMGetGEPSourceElementType(constant), parts.items[0], parts.items + 1, (unsigned)parts.count - 1);
+    return LLVMConstGEP2(LLVMGetGEPSourceElementType(constant), parts.items[0], parts.items + 1,
+                         (unsigned)parts.count - 1);
   case LLVMAdd:
     return LLVMConstAdd(parts.items[0], parts.items[1]);
   case LLVMSub:

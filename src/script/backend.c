@@ -95,7 +95,7 @@ static void read_generic(Form *form, Backend *backend) {
     return;
   const bool none = lua_isboolean(form->L, -1) && !lua_toboolean(form->L, -1);
   lua_pop(form->L, 1);
-  backend->generic = none ? -1 : form_integer(form, "generic", "level", 0, LAST_SPACE, backend->generic);
+  backend->generic = none ? -1 : form_integer(form, "generic", 0, LAST_SPACE, backend->generic);
 }
 
 /* What the device stage needs to make code. */
@@ -122,7 +122,7 @@ int define_backend(lua_State *L) {
                                        "lacks",       "inexact",   "spaces",  "local_id", "group_id", "group_size",
                                        "group_count", "barrier",   "stop",    "layout",   "kernels",  "convention",
                                        "passes",      "formats",   "flags",   "accepts",  "provides", "rejects",
-                                       "barriers",    "libraries", "generic", NULL};
+                                       "barriers",    "libraries", "generic", "level",    NULL};
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);

@@ -1,0 +1,85 @@
+-- Intrinsics that front ends and LLVM's optimiser use freely, but that SPIR-V's generator cannot select or its drivers
+-- do not define, and that AIR does not have.
+local bits = require("quirks.arithmetic.bits")
+local checked = require("quirks.arithmetic.checked")
+local q = require("foible")
+
+local f16, f32 = q.f16, q.f32
+local portable, spirv = { backend = { "spirv", "metal" } }, { backend = "spirv" }
+
+---@type fun(name: string, sig: foible.Signature, when: table, device: function)
+local intrinsic = q.macro("intrinsic", function(name, sig, when, device)
+  q.override(
+    "llvm_" .. name:gsub("%.", "_"),
+    { instruction = "llvm." .. name, sig = sig, when = when, device = device }
+  )
+end)
+
+---Swaps neighbouring runs of `run` bits, then runs of twice that, and so on.
+---@param T foible.Type
+---@param run integer
+---@return function
+local function reverser(T, run)
+  local mask = 0
+  for bit = 0, T.bits - 1 do
+    mask = mask | (~(bit // run) & 1) << bit
+  end
+  local rest = 2 * run < T.bits and reverser(T, 2 * run) or function(x)
+    return x
+  end
+  return function(x)
+    return rest((x & mask) << run | x >> run & mask)
+  end
+end
+
+for _, T in ipairs(bits.integers) do
+  local letter = T.signed and "s" or "u"
+  if T.bits <= 64 then
+    for _, name in ipairs({ "add", "sub", "mul" }) do
+      intrinsic(letter .. name .. ".with.overflow", q.fn({ T, T }, T, q.bool), portable, checked[name .. "_overflow"])
+    end
+    if not T.signed then
+      intrinsic("bitreverse", q.fn({ T }, T), spirv, reverser(T, 1))
+    end
+    intrinsic("fpto" .. letter .. "i.sat", q.fn({ f16 }, T), spirv, function(x)
+      return T(f32(x))
+    end)
+  end
+end
+
+-- A driver without cl_khr_fp16 has arithmetic on halves but no functions of them. These are exact through f32, which
+-- has more than twice the precision.
+for _, name in ipairs({ "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven" }) do
+  local single = q.intrinsic("llvm." .. name, q.fn({ f32 }, f32))
+  intrinsic(name, q.fn({ f16 }, f16), spirv, function(x)
+    return f16(single(f32(x)))
+  end)
+end
+
+intrinsic("fabs", q.fn({ f16 }, f16), spirv, function(x)
+  return bits.float(f16, false, bits.magnitude(x))
+end)
+
+intrinsic("copysign", q.fn({ f16, f16 }, f16), spirv, function(x, y)
+  return bits.float(f16, bits.is_negative(y), bits.magnitude(x))
+end)
+
+for _, name in ipairs({ "minnum", "maxnum" }) do
+  local exact = q[name]
+  intrinsic(name, q.fn({ f16, f16 }, f16), spirv, function(x, y)
+    return exact(x, y)
+  end)
+end
+
+-- The product is exact in f32. The sum is rounded to odd, so that rounding it again to f16 is the same as rounding once.
+intrinsic("fma", q.fn({ f16, f16, f16 }, f16), spirv, function(x, y, z)
+  local product, addend = f32(x) * f32(y), f32(z)
+  local sum = product + addend
+  local part = sum - product
+  local lost = (product - (sum - part)) + (addend - part)
+  local word = q.bitcast(q.u32, sum)
+  if (lost < 0 or lost > 0) and word & 1 == 0 then
+    word = (lost < 0) == (sum < 0) and word + 1 or word - 1
+  end
+  return f16(q.bitcast(f32, word))
+end)
