@@ -71,7 +71,7 @@ for _, name in ipairs({ "minnum", "maxnum" }) do
   end)
 end
 
--- The product is exact in f32. The sum is rounded to odd, so that rounding it again to f16 is the same as rounding once.
+-- The product is exact in f32. The sum is rounded to odd, so that rounding it again to f16 is as good as rounding once.
 intrinsic("fma", q.fn({ f16, f16, f16 }, f16), spirv, function(x, y, z)
   local product, addend = f32(x) * f32(y), f32(z)
   local sum = product + addend

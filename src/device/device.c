@@ -193,9 +193,7 @@ static bool optimize(Device *device) {
     }
   if (!verify(device, "before optimisation") || !device_run_passes(device, "default<O2>"))
     return false;
-  if (device->backend->passes && !device_run_passes(device, device->backend->passes))
-    return false;
-  return true;
+  return !device->backend->passes || device_run_passes(device, device->backend->passes);
 }
 
 /* What the optimiser made, and what is hard to do before it has run. No pass here recognises idioms, which would bring
@@ -211,7 +209,11 @@ static bool legalize(Device *device) {
     return false;
   if (strings_contain(device->backend->lacks, "i128") && halves_split(device) && !device_run_passes(device, tidy))
     return false;
-  return spaces_infer(device);
+  if (!spaces_infer(device))
+    return false;
+  if (narrow)
+    mend_module(device);
+  return true;
 }
 
 bool device_complete(Device *device) {

@@ -63,6 +63,9 @@ bool aggregate_split(Device *device);
 bool widen_integers(Device *device);
 bool halves_split(Device *device);
 
+/* mend.c */
+void mend_module(Device *device);
+
 /* legal.c */
 typedef struct Problems Problems;
 /* NULL if there is nothing that the back end lacks. */
