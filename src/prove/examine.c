@@ -173,8 +173,11 @@ static void note_doubt(Trial *trial, const Finding *finding) {
   bool stuck = false;
   for (Side side = 0; side < SIDE_COUNT; side++)
     stuck |= machines[side] && machines[side]->end == END_STUCK && machines[side]->note == finding->why;
-  trial->unsure |= !finding->by_choice;
-  if (!trial->verdict.reason && !finding->by_choice)
+  bool may_end = false;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    may_end |= machines[side] && machines[side]->steps > trial->fuel && trial->fuel < TRIAL_FUEL;
+  trial->unsure |= !finding->by_choice && !may_end;
+  if (!trial->verdict.reason && !finding->by_choice && !may_end)
     trial_doubt(trial, arena_printf(trial->arena, "%s %s%s", finding->side, finding->why,
                                     stuck ? ", which is not modelled" : ""));
 }

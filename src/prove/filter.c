@@ -1,9 +1,8 @@
-/* Builds the filter: one loop over vectors, whose body is the question's terms in order. */
+/* Builds the filter: one loop over vectors, whose body is the question's terms in order, or for long loops
+ * the flows themselves. */
 #include "prove/filter.h"
 
-#include "prove/native.h"
-
-enum { MOST_TERMS = 30000, FEW_TERMS = 60, MANY_TERMS = 400 };
+enum { MOST_TERMS = 30000, FEW_TERMS = 60, MANY_TERMS = 400, MOST_PASSES = 72 };
 
 size_t filter_input_bits(const Model *model) {
   size_t bits = 0;
@@ -23,6 +22,8 @@ static LLVMValueRef word(const Builder *b, uint64_t value) {
   return LLVMConstInt(LLVMInt64TypeInContext(b->native.context), value, false);
 }
 
+static unsigned counter_width(const Builder *b) { return filter_input_bits(b->model) > 32 ? 64 : 32; }
+
 static LLVMValueRef build_param(const Builder *b, size_t index) {
   const Native *native = &b->native;
   LLVMBuilderRef builder = native->builder;
@@ -32,7 +33,7 @@ static LLVMValueRef build_param(const Builder *b, size_t index) {
     size_t lowest = 0;
     for (size_t i = 0; i < index; i++)
       lowest += params.items[i].width;
-    const unsigned width = LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(b->counter)));
+    const unsigned width = counter_width(b);
     return LLVMBuildIntCast2(builder, LLVMBuildLShr(builder, b->counter, native_constant(native, width, lowest), ""),
                              type, false, "");
   }
@@ -43,20 +44,21 @@ static LLVMValueRef build_param(const Builder *b, size_t index) {
     LLVMValueRef place = LLVMBuildAdd(builder, row, word(b, lane * params.count + index), "");
     LLVMValueRef bits = LLVMBuildLoad2(builder, widest,
                                        LLVMBuildGEP2(builder, widest, LLVMGetParam(b->function, 0), &place, 1, ""), "");
-    value = LLVMBuildInsertElement(
-        builder, value, LLVMBuildIntCast2(builder, bits, LLVMGetElementType(type), false, ""), word(b, lane), "");
+    value = native_set_lane(
+        native, value, lane,
+        LLVMBuildIntCast2(builder, bits, LLVMIntTypeInContext(native->context, params.items[index].width), false, ""));
   }
   return value;
 }
 
 static LLVMValueRef build_counter(const Builder *b) {
   const Native *native = &b->native;
-  LLVMTypeRef type = LLVMIntTypeInContext(native->context, filter_input_bits(b->model) > 32 ? 64 : 32);
-  LLVMValueRef steps[32];
+  LLVMTypeRef type = LLVMIntTypeInContext(native->context, counter_width(b));
+  LLVMValueRef steps = native_constant(native, counter_width(b), 0);
   for (unsigned lane = 0; lane < native->lanes; lane++)
-    steps[lane] = LLVMConstInt(type, lane, false);
+    steps = native_set_lane(native, steps, lane, LLVMConstInt(type, lane, false));
   return LLVMBuildOr(native->builder, native_splat(native, LLVMBuildIntCast2(native->builder, b->at, type, false, "")),
-                     LLVMConstVector(steps, native->lanes), "");
+                     steps, "");
 }
 
 static LLVMValueRef *build_terms(Arena *arena, const Builder *b, TermList terms) {
@@ -74,6 +76,31 @@ static LLVMValueRef *build_terms(Arena *arena, const Builder *b, TermList terms)
       values[term->id] = native_constant(&b->native, term_width(term), term->ones);
   }
   return values;
+}
+
+/* This and the next give the mask of the lanes to look at. */
+static LLVMValueRef build_vectors(Arena *arena, const Builder *b, TermList terms, Term *const roots[2],
+                                  LLVMBasicBlockRef agree, LLVMBasicBlockRef look) {
+  const Native *native = &b->native;
+  LLVMBuilderRef builder = native->builder;
+  LLVMValueRef *values = build_terms(arena, b, terms);
+  LLVMValueRef wanted = values[roots[0]->id];
+  if (roots[1])
+    wanted = LLVMBuildOr(builder, wanted,
+                         LLVMBuildICmp(builder, LLVMIntUGT, values[roots[1]->id],
+                                       native_splat(native, LLVMGetParam(b->function, 3)), ""),
+                         "");
+  LLVMValueRef mask = LLVMBuildBitCast(builder, wanted, LLVMIntTypeInContext(native->context, native->lanes), "");
+  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, mask, ""), agree, look);
+  return mask;
+}
+
+static LLVMValueRef build_steps(Arena *arena, const Builder *b, LLVMBasicBlockRef agree, LLVMBasicBlockRef look) {
+  LLVMValueRef *params = NEW_ARRAY(arena, LLVMValueRef, b->model->params.count);
+  for (size_t i = 0; i < b->model->params.count; i++)
+    params[i] = build_param(b, i);
+  stepper_build(arena, &b->native, b->model, params, agree, look);
+  return word(b, 1);
 }
 
 static void build_filter(Arena *arena, Builder *b, TermList terms, Term *const roots[2], bool counts) {
@@ -96,15 +123,8 @@ static void build_filter(Arena *arena, Builder *b, TermList terms, Term *const r
   LLVMPositionBuilderAtEnd(builder, blocks[LOOP]);
   b->at = LLVMBuildPhi(builder, number, "");
   b->counter = counts ? build_counter(b) : NULL;
-  LLVMValueRef *values = build_terms(arena, b, terms);
-  LLVMValueRef wanted = values[roots[0]->id];
-  if (roots[1])
-    wanted = LLVMBuildOr(builder, wanted,
-                         LLVMBuildICmp(builder, LLVMIntUGT, values[roots[1]->id],
-                                       native_splat(native, LLVMGetParam(b->function, 3)), ""),
-                         "");
-  LLVMValueRef mask = LLVMBuildBitCast(builder, wanted, LLVMIntTypeInContext(context, native->lanes), "");
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, mask, ""), blocks[NEXT], blocks[FOUND]);
+  LLVMValueRef mask = native->lanes > 1 ? build_vectors(arena, b, terms, roots, blocks[NEXT], blocks[FOUND])
+                                        : build_steps(arena, b, blocks[NEXT], blocks[FOUND]);
   LLVMPositionBuilderAtEnd(builder, blocks[NEXT]);
   LLVMValueRef next = LLVMBuildAdd(builder, b->at, word(b, native->lanes), "");
   LLVMAddIncoming(b->at, (LLVMValueRef[]){LLVMGetParam(b->function, 1), next},
@@ -122,7 +142,8 @@ static void build_filter(Arena *arena, Builder *b, TermList terms, Term *const r
 Filter filter_compile(Trial *trial, const Question *question, Term *wanted, bool counts) {
   Term *const roots[] = {wanted, question->judgement.distance};
   const TermList terms = term_closure(trial->arena, roots, roots[1] ? 2 : 1);
-  bool suitable = terms.count <= MOST_TERMS && !question->world.reads.count;
+  const bool steps = question->passes > MOST_PASSES && stepper_suits(&trial->model);
+  bool suitable = steps || (terms.count <= MOST_TERMS && !question->world.reads.count);
   EACH (param, trial->model.params)
     suitable &= param->kind != LEAF_POINTER;
   if (!suitable)
@@ -131,12 +152,14 @@ Filter filter_compile(Trial *trial, const Question *question, Term *wanted, bool
   /* More lanes hide the latency of a short chain; fewer keep a long one in registers, and quick to compile. */
   unsigned lanes = terms.count < FEW_TERMS ? 32 : 16;
   lanes = terms.count > MANY_TERMS || !counts ? 8 : lanes;
+  lanes = steps ? 1 : lanes;
   Builder builder = {
       {context, LLVMModuleCreateWithNameInContext("", context), LLVMCreateBuilderInContext(context), lanes, NULL},
       .model = &trial->model};
   build_filter(trial->arena, &builder, terms, roots, counts);
   JitFunction function = NULL;
-  if (jit_load(trial->arena, builder.native.module, "function(instcombine<no-verify-fixpoint>,early-cse)",
+  if (jit_load(trial->arena, builder.native.module,
+               steps ? "default<O2>" : "function(instcombine<no-verify-fixpoint>,early-cse)",
                (const char *[]){"filter"}, 1, &function))
     return (Filter){.lanes = 1};
   return (Filter){(FilterFunction)function, lanes};

@@ -3,6 +3,7 @@
 #ifndef FOIBLE_PROVE_FILTER_H
 #define FOIBLE_PROVE_FILTER_H
 
+#include "prove/native.h"
 #include "prove/trial.h"
 
 /* Looks at inputs `first` to `end`, multiples of the lanes, and gives the first of a vector with a lane to look at, or
@@ -20,5 +21,12 @@ typedef struct {
 Filter filter_compile(Trial *trial, const Question *question, Term *wanted, bool counts);
 /* The bits of all the parameters; more than any sweep could count if one is a pointer. */
 size_t filter_input_bits(const Model *model);
+
+/* ---- stepper.c ---- */
+
+bool stepper_suits(const Model *model);
+/* Builds code that runs the sides on `params` and goes to `agree`, or to `look` if they may not. */
+void stepper_build(Arena *arena, const Native *native, const Model *model, LLVMValueRef const *params,
+                   LLVMBasicBlockRef agree, LLVMBasicBlockRef look);
 
 #endif

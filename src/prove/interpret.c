@@ -203,6 +203,8 @@ void interpret(Machine *machine, const Input *input, BitsList given, uint64_t pa
       machine->most_passes[at] = machine->passes[at];
     if (repeats(machine, &flow->blocks.items[at], &last) || machine->steps > fuel) {
       stop(machine, machine->steps > fuel ? END_BEYOND : END_FOREVER, "has a loop that was not shown to end");
+      machine->trips[at] = machine->end == END_BEYOND && machine->passes[at] > machine->trips[at] ? machine->passes[at]
+                                                                                                  : machine->trips[at];
       return;
     }
   }

@@ -47,7 +47,7 @@ typedef struct {
   VEC(Touched) touches;
   const char *chose[2]; /* for each ChoiceKind, one that it met */
   size_t choice_bits, choice_count;
-  size_t *trips; /* for the head of each loop, the most passes that a run which ended has made */
+  size_t *trips; /* for the head of each loop, the most passes that a run has made */
   uint64_t steps;
 
   Bits *registers, *remembered;

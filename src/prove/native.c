@@ -4,18 +4,35 @@
 
 #include <math.h>
 
+static LLVMTypeRef in_lanes(const Native *native, LLVMTypeRef type) {
+  return native->lanes > 1 ? LLVMVectorType(type, native->lanes) : type;
+}
+
 LLVMTypeRef native_type(const Native *native, unsigned width) {
-  return LLVMVectorType(LLVMIntTypeInContext(native->context, width), native->lanes);
+  return in_lanes(native, LLVMIntTypeInContext(native->context, width));
 }
 
 static LLVMTypeRef real_type(const Native *native, unsigned width) {
   if (width == 16)
-    return LLVMVectorType(LLVMHalfTypeInContext(native->context), native->lanes);
-  return LLVMVectorType((width == 32 ? LLVMFloatTypeInContext : LLVMDoubleTypeInContext)(native->context),
-                        native->lanes);
+    return in_lanes(native, LLVMHalfTypeInContext(native->context));
+  return in_lanes(native, (width == 32 ? LLVMFloatTypeInContext : LLVMDoubleTypeInContext)(native->context));
+}
+
+static LLVMValueRef index_of(const Native *native, unsigned lane) {
+  return LLVMConstInt(LLVMInt32TypeInContext(native->context), lane, false);
+}
+
+static LLVMValueRef lane_of(const Native *native, LLVMValueRef value, unsigned lane) {
+  return native->lanes > 1 ? LLVMBuildExtractElement(native->builder, value, index_of(native, lane), "") : value;
+}
+
+LLVMValueRef native_set_lane(const Native *native, LLVMValueRef value, unsigned lane, LLVMValueRef part) {
+  return native->lanes > 1 ? LLVMBuildInsertElement(native->builder, value, part, index_of(native, lane), "") : part;
 }
 
 LLVMValueRef native_splat(const Native *native, LLVMValueRef scalar) {
+  if (native->lanes == 1)
+    return scalar;
   LLVMValueRef none = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), native->lanes));
   LLVMValueRef first =
       LLVMBuildInsertElement(native->builder, none, scalar, LLVMConstNull(LLVMInt32TypeInContext(native->context)), "");
@@ -48,10 +65,6 @@ static LLVMValueRef intrinsic(const Native *native, const char *name, LLVMValueR
   return LLVMBuildCall2(native->builder, LLVMGlobalGetValueType(function), function, args, count, "");
 }
 
-static LLVMValueRef index_of(const Native *native, unsigned lane) {
-  return LLVMConstInt(LLVMInt32TypeInContext(native->context), lane, false);
-}
-
 static void apply_in_place(const Primitive *prim, Bits *values) {
   values[0] = prim_apply(prim, values[0], values[1], values[2]);
 }
@@ -63,9 +76,7 @@ static LLVMValueRef call_back(const Native *native, const Primitive *prim, LLVMV
   for (unsigned lane = 0; lane < native->lanes; lane++) {
     for (unsigned i = 0; i < 3; i++) {
       LLVMValueRef part =
-          in[i] ? LLVMBuildIntCast2(builder, LLVMBuildExtractElement(builder, in[i], index_of(native, lane), ""),
-                                    widest, false, "")
-                : LLVMConstNull(widest);
+          in[i] ? LLVMBuildIntCast2(builder, lane_of(native, in[i], lane), widest, false, "") : LLVMConstNull(widest);
       LLVMBuildStore(builder, part,
                      LLVMBuildGEP2(builder, widest, native->scratch, (LLVMValueRef[]){index_of(native, i)}, 1, ""));
     }
@@ -73,7 +84,7 @@ static LLVMValueRef call_back(const Native *native, const Primitive *prim, LLVMV
                    (LLVMValueRef[]){jit_address(native->context, prim), native->scratch}, 2);
     LLVMValueRef part = LLVMBuildIntCast2(builder, LLVMBuildLoad2(builder, widest, native->scratch, ""),
                                           LLVMIntTypeInContext(native->context, prim->width), false, "");
-    result = LLVMBuildInsertElement(builder, result, part, index_of(native, lane), "");
+    result = native_set_lane(native, result, lane, part);
   }
   return result;
 }
@@ -95,7 +106,7 @@ static LLVMValueRef is_nan(const Native *native, LLVMValueRef real) {
 }
 
 static LLVMValueRef real_like(const Native *native, LLVMValueRef like, double value) {
-  return native_splat(native, LLVMConstReal(LLVMGetElementType(LLVMTypeOf(like)), value));
+  return native_splat(native, LLVMConstReal(LLVMTypeOf(lane_of(native, LLVMConstNull(LLVMTypeOf(like)), 0)), value));
 }
 
 static LLVMValueRef to_integer(const Native *native, const Primitive *prim, LLVMValueRef real) {
@@ -115,10 +126,9 @@ static LLVMValueRef call_libm(const Native *native, const Primitive *prim, LLVMV
   LLVMBuilderRef builder = native->builder;
   LLVMValueRef result = real = pick(native, is_nan(native, real), real_like(native, real, NAN), real);
   for (unsigned lane = 0; lane < native->lanes; lane++) {
-    LLVMValueRef part = LLVMBuildExtractElement(builder, real, index_of(native, lane), "");
-    result = LLVMBuildInsertElement(builder, result,
-                                    jit_build_call(builder, prim->libm->address, LLVMTypeOf(part), &part, 1),
-                                    index_of(native, lane), "");
+    LLVMValueRef part = lane_of(native, real, lane);
+    result =
+        native_set_lane(native, result, lane, jit_build_call(builder, prim->libm->address, LLVMTypeOf(part), &part, 1));
   }
   return as_bits(native, result, prim->width);
 }
@@ -164,7 +174,7 @@ static LLVMValueRef apply_to_floats(const Native *native, const Primitive *prim,
  * quotient gives the true one. */
 static LLVMValueRef divide_nonzero(const Native *native, unsigned width, LLVMValueRef a, LLVMValueRef b) {
   LLVMBuilderRef builder = native->builder;
-  if (width > 32 || LLVMIsConstant(b))
+  if (width > 32 || native->lanes == 1 || LLVMIsConstant(b))
     return LLVMBuildUDiv(builder, a, b, "");
   LLVMTypeRef real = real_type(native, width <= 16 ? 32 : 64);
   LLVMValueRef quotient =

@@ -9,13 +9,14 @@ typedef struct {
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;
-  unsigned lanes;
+  unsigned lanes;       /* with one, values are scalars */
   LLVMValueRef scratch; /* room for three Bits */
 } Native;
 
 LLVMTypeRef native_type(const Native *native, unsigned width);
 LLVMValueRef native_constant(const Native *native, unsigned width, Bits value);
 LLVMValueRef native_splat(const Native *native, LLVMValueRef scalar);
+LLVMValueRef native_set_lane(const Native *native, LLVMValueRef value, unsigned lane, LLVMValueRef part);
 /* `prim` must last as long as the code. */
 LLVMValueRef native_apply(const Native *native, const Primitive *prim, LLVMValueRef const in[3]);
 

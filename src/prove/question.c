@@ -47,6 +47,8 @@ static Question *ask(Trial *trial, bool leaves_choices_open) {
   }
   question->judgement = summary_judge(world, question->sides);
   question->fails = term_or(question->judgement.differs, question->judgement.unsure);
+  if (passes)
+    question->fails = term_prune(question->fails);
   question->passes = passes;
   return question;
 }
@@ -63,16 +65,7 @@ Input question_input(Trial *trial, const Question *question, const Bits *variabl
     PUSH(arena, roots, read->address);
   EACH (choice, question->sides[SIDE_DEVICE]->choices)
     PUSH(arena, roots, choice->when);
-  Bits *values = NEW_ARRAY(arena, Bits, question->world.terms->count);
-  const TermList needed = term_closure(arena, roots.items, roots.count);
-  EACH (at, needed) {
-    const Term *term = *at;
-    Bits in[3] = {0};
-    for (size_t i = 0; i < COUNT(in) && term->in[i]; i++)
-      in[i] = values[term->in[i]->id];
-    const Bits leaf = term->prim.op == P_VARIABLE ? variables[term->prim.detail] : term->ones;
-    values[term->id] = term->in[0] ? prim_apply(&term->prim, in[0], in[1], in[2]) : leaf;
-  }
+  const Bits *values = term_evaluate(arena, roots.items, roots.count, variables);
   for (size_t i = question->world.reads.count; i-- > 0;) {
     const MemoryRead *read = &question->world.reads.items[i];
     PUSH(arena, input.memory,

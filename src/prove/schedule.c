@@ -8,11 +8,12 @@
 
 #include <math.h>
 
-const Method *const PROVE_METHODS[] = {
-    &METHOD_IDENTICAL, &METHOD_SAMPLING,      &METHOD_ENUMERATION, &METHOD_REWRITING,         &METHOD_VACUITY,
-    &METHOD_SOLVER,    &METHOD_UNINTERPRETED, &METHOD_SWEEP,       &METHOD_COMPILED_SAMPLING, NULL};
+const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL, &METHOD_SAMPLING,          &METHOD_ENUMERATION,
+                                       &METHOD_REWRITING, &METHOD_VACUITY,           &METHOD_SOLVER,
+                                       &METHOD_INTEGER,   &METHOD_POLYNOMIAL,        &METHOD_UNINTERPRETED,
+                                       &METHOD_SWEEP,     &METHOD_COMPILED_SAMPLING, NULL};
 
-enum { MOST_METHODS = 16, FIRST_FUEL = 1000000, FUEL = 50000000 };
+enum { MOST_METHODS = 16 };
 #define METHOD_MEMORY ((size_t)1 << 30)
 #define SHORTEST_TURN 0.01
 #define LONGEST_TURN 0.1
@@ -125,7 +126,7 @@ static void run_attempt(const Caller *caller, void *data) {
   const Attempt *attempt = data;
   Trial *trial = attempt->trial;
   trial->caller = caller;
-  trial->fuel = FUEL;
+  trial->fuel = TRIAL_FUEL;
   attempt->method->run(trial);
   trial_report(trial);
 }
@@ -223,7 +224,7 @@ void trial_decide(Trial *trial, const Method *const *methods) {
   Schedule schedule = {trial, .start = child_clock()};
   trial->deadline = schedule.start + trial->timeout;
   trial->verdict.kind = VERDICT_TESTED;
-  trial->fuel = FIRST_FUEL;
+  trial->fuel = TRIAL_FIRST_FUEL;
   trial->admits_some = !trial->claim->assume;
   trial->verdict.reason = model_build(trial->arena, trial->claim, &trial->model);
   const bool modelled = !trial->verdict.reason;

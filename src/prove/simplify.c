@@ -162,6 +162,10 @@ static Term *simplify_eq(Term *a, Term *b) {
   }
   if (has_offset(b) && b->in[0] == a)
     return term_bool(a->owner, false);
+  if (term_is_constant(b) && !(term_most(a) & (term_most(a) - 1)) && is(a, P_AND) && term_is_constant(a->in[1])) {
+    Term *bit = term_extract(a->in[0], bits_trailing_zeros(term_most(a)), 1);
+    return term_is(b, 0) ? term_not(bit) : bit;
+  }
   if (is(a, P_ZEXT) && term_is_constant(b))
     return term_equals(a->in[0], b->ones);
   if ((is(a, P_XOR) || is(a, P_SUB)) && term_is(b, 0))
@@ -246,6 +250,51 @@ static Term *simplify_arithmetic(Prim op, Term *a, Term *b) {
 
 static bool is_natural(const Term *term) { return (term->zeros & bits_sign(term_width(term))) != 0; }
 
+static Term *simplify_shift(Prim op, Term *a, Term *b) {
+  const unsigned width = term_width(a);
+  if (term_is(b, 0))
+    return a;
+  if (op == P_ASHR && is_natural(a))
+    return term_op(P_LSHR, a, b);
+  if (!is(a, op) || !term_is_constant(b) || !term_is_constant(a->in[1]) || b->ones >= width ||
+      a->in[1]->ones >= width - b->ones)
+    return NULL;
+  return term_op(op, a->in[0], term_add(a->in[1], b));
+}
+
+/* The narrower float that a wider one is exactly, or NULL. */
+static Term *narrowed(Term *wide, unsigned width) {
+  if (!term_is_constant(wide))
+    return is(wide, P_FCONVERT) && wide->prim.from == width ? wide->in[0] : NULL;
+  Term *narrow = term_convert(P_FCONVERT, wide, width);
+  return term_convert(P_FCONVERT, narrow, term_width(wide)) == wide ? narrow : NULL;
+}
+
+/* Each format has more than twice the digits of the one below, plus two, so a basic operation on narrow values may be
+ * done wide and rounded again. The other operations here are exact. */
+static Term *simplify_conversion(Term *a, unsigned width) {
+  if (is(a, P_FCONVERT) && a->prim.from < term_width(a))
+    return a->prim.from == width ? a->in[0] : term_convert(P_FCONVERT, a->in[0], width);
+  const bool basic = (a->prim.op >= P_FADD && a->prim.op <= P_FREM) || is(a, P_FSQRT) || is(a, P_FROUND);
+  if (!basic || width > term_width(a))
+    return NULL;
+  Term *x = narrowed(a->in[0], width);
+  Term *y = a->in[1] ? narrowed(a->in[1], width) : NULL;
+  return x && (y || !a->in[1])
+             ? term_make((Primitive){.op = a->prim.op, .width = width, .detail = a->prim.detail}, x, y, NULL)
+             : NULL;
+}
+
+/* Dividing by a power of two is multiplying by its reciprocal, if that is a float too. */
+static Term *simplify_quotient(Term *a, Term *b) {
+  const unsigned width = term_width(a);
+  if (!term_is_constant(b) || (b->ones & bits_mask(real_fraction_bits(width))))
+    return NULL;
+  const double divisor = real_value(b->ones, width);
+  const Bits reciprocal = real_bits(1 / divisor, width);
+  return real_value(reciprocal, width) * divisor == 1 ? term_op(P_FMUL, a, term_like(a, reciprocal)) : NULL;
+}
+
 Term *term_simplify(const Term *term) {
   Term *a = term->in[0];
   Term *b = term->in[1];
@@ -273,7 +322,13 @@ Term *term_simplify(const Term *term) {
   case P_SHL:
   case P_LSHR:
   case P_ASHR:
-    return term_is(b, 0) ? a : NULL;
+    return simplify_shift(op, a, b);
+  case P_SLT:
+    return is(a, P_XOR) && term_is(b, 0) ? term_xor(term_negative(a->in[0]), term_negative(a->in[1])) : NULL;
+  case P_FCONVERT:
+    return simplify_conversion(a, term_width(term));
+  case P_FDIV:
+    return simplify_quotient(a, b);
   case P_EQ:
     return simplify_eq(a, b);
   case P_ITE:

@@ -1,12 +1,15 @@
-/* The encoding for Z3. A term has up to three views, as bits, as a float and as a truth, so that a chain of float
- * operations never passes through bits. `frem` is not SMT's remainder, and like libm it is always a function of which
- * only facts are known; so a model may be spurious, and is tried before it is believed. */
+/* The encoding for Z3, in bit-vectors alone: floats have become circuits. What is left of them, and under abstraction
+ * a product or a quotient, is a function of which only facts are known; so a model may be spurious, and is tried before
+ * it is believed. */
 #include "prove/smt.h"
 
 #include "prove/translate.h"
 
 #include <stdio.h>
+
 #include <unistd.h>
+
+enum { MOST_DISTRIBUTED = 3 };
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
 
@@ -16,7 +19,7 @@ static void fail(Z3_context z3, Z3_error_code code) {
 }
 
 Z3_context smt_context(void) {
-  Z3_global_param_set("rewriter.hi_fp_unspecified", "true");
+
   Z3_context z3 = Z3_mk_context(NULL);
   Z3_set_error_handler(z3, fail);
   return z3;
@@ -41,27 +44,16 @@ static void know(Smt *smt, Z3_ast when, Z3_ast fact) {
   PUSH(smt->arena, smt->facts, Z3_mk_implies(smt->z3, when, fact));
 }
 
-static Z3_sort real_sort(Smt *smt, unsigned width) {
-  smt->has_floats = true;
-  return Z3_mk_fpa_sort(smt->z3, width - 1 - real_fraction_bits(width), real_fraction_bits(width) + 1);
-}
-
 static Z3_ast as_bits(const Smt *smt, const Term *term) {
   Z3_ast *bits = &smt->bits[term->id];
-  if (!*bits && smt->truths[term->id])
+  if (!*bits)
     *bits = Z3_mk_ite(smt->z3, smt->truths[term->id], number(smt, 1, 1), number(smt, 1, 0));
-  else if (!*bits)
-    *bits = Z3_mk_fpa_to_ieee_bv(smt->z3, smt->reals[term->id]);
+
   return *bits;
 }
 
 static Z3_ast as_truth(const Smt *smt, const Term *term) {
   return smt->truths[term->id] ? smt->truths[term->id] : Z3_mk_eq(smt->z3, as_bits(smt, term), number(smt, 1, 1));
-}
-
-static Z3_ast as_real(Smt *smt, const Term *term) {
-  Z3_sort sort = real_sort(smt, term_width(term));
-  return smt->reals[term->id] ? smt->reals[term->id] : Z3_mk_fpa_to_fp_bv(smt->z3, as_bits(smt, term), sort);
 }
 
 /* The primitive as a function about which nothing is known. */
@@ -87,8 +79,6 @@ static Z3_ast opaque_sorted(Smt *smt, Primitive prim, Z3_ast *in, unsigned count
   }
   return opaque(smt, prim, in, count);
 }
-
-/* ---- Integers ---- */
 
 static Z3_ast count_bits(const Smt *smt, Prim op, Z3_ast value, unsigned lowest, unsigned width) {
   Z3_context z3 = smt->z3;
@@ -120,6 +110,23 @@ static Z3_ast product(Smt *smt, Z3_ast a, Z3_ast b, unsigned width) {
     know(smt, Z3_mk_eq(z3, b, factor), Z3_mk_eq(z3, result, small ? a : factor));
   }
   return result;
+}
+
+/* A function knows nothing of (q - 1) * b or of a choice of factors, so those are multiplied out. */
+static Z3_ast distributed(Smt *smt, const Term *a, const Term *b, unsigned depth) {
+  Z3_context z3 = smt->z3;
+  for (size_t turn = 0; smt->abstracts && depth && turn < 2; turn++) {
+    const Term *whole = turn ? b : a;
+    const Term *other = turn ? a : b;
+    Term *const *in = whole->in;
+    if (whole->prim.op == P_ITE)
+      return Z3_mk_ite(z3, as_truth(smt, in[0]), distributed(smt, in[1], other, depth - 1),
+                       distributed(smt, in[2], other, depth - 1));
+    if ((whole->prim.op == P_ADD && term_is_constant(in[1])) || (whole->prim.op == P_SUB && term_is_constant(in[0])))
+      return (whole->prim.op == P_ADD ? Z3_mk_bvadd : Z3_mk_bvsub)(z3, distributed(smt, in[0], other, depth - 1),
+                                                                   distributed(smt, in[1], other, depth - 1));
+  }
+  return product(smt, as_bits(smt, a), as_bits(smt, b), term_width(a));
 }
 
 static Z3_ast product_overflows(Smt *smt, Z3_ast a, Z3_ast b, unsigned width, bool is_signed) {
@@ -169,9 +176,12 @@ static Z3_ast encode_bits(Smt *smt, const Term *term) {
   const Primitive prim = term->prim;
   Z3_ast a = as_bits(smt, term->in[0]);
   Z3_ast b = term->in[1] ? as_bits(smt, term->in[1]) : NULL;
+  if (prim.op >= P_FNEG)
+    return opaque_sorted(smt, prim, (Z3_ast[]){a, b, term->in[2] ? as_bits(smt, term->in[2]) : NULL},
+                         prim_operands(prim.op));
   switch (prim.op) {
   case P_MUL:
-    return product(smt, a, b, prim.width);
+    return distributed(smt, term->in[0], term->in[1], MOST_DISTRIBUTED);
   case P_NOT:
     return Z3_mk_bvnot(z3, a);
   case P_EXTRACT:
@@ -184,121 +194,15 @@ static Z3_ast encode_bits(Smt *smt, const Term *term) {
   case P_CTLZ:
   case P_CTTZ:
     return Z3_mk_zero_ext(z3, prim.width - bits_length(prim.width), count_bits(smt, prim.op, a, 0, prim.width));
-  case P_FNEG:
-    return Z3_mk_bvxor(z3, a, number(smt, prim.width, bits_sign(prim.width)));
-  case P_FABS:
-    return Z3_mk_bvand(z3, a, number(smt, prim.width, bits_mask(prim.width - 1)));
-  case P_LIBM:
-    return opaque(smt, prim, (Z3_ast[]){a, b}, 2);
   default:
     return smt->abstracts && prim.op >= P_UDIV && prim.op <= P_SREM ? abstract_division(smt, term, a, b)
                                                                     : BINARY[prim.op](z3, a, b);
   }
 }
 
-/* ---- Floats ---- */
-
-static Z3_ast real_constant(Smt *smt, unsigned width, double value) {
-  return Z3_mk_fpa_to_fp_bv(smt->z3, number(smt, width, real_bits(value, width)), real_sort(smt, width));
-}
-
-/* Its operands are given with one pattern for every NaN. */
-static Z3_ast opaque_real(Smt *smt, const Term *term, const Z3_ast *reals) {
-  Z3_context z3 = smt->z3;
-  const unsigned width = term_width(term);
-  const unsigned count = prim_operands(term->prim.op);
-  Z3_ast in[3] = {0};
-  Z3_ast any_nan = Z3_mk_false(z3);
-  for (unsigned i = 0; i < count; i++) {
-    in[i] =
-        Z3_mk_ite(z3, Z3_mk_fpa_is_nan(z3, reals[i]), number(smt, width, real_nan(width)), as_bits(smt, term->in[i]));
-    any_nan = either(smt, any_nan, Z3_mk_fpa_is_nan(z3, reals[i]));
-  }
-  Z3_ast result = Z3_mk_fpa_to_fp_bv(z3, opaque_sorted(smt, term->prim, in, count), real_sort(smt, width));
-  know(smt, any_nan, Z3_mk_fpa_is_nan(z3, result));
-  Z3_ast one = real_constant(smt, width, 1);
-  if (term->prim.op == P_FMUL)
-    know(smt, Z3_mk_eq(z3, reals[0], one), Z3_mk_eq(z3, result, reals[1]));
-  if (term->prim.op == P_FMUL || term->prim.op == P_FDIV)
-    know(smt, Z3_mk_eq(z3, reals[1], one), Z3_mk_eq(z3, result, reals[0]));
-  return result;
-}
-
-/* It is a function of the magnitudes, with the dividend's sign. */
-static Z3_ast float_remainder(Smt *smt, const Term *term, Z3_ast x, Z3_ast y) {
-  Z3_context z3 = smt->z3;
-  const unsigned width = term_width(term);
-  Z3_ast in[2];
-  for (size_t i = 0; i < 2; i++)
-    in[i] = Z3_mk_extract(z3, width - 2, 0, as_bits(smt, term->in[i]));
-  Z3_ast size = opaque(smt, (Primitive){.op = P_FREM, .width = width - 1}, in, 2);
-  Z3_ast invalid = either(smt, either(smt, Z3_mk_fpa_is_nan(z3, x), Z3_mk_fpa_is_nan(z3, y)),
-                          either(smt, Z3_mk_fpa_is_infinite(z3, x), Z3_mk_fpa_is_zero(z3, y)));
-  Z3_ast valid = Z3_mk_not(z3, invalid);
-  know(smt, valid, Z3_mk_bvult(z3, size, in[1]));
-  know(smt, both(smt, valid, Z3_mk_bvult(z3, in[0], in[1])), Z3_mk_eq(z3, size, in[0]));
-  know(smt, both(smt, valid, Z3_mk_eq(z3, in[0], in[1])), Z3_mk_eq(z3, size, number(smt, width - 1, 0)));
-  Z3_ast sign = Z3_mk_extract(z3, width - 1, width - 1, as_bits(smt, term->in[0]));
-  Z3_ast bits = Z3_mk_ite(z3, invalid, number(smt, width, real_nan(width)), Z3_mk_concat(z3, sign, size));
-  return Z3_mk_fpa_to_fp_bv(z3, bits, real_sort(smt, width));
-}
-
-static Z3_ast encode_real(Smt *smt, const Term *term) {
-  static Z3_ast (*const MODES[])(Z3_context) = {Z3_mk_fpa_rne, Z3_mk_fpa_rna, Z3_mk_fpa_rtp, Z3_mk_fpa_rtn,
-                                                Z3_mk_fpa_rtz};
-  static Z3_ast (*const BINARY[])(Z3_context, Z3_ast, Z3_ast, Z3_ast) = {
-      [P_FADD] = Z3_mk_fpa_add, [P_FSUB] = Z3_mk_fpa_sub, [P_FMUL] = Z3_mk_fpa_mul, [P_FDIV] = Z3_mk_fpa_div};
-  Z3_context z3 = smt->z3;
-  const Prim op = term->prim.op;
-  Z3_ast nearest = Z3_mk_fpa_rne(z3);
-  Z3_sort sort = real_sort(smt, term_width(term));
-  if (op == P_SITOFP || op == P_UITOFP)
-    return (op == P_SITOFP ? Z3_mk_fpa_to_fp_signed : Z3_mk_fpa_to_fp_unsigned)(z3, nearest, as_bits(smt, term->in[0]),
-                                                                                sort);
-  Z3_ast in[3] = {0};
-  for (size_t i = 0; i < COUNT(in) && term->in[i]; i++)
-    in[i] = as_real(smt, term->in[i]);
-  if (op == P_FREM)
-    return float_remainder(smt, term, in[0], in[1]);
-  if (op == P_FROUND)
-    return Z3_mk_fpa_round_to_integral(z3, MODES[term->prim.detail](z3), in[0]);
-  if (op == P_FCONVERT)
-    return Z3_mk_fpa_to_fp_float(z3, nearest, in[0], sort);
-  if (smt->abstracts && op != P_FADD && op != P_FSUB)
-    return opaque_real(smt, term, in);
-  if (op == P_FMA)
-    return Z3_mk_fpa_fma(z3, nearest, in[0], in[1], in[2]);
-  return op == P_FSQRT ? Z3_mk_fpa_sqrt(z3, nearest, in[0]) : BINARY[op](z3, nearest, in[0], in[1]);
-}
-
-/* In bit-vectors: Z3's own conversion is slower, and says nothing out of range. */
-static Z3_ast float_to_integer(Smt *smt, const Term *term) {
-  Z3_context z3 = smt->z3;
-  const unsigned from = term->prim.from;
-  const unsigned width = term_width(term);
-  const unsigned fraction = real_fraction_bits(from);
-  const unsigned is_signed = term->prim.op == P_FTOSI;
-  const unsigned wide = width + 64;
-  const Bits bias = bits_mask(from - fraction - 2);
-  Z3_ast bits = as_bits(smt, term->in[0]);
-  Z3_ast exponent = Z3_mk_zero_ext(z3, wide - (from - 1 - fraction), Z3_mk_extract(z3, from - 2, fraction, bits));
-  Z3_ast digits = Z3_mk_concat(z3, number(smt, wide - fraction, 1), Z3_mk_extract(z3, fraction - 1, 0, bits));
-  Z3_ast size = Z3_mk_extract(z3, fraction + width - 1, fraction,
-                              Z3_mk_bvshl(z3, digits, Z3_mk_bvsub(z3, exponent, number(smt, wide, bias))));
-  const Bits limit = bias + width - is_signed < 2 * bias + 1 ? bias + width - is_signed : 2 * bias + 1;
-  Z3_ast too_large = Z3_mk_bvuge(z3, exponent, number(smt, wide, limit));
-  Z3_ast zero = number(smt, width, 0);
-  Z3_ast above = Z3_mk_ite(z3, too_large, number(smt, width, bits_mask(width - is_signed)), size);
-  Z3_ast below =
-      is_signed ? Z3_mk_ite(z3, too_large, number(smt, width, bits_sign(width)), Z3_mk_bvneg(z3, size)) : zero;
-  Z3_ast negative = Z3_mk_bvslt(z3, bits, number(smt, from, 0));
-  return Z3_mk_ite(z3, Z3_mk_fpa_is_nan(z3, as_real(smt, term->in[0])), zero, Z3_mk_ite(z3, negative, below, above));
-}
-
 /* NULL if the term is not a test. */
 static Z3_ast encode_truth(Smt *smt, const Term *term) {
-  static const Binary TESTS[] = {[P_EQ] = Z3_mk_eq,      [P_ULT] = Z3_mk_bvult,  [P_SLT] = Z3_mk_bvslt,
-                                 [P_FEQ] = Z3_mk_fpa_eq, [P_FLT] = Z3_mk_fpa_lt, [P_FSAME] = Z3_mk_eq};
+  static const Binary TESTS[] = {[P_EQ] = Z3_mk_eq, [P_ULT] = Z3_mk_bvult, [P_SLT] = Z3_mk_bvslt};
   Z3_context z3 = smt->z3;
   const Term *a = term->in[0];
   const Term *b = term->in[1];
@@ -320,12 +224,6 @@ static Z3_ast encode_truth(Smt *smt, const Term *term) {
   case P_UMULO:
   case P_SMULO:
     return product_overflows(smt, as_bits(smt, a), as_bits(smt, b), term->prim.from, op == P_SMULO);
-  case P_FEQ:
-  case P_FLT:
-  case P_FSAME:
-    return TESTS[op](z3, as_real(smt, a), as_real(smt, b));
-  case P_FISNAN:
-    return Z3_mk_fpa_is_nan(z3, as_real(smt, a));
   default:
     return NULL;
   }
@@ -345,23 +243,16 @@ static void encode_term(Smt *smt, const Term *term) {
     smt->bits[id] = Z3_mk_const(z3, Z3_mk_int_symbol(z3, (int)term->prim.detail), Z3_mk_bv_sort(z3, term_width(term)));
   } else if (op == P_ITE) {
     smt->bits[id] = Z3_mk_ite(z3, as_truth(smt, in[0]), as_bits(smt, in[1]), as_bits(smt, in[2]));
-    if (smt->reals[in[1]->id] || smt->reals[in[2]->id])
-      smt->reals[id] = Z3_mk_ite(z3, as_truth(smt, in[0]), as_real(smt, in[1]), as_real(smt, in[2]));
-  } else if (op >= P_FADD && op <= P_UITOFP) {
-    smt->reals[id] = encode_real(smt, term);
-  } else if (op == P_FTOSI || op == P_FTOUI) {
-    smt->bits[id] = float_to_integer(smt, term);
   } else {
     smt->bits[id] = encode_bits(smt, term);
-    if ((op == P_FNEG || op == P_FABS) && smt->reals[in[0]->id])
-      smt->reals[id] = (op == P_FNEG ? Z3_mk_fpa_neg : Z3_mk_fpa_abs)(z3, smt->reals[in[0]->id]);
   }
 }
 
 Z3_ast smt_encode(Smt *smt, Term *goal) {
+  goal = term_without_floats(smt->arena, goal, smt->abstracts);
   const size_t count = goal->owner->count;
   smt->bits = NEW_ARRAY(smt->arena, Z3_ast, count);
-  smt->reals = NEW_ARRAY(smt->arena, Z3_ast, count);
+
   smt->truths = NEW_ARRAY(smt->arena, Z3_ast, count);
   smt->terms = term_closure(smt->arena, &goal, 1);
   EACH (term, smt->terms)
@@ -369,13 +260,8 @@ Z3_ast smt_encode(Smt *smt, Term *goal) {
   return as_truth(smt, goal);
 }
 
-void smt_read_model(Z3_context z3, Z3_model model, TermList terms, const Z3_ast *encoded, Bits *variables) {
-  EACH (at, terms) {
-    const Term *term = *at;
-    Z3_ast value = NULL;
-    if (term->prim.op == P_VARIABLE && encoded[term->id] && Z3_model_eval(z3, model, encoded[term->id], true, &value) &&
-        Z3_is_numeral_ast(z3, value))
-      variables[term->prim.detail] =
-          scalar_parse_integer(Z3_get_numeral_string(z3, value), NULL) & bits_mask(term_width(term));
-  }
+Bits smt_value(Z3_context z3, Z3_model model, Z3_ast unknown) {
+  Z3_ast value = NULL;
+  const bool known = Z3_model_eval(z3, model, unknown, true, &value) && Z3_is_numeral_ast(z3, value);
+  return known ? scalar_parse_integer(Z3_get_numeral_string(z3, value), NULL) : 0;
 }

@@ -1,4 +1,4 @@
-/* Terms as Z3's bit-vectors and floats. */
+/* Terms as Z3's bit-vectors . */
 #ifndef FOIBLE_PROVE_SMT_H
 #define FOIBLE_PROVE_SMT_H
 
@@ -9,10 +9,10 @@
 typedef struct {
   Arena *arena;
   Z3_context z3;
-  bool abstracts;                /* multiplications and divisions are functions of which only a few facts are known */
-  Z3_ast *bits, *reals, *truths; /* each term as the one or the other, where that has been made */
+  bool abstracts;        /* multiplications and divisions are functions of which only a few facts are known */
+  Z3_ast *bits, *truths; /* each term as the one or the other, where that has been made */
   VEC(Z3_ast) facts;
-  bool has_floats, has_functions;
+  bool has_functions;
   TermList terms;
 } Smt;
 
@@ -21,7 +21,6 @@ Z3_context smt_context(void);
 Z3_ast smt_number(Z3_context z3, Z3_sort sort, Bits value);
 /* Encodes all that `goal` is made of, and gives it as a formula. `smt->facts` hold beside it. */
 Z3_ast smt_encode(Smt *smt, Term *goal);
-/* Reads the value of each variable among `terms`, whose encodings are found by id. */
-void smt_read_model(Z3_context z3, Z3_model model, TermList terms, const Z3_ast *encoded, Bits *variables);
+Bits smt_value(Z3_context z3, Z3_model model, Z3_ast unknown);
 
 #endif

@@ -4,19 +4,9 @@
 #include "prove/trial.h"
 
 static Z3_solver solver_for(const Smt *smt) {
-  Z3_context z3 = smt->z3;
-  Z3_tactic tactic = NULL;
-  const char *const steps[] = {"simplify", smt->has_floats ? "fpa2bv" : NULL, smt->has_floats ? "simplify" : NULL,
-                               smt->has_functions ? "qfufbv" : "qfbv"};
-  for (size_t i = 0; i < COUNT(steps); i++) {
-    if (!steps[i])
-      continue;
-    Z3_tactic step = Z3_mk_tactic(z3, steps[i]);
-    Z3_tactic_inc_ref(z3, step);
-    tactic = tactic ? Z3_tactic_and_then(z3, tactic, step) : step;
-    Z3_tactic_inc_ref(z3, tactic);
-  }
-  return Z3_mk_solver_from_tactic(z3, tactic);
+  Z3_tactic tactic = Z3_mk_tactic(smt->z3, smt->has_functions ? "qfufbv" : "qfbv");
+  Z3_tactic_inc_ref(smt->z3, tactic);
+  return Z3_mk_solver_from_tactic(smt->z3, tactic);
 }
 
 static Answer check(const Smt *smt, Z3_solver solver, Z3_ast formula, Bits *variables) {
@@ -30,7 +20,9 @@ static Answer check(const Smt *smt, Z3_solver solver, Z3_ast formula, Bits *vari
     return result == Z3_L_FALSE ? ANSWER_NONE : ANSWER_UNKNOWN;
   Z3_model model = Z3_solver_get_model(z3, solver);
   Z3_model_inc_ref(z3, model);
-  smt_read_model(z3, model, smt->terms, smt->bits, variables);
+  EACH (term, smt->terms)
+    if ((*term)->prim.op == P_VARIABLE)
+      variables[(*term)->prim.detail] = smt_value(z3, model, smt->bits[(*term)->id]);
   return ANSWER_FOUND;
 }
 
@@ -43,7 +35,7 @@ static Answer search(Trial *trial, Term *goal, Bits *variables, bool abstracts) 
 }
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables) { return search(trial, goal, variables, false); }
-static Answer search_abstractly(Trial *trial, Term *goal, Bits *variables) {
+Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables) {
   return search(trial, goal, variables, true);
 }
 
@@ -88,7 +80,7 @@ static bool multiplies(Trial *trial) {
   return trial_is_provable(trial) && question_uses(trial, HARD);
 }
 
-static void solve_abstractly(Trial *trial) { question_pursue(trial, search_abstractly); }
+static void solve_abstractly(Trial *trial) { question_pursue(trial, solver_search_abstractly); }
 
 const Method METHOD_UNINTERPRETED = {"uninterpreted", multiplies, solve_abstractly, .delay = 0.02, .share = 1};
 

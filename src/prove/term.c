@@ -84,7 +84,9 @@ Term *term_op(Prim op, Term *a, Term *b) {
 }
 
 TermList term_closure(Arena *arena, Term *const *roots, size_t count) {
-  const size_t known = roots[0]->owner->count;
+  size_t known = 0;
+  for (size_t i = 0; i < count; i++)
+    known = roots[i]->id < known ? known : roots[i]->id + 1;
   Term **by_id = NEW_ARRAY(arena, Term *, known);
   for (size_t i = 0; i < count; i++)
     by_id[roots[i]->id] = roots[i];
@@ -96,4 +98,18 @@ TermList term_closure(Arena *arena, Term *const *roots, size_t count) {
     if (by_id[id])
       PUSH(arena, list, by_id[id]);
   return list;
+}
+
+Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *variables) {
+  Bits *values = NEW_ARRAY(arena, Bits, roots[0]->owner->count);
+  const TermList needed = term_closure(arena, roots, count);
+  EACH (at, needed) {
+    const Term *term = *at;
+    Bits in[3] = {0};
+    for (size_t i = 0; i < COUNT(in) && term->in[i]; i++)
+      in[i] = values[term->in[i]->id];
+    const Bits leaf = term->prim.op == P_VARIABLE ? variables[term->prim.detail] : term->ones;
+    values[term->id] = term->in[0] ? prim_apply(&term->prim, in[0], in[1], in[2]) : leaf;
+  }
+  return values;
 }

@@ -34,6 +34,16 @@ Term *term_make(Primitive prim, Term *a, Term *b, Term *c);
 Term *term_op(Prim op, Term *a, Term *b);
 /* The terms that `roots` are made of, each after its operands. */
 TermList term_closure(Arena *arena, Term *const *roots, size_t count);
+/* The values of those terms, by id. */
+Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *variables);
+/* Makes a term anew from the bottom up. `change` is given each part, and what that is with its operands changed. */
+Term *term_rewrite(Arena *arena, Term *root, Term *(*change)(const Term *old, Term *now, void *data), void *data);
+Term *term_replace(Term *root, Term *old, Term *replacement);
+/* The same value, without the choices that cannot matter. */
+Term *term_prune(Term *root);
+/* The same condition in integer primitives. `frem` and libm remain, as functions of which at most some facts are known;
+ * if `abstracts`, so do float products, quotients and roots. */
+Term *term_without_floats(Arena *arena, Term *condition, bool abstracts);
 /* A simpler term with the same value, or NULL. */
 Term *term_simplify(const Term *term);
 /* Fills in the bits that follow from those of the operands. */

@@ -15,6 +15,9 @@ typedef struct {
   size_t passes; /* the sum of the loops' bounds */
 } Question;
 
+/* The steps that the interpreter may take for one input, at first and in the end. */
+enum { TRIAL_FIRST_FUEL = 1000000, TRIAL_FUEL = 50000000 };
+
 /* Shared by all the processes of one run of the prover. */
 typedef struct {
   unsigned jobs;
@@ -48,7 +51,7 @@ typedef struct {
 } Method;
 
 extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_ENUMERATION, METHOD_REWRITING, METHOD_SOLVER,
-    METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP, METHOD_COMPILED_SAMPLING;
+    METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP, METHOD_COMPILED_SAMPLING;
 /* In the order in which they start. Ends with NULL. */
 extern const Method *const PROVE_METHODS[];
 
@@ -115,8 +118,10 @@ bool question_pursue(Trial *trial, Search search);
 /* Whether the question has one of these primitives. The list ends with P_CONSTANT. */
 bool question_uses(Trial *trial, const Prim *prims);
 
-/* ---- solver.c ---- */
+/* ---- solver.c and integer.c ---- */
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables);
+Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables);
+Answer integer_search(Trial *trial, Term *goal, Bits *variables);
 
 #endif

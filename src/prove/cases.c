@@ -1,0 +1,99 @@
+/* The method that splits the question into cases until nothing branches, and then compares polynomials. It settles
+ * claims such as a power by squaring, whose branches depend on little, and whose products no solver could take apart.
+ * A solver is only asked which cases can occur, with multiplication uninterpreted. */
+#include "prove/algebra.h"
+#include "prove/smt.h"
+#include "prove/trial.h"
+
+enum { MOST_CASES = 5000, SMALL_VARIABLE = 8 };
+
+typedef struct {
+  Trial *trial;
+  Z3_context z3;
+  Z3_solver solver;
+  size_t cases;
+} Splitter;
+
+static Term *settle_equality(const Term *old, Term *term, void *data) {
+  Algebra *algebra = data;
+  (void)old;
+  const bool holds = term->prim.op == P_EQ && !algebra_difference(algebra, term)->summands.count;
+  return holds && !algebra->ring.overflowed ? term_bool(term->owner, true) : term;
+}
+
+static Term *by_polynomials(Arena *arena, Term *goal) {
+  Bits *cuts = NEW_ARRAY(arena, Bits, goal->owner->variables);
+  for (;;) {
+    Algebra algebra = algebra_start(arena, cuts);
+    Term *simpler = term_rewrite(arena, goal, settle_equality, &algebra);
+    if (term_is(simpler, 0) || !algebra.wants_cuts)
+      return simpler;
+  }
+}
+
+/* A small variable if a branch depends on one, or else the first branch's condition. NULL if nothing branches. */
+static Term *split_of(Arena *arena, Term *goal) {
+  const TermList terms = term_closure(arena, &goal, 1);
+  Term *condition = NULL;
+  EACH (term, terms)
+    if ((*term)->prim.op == P_ITE && (!condition || (*term)->in[0]->id < condition->id))
+      condition = (*term)->in[0];
+  const TermList parts = condition ? term_closure(arena, &condition, 1) : (TermList){0};
+  EACH (part, parts)
+    if ((*part)->prim.op == P_VARIABLE && term_width(*part) <= SMALL_VARIABLE)
+      return *part;
+  return condition;
+}
+
+static bool is_impossible(const Splitter *splitter, Arena *arena, Term *condition) {
+  Smt smt = {arena, splitter->z3, .abstracts = true};
+  Z3_solver_assert(smt.z3, splitter->solver, smt_encode(&smt, condition));
+  EACH (fact, smt.facts)
+    Z3_solver_assert(smt.z3, splitter->solver, *fact);
+  return Z3_solver_check(smt.z3, splitter->solver) == Z3_L_FALSE;
+}
+
+static bool never_holds(Splitter *splitter, Term *goal, Term *case_taken);
+
+static bool in_no_case(Splitter *splitter, Term *goal, Term *split) {
+  for (Bits value = 0; value <= bits_mask(term_width(split)); value++) {
+    Term *rest = term_replace(goal, split, term_like(split, value));
+    if (value && split->prim.op == P_EQ && term_is_constant(split->in[1]))
+      rest = term_replace(rest, split->in[0], split->in[1]);
+    if (!never_holds(splitter, rest, term_equals(split, value)))
+      return false;
+  }
+  return true;
+}
+
+static bool never_holds(Splitter *splitter, Term *goal, Term *case_taken) {
+  if (term_is(goal, 0) || splitter->cases++ > MOST_CASES)
+    return term_is(goal, 0);
+  Arena arena = arena_make(splitter->trial->arena->heap);
+  Term *split = split_of(&arena, goal);
+  goal = split ? goal : by_polynomials(&arena, goal);
+  bool never = term_is(goal, 0);
+  if (!never) {
+    Z3_solver_push(splitter->z3, splitter->solver);
+    never = is_impossible(splitter, &arena, split ? case_taken : term_and(case_taken, goal)) ||
+            (split && in_no_case(splitter, goal, split));
+    Z3_solver_pop(splitter->z3, splitter->solver, 1);
+  }
+  arena_free(&arena);
+  return never;
+}
+
+static void split_cases(Trial *trial) {
+  Splitter splitter = {trial, smt_context(), .cases = 0};
+  splitter.solver = Z3_mk_simple_solver(splitter.z3);
+  Z3_solver_inc_ref(splitter.z3, splitter.solver);
+  Term *goal = question_of(trial)->fails;
+  if (never_holds(&splitter, goal, term_bool(goal->owner, true)))
+    trial->verdict.kind = VERDICT_PROVED;
+}
+
+static bool multiplies(Trial *trial) {
+  return trial_is_provable(trial) && question_uses(trial, (const Prim[]){P_MUL, P_CONSTANT});
+}
+
+const Method METHOD_POLYNOMIAL = {"polynomial", multiplies, split_cases, .delay = 0.015, .share = 1};
