@@ -51,7 +51,8 @@ static void open_library(void *data) {
                                 .limits = limits_read(limits, !options->no_sandbox, &context->diags),
                                 .cancel = &context->cancel,
                                 .builtins = body_builtin_names(arena),
-                                .compile = body_compile};
+                                .compile = body_compile,
+                                .fold = body_fold};
   options->definitions = strings_terminated(arena, script.definitions);
   options->include_dirs = strings_terminated(arena, script.include_dirs);
   options->limits = strings_terminated(arena, limits);

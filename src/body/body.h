@@ -109,6 +109,7 @@ typedef struct Function {
 const Function *body_of(const Program *program, Impl *impl, Diags *diags);
 /* For ScriptOptions. */
 bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance);
+bool body_fold(const char *spelling, const struct Constant *a, const struct Constant *b, struct Constant *result);
 Strings body_builtin_names(Arena *arena);
 
 /* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls. Gives

@@ -254,11 +254,5 @@ const char *literal_text(const Literal *literal, Arena *arena) {
   }
   if (!literal->has_exact)
     return arena_printf(arena, "%lld", (long long)literal->lua);
-  char digits[48] = {0};
-  char *first = digits + sizeof digits - 1;
-  Uint128 rest = magnitude_of(literal);
-  do
-    *--first = (char)('0' + (int)(rest % 10));
-  while (rest /= 10);
-  return arena_printf(arena, "%s%s", literal->negative ? "-" : "", first);
+  return type_integer_text(arena, literal->negative, magnitude_of(literal));
 }

@@ -12,6 +12,13 @@ const OpInfo op_infos[OP_COUNT] = {BODY_OPS(X)};
 
 enum { LONGEST_STRING = 1 << 16 };
 
+Op op_spelled(const char *spelling, size_t arity) {
+  Op op = 0;
+  while (op_infos[op].arity != arity || !string_equal(op_infos[op].name, spelling))
+    op++;
+  return op;
+}
+
 static const char *spelling(Typer *typer, Op op) {
   return arena_printf(typer->arena, "`%s%s`", (int)op < OP_FIRST_FUNCTION ? "" : "q.", op_infos[op].name);
 }
@@ -82,6 +89,8 @@ const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
   if (loose && type->kind == TYPE_INT && !info->takes_unsigned)
     type = &type_f64;
   loose &= info->shape == SHAPE_SAME || info->shape == SHAPE_SHIFT;
+  /* These would give another answer for T.min or T.max at any width but T's. */
+  loose &= !leader->hinted || !(op == OP_CLZ || (type->is_signed && (op == OP_LSHR || op == OP_POPCOUNT)));
   if (!loose && !takes(info, type))
     return reject_type(typer, op, type, at);
 
@@ -222,7 +231,11 @@ static const Expr *concatenate(Typer *typer, const Expr *a, const Expr *b, const
   const int top = lua_gettop(typer->L);
   for (size_t i = 0; i < 2; i++) {
     const Type *type = typer_handle(typer, parts[i], HANDLE_TYPE);
-    if (!typer_push(typer, type ? typer_string(typer, type->name, at) : parts[i]) || !lua_isstring(typer->L, -1) ||
+    const Literal *literal = parts[i]->kind == EXPR_NUMBER && parts[i]->loose ? &parts[i]->literal : NULL;
+    const char *text = type                                                 ? type->name
+                       : literal && !literal->is_float && !literal->has_lua ? literal_text(literal, typer->arena)
+                                                                            : NULL;
+    if (!typer_push(typer, text ? typer_string(typer, text, at) : parts[i]) || !lua_isstring(typer->L, -1) ||
         lua_rawlen(typer->L, -1) > LONGEST_STRING) {
       lua_settop(typer->L, top);
       return typer_unsupported(typer, at, "build a string at run time",
@@ -268,9 +281,7 @@ const Expr *typer_operator(Typer *typer, const Node *node) {
   operands[1] = node->b ? typer_expr(typer, node->b) : operands[0];
   if (string_equal(name, ".."))
     return concatenate(typer, operands[0], operands[1], node->at);
-  Op op = 0;
-  while (op_infos[op].arity != arity || !string_equal(op_infos[op].name, name))
-    op++;
+  const Op op = op_spelled(name, arity);
   const Expr *known =
       op == OP_EQ || op == OP_NE ? compare_constants(typer, operands[0], operands[1], op == OP_EQ, node->at) : NULL;
   return known ? known : typer_op(typer, op, (Exprs){operands, arity, 2}, node->at);

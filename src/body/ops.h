@@ -93,4 +93,7 @@ typedef struct {
 
 extern const OpInfo op_infos[OP_COUNT];
 
+/* There must be such an operator. */
+Op op_spelled(const char *spelling, size_t arity);
+
 #endif

@@ -62,19 +62,32 @@ const Expr *typer_string(Typer *typer, const char *text, const char *at) {
   return expr;
 }
 
+static Literal literal_of(const Constant *constant) {
+  return constant->is_float ? literal_float(constant->real) : literal_integer(constant->negative, constant->magnitude);
+}
+
 const Expr *typer_constant(Typer *typer, const Constant *constant, const char *at) {
-  const Literal literal =
-      constant->is_float ? literal_float(constant->real) : literal_integer(constant->negative, constant->magnitude);
-  return typer_literal(typer, literal, constant->type, at);
+  return typer_literal(typer, literal_of(constant), constant->type, at);
+}
+
+bool body_fold(const char *spelling, const Constant *a, const Constant *b, Constant *result) {
+  const Literal operands[] = {literal_of(a), literal_of(b ? b : a)};
+  Literal folded;
+  if (!literal_fold(op_spelled(spelling, b ? 2 : 1), operands, operands + 1, &folded))
+    return false;
+  result->is_float = folded.is_float;
+  result->real = folded.real;
+  result->negative = folded.negative;
+  result->magnitude = folded.negative ? -folded.low : folded.low;
+  return folded.is_float || folded.has_exact;
 }
 
 static const Expr *from_lua(Typer *typer, const char *at) {
   lua_State *L = typer->L;
   const Constant *constant = handle_target(L, -1, HANDLE_CONSTANT);
   if (constant) /* u64.max and its like stay loose, as the limits that Lua can hold are */
-    return constant->magnitude >> 63 > constant->negative
-               ? typer_constant(typer, constant, at)
-               : typer_convert(typer, typer_constant(typer, constant, at), constant->type, at);
+    return constant->is_wide ? typer_constant(typer, constant, at)
+                             : typer_convert(typer, typer_constant(typer, constant, at), constant->type, at);
   if (handle_is_poison(L, -1))
     return typer_failed(typer);
   if (lua_isinteger(L, -1)) {
@@ -184,6 +197,13 @@ static const Expr *settle_number(Typer *typer, const Expr *expr, const Type *typ
   if (type->kind == TYPE_FLOAT ? literal_real(literal, type, &firm->literal.real)
                                : literal_fit(literal, type, &firm->bits))
     return firm;
+  /* What is made from a limit of T wraps as a T does. */
+  if (expr->hinted && type == expr->type && literal_wrap(literal, type, &firm->bits) && literal->has_exact)
+    return firm;
+  if (!literal->is_float && !literal->has_exact)
+    return typer_reject(typer, expr->at,
+                        arena_printf(typer->arena, "give an operand the type, as in q.%s(1) << n", type->name),
+                        "this depends on a width, and its literals have none");
   const char *text = literal_text(literal, typer->arena);
   if (literal->is_float)
     return typer_reject(typer, expr->at, "write an integer (`/` and `^` give floats), or convert the other operand",
@@ -293,8 +313,10 @@ static const Expr *convert_loose(Typer *typer, const Expr *expr, const Type *typ
   if (expr->kind == EXPR_SELECT)
     return typer_select(typer, expr->operands.items[0], typer_convert(typer, expr->operands.items[1], type, at),
                         typer_convert(typer, expr->operands.items[2], type, at), at);
-  /* Computing in the target type loses nothing if that is a float, or at least as wide as the default. */
-  const bool directly = expr->type->kind == type->kind && (type->kind == TYPE_FLOAT || type->bits >= expr->type->bits);
+  /* Computing in the target type loses nothing if that is a float, or at least as wide as the default. What is made
+   * from a limit of T is computed as a T. */
+  const bool directly =
+      !expr->hinted && expr->type->kind == type->kind && (type->kind == TYPE_FLOAT || type->bits >= expr->type->bits);
   return typer_convert(typer, settle(typer, expr, directly ? type : expr->type), type, at);
 }
 

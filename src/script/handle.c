@@ -83,6 +83,7 @@ static void push_constant(lua_State *L, Constant constant) {
 
 /* A limit is a plain Lua number wherever one can hold it. */
 static void push_limit(lua_State *L, Constant limit) {
+  limit.is_wide = true;
   if (limit.is_float)
     lua_pushnumber(L, limit.real);
   else if (limit.magnitude <= (Uint128)LUA_MAXINTEGER + limit.negative)
@@ -117,13 +118,64 @@ static int index_handle(lua_State *L) {
   return 1;
 }
 
+static Constant number_at(lua_State *L, int index, const Type *type) {
+  const lua_Integer integer = lua_tointeger(L, index);
+  return (Constant){.type = type,
+                    .is_float = !lua_isinteger(L, index),
+                    .negative = integer < 0,
+                    .magnitude = integer < 0 ? -(Uint128)integer : (Uint128)integer,
+                    .real = lua_tonumber(L, index)};
+}
+
+static const Constant *wide_at(lua_State *L, int index) {
+  const Constant *constant = handle_target(L, index, HANDLE_CONSTANT);
+  return constant && constant->is_wide ? constant : NULL;
+}
+
+static const struct {
+  const char *event, *spelling;
+  enum { UNARY, BINARY, COMPARISON } form;
+} operators[] = {
+    {"__add", "+", BINARY},   {"__sub", "-", BINARY},  {"__mul", "*", BINARY},    {"__div", "/", BINARY},
+    {"__idiv", "//", BINARY}, {"__mod", "%", BINARY},  {"__pow", "^", BINARY},    {"__band", "&", BINARY},
+    {"__bor", "|", BINARY},   {"__bxor", "~", BINARY}, {"__shl", "<<", BINARY},   {"__shr", ">>", BINARY},
+    {"__unm", "-", UNARY},    {"__bnot", "~", UNARY},  {"__lt", "<", COMPARISON}, {"__le", "<=", COMPARISON}};
+
+/* So that `T.max // 2` and `T.min < 0` work for every T, and not only where the limit is a Lua number. */
+static int operate(lua_State *L) {
+  const __typeof__(operators[0]) *op = &operators[lua_tointeger(L, lua_upvalueindex(1))];
+  Script *script = state_of(L);
+  Constant operands[2];
+  for (int i = 1; i <= 2; i++) {
+    if (handle_is_poison(L, i))
+      return handle_push_poison(L);
+    if (!wide_at(L, i) && lua_type(L, i) != LUA_TNUMBER)
+      return luaL_error(L, "outside a body, `%s` does not take %s", op->spelling,
+                        handle_describe(L, i, script->program->arena));
+    operands[i - 1] = wide_at(L, i) ? *wide_at(L, i) : number_at(L, i, NULL);
+  }
+  Constant result = {.type = operands[0].type ? operands[0].type : operands[1].type};
+  if (!script->options.fold(op->spelling, operands, op->form == UNARY ? NULL : operands + 1, &result))
+    return luaL_error(L, "this `%s` has no exact result of up to 128 bits", op->spelling);
+  if (op->form == COMPARISON)
+    lua_pushboolean(L, result.magnitude != 0);
+  else
+    push_limit(L, result);
+  return 1;
+}
+
+static int are_equal(lua_State *L) {
+  const Constant *a = wide_at(L, 1);
+  const Constant *b = wide_at(L, 2);
+  lua_pushboolean(L, a && b && a->negative == b->negative && a->magnitude == b->magnitude);
+  return 1;
+}
+
 static int call_handle(lua_State *L) {
   Diags *diags = state_of(L)->diags;
   const Type *type = handle_target(L, 1, HANDLE_TYPE);
   if (type && (type->kind == TYPE_INT || type->kind == TYPE_FLOAT) && lua_type(L, 2) == LUA_TNUMBER) {
-    const lua_Integer integer = lua_tointeger(L, 2);
-    push_constant(L, (Constant){type, !lua_isinteger(L, 2), integer < 0,
-                                integer < 0 ? -(Uint128)integer : (Uint128)integer, lua_tonumber(L, 2)});
+    push_constant(L, number_at(L, 2, type));
     return 1;
   }
   if (type != &type_error)
@@ -133,7 +185,9 @@ static int call_handle(lua_State *L) {
 }
 
 static int spell_handle(lua_State *L) {
-  lua_pushstring(L, spelling(luaL_checkudata(L, 1, METATABLE)));
+  const Constant *wide = wide_at(L, 1);
+  lua_pushstring(L, wide ? type_integer_text(state_of(L)->program->arena, wide->negative, wide->magnitude)
+                         : spelling(luaL_checkudata(L, 1, METATABLE)));
   return 1;
 }
 
@@ -168,10 +222,15 @@ bool handle_is_module(lua_State *L, int index) {
 }
 
 void handle_open(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"__index", index_handle}, {"__call", call_handle}, {"__tostring", spell_handle}, {"__concat", join_handle}, {0}};
+  static const luaL_Reg methods[] = {{"__index", index_handle}, {"__call", call_handle}, {"__tostring", spell_handle},
+                                     {"__concat", join_handle}, {"__eq", are_equal},     {0}};
   luaL_newmetatable(L, METATABLE);
   luaL_setfuncs(L, methods, 0);
+  for (size_t i = 0; i < COUNT(operators); i++) {
+    lua_pushinteger(L, (lua_Integer)i);
+    lua_pushcclosure(L, operate, 1);
+    lua_setfield(L, -2, operators[i].event);
+  }
   lua_pushliteral(L, METATABLE);
   lua_setfield(L, -2, "__metatable");
   lua_pop(L, 1);

@@ -19,9 +19,10 @@ typedef struct {
 } Handle;
 
 /* A number with a type: T(x) at the top level, or a limit of T. */
-typedef struct {
+typedef struct Constant {
   const Type *type;
   bool is_float, negative;
+  bool is_wide; /* an integer that Lua cannot hold: a limit, or what operators made of one */
   Uint128 magnitude;
   double real;
 } Constant;

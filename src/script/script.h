@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 typedef struct Script Script;
+struct Constant;
 
 typedef struct {
   Strings definitions; /* "key=value" */
@@ -21,6 +22,9 @@ typedef struct {
    * something not yet defined, unless it is the `last_chance`; it is then called again when the script ends. */
   Strings builtins;
   bool (*compile)(const Program *program, Impl *impl, Diags *diags, bool last_chance);
+  /* And exact arithmetic, for the integers that Lua cannot hold. `b` is NULL for a unary operator, and a comparison
+   * gives 0 or 1. False if there is no such result. */
+  bool (*fold)(const char *spelling, const struct Constant *a, const struct Constant *b, struct Constant *result);
 } ScriptOptions;
 
 /* Loads the library. All of it, the Lua state too, goes with the arena. Errors in scripts go to `diags`. */

@@ -148,3 +148,12 @@ const Signature *type_signature(TypePool *pool, Types params, Types results) {
   table_put(pool->arena, &pool->by_name, signature->text, signature);
   return signature;
 }
+
+const char *type_integer_text(Arena *arena, bool negative, Uint128 magnitude) {
+  char digits[48] = {0};
+  char *first = digits + sizeof digits - 1;
+  do
+    *--first = (char)('0' + (int)(magnitude % 10));
+  while (magnitude /= 10);
+  return arena_printf(arena, "%s%s", negative ? "-" : "", first);
+}

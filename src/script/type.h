@@ -85,4 +85,7 @@ typedef struct {
 /* Interned too. A result of type_never makes it `never`. */
 const Signature *type_signature(TypePool *pool, Types params, Types results);
 
+/* In decimal. */
+const char *type_integer_text(Arena *arena, bool negative, Uint128 magnitude);
+
 #endif

@@ -21,6 +21,8 @@ body(function(x) return q.i32(q.u8(x) + -1) end) -- expect: error[type] -1 does 
 body(function(x) return x & 0xffffffff end) -- expect: error[type] 4294967295 does not fit in i32
 body(function(_, y) return q.i32(y * 16777217) end) -- expect: error[type] 16777217 does not fit in f32
 body(function(x) return x + 0x100000000000000000000000000000000 end) -- expect: error[type] more than 128 bits
+body(function(x) return q.i32(q.u8(x) & ~0 >> 3) end) -- expect: error[type] depends on a width
+body(function(x) return x + q.clz(q.u8.max) end) -- expect: error[type] is u8, where i32 is needed
 body(function(x, y) return x << y end) -- expect: error[type] a shift count is an integer
 body(function(x) return x or 1 end) -- expect: error[type] a condition is a bool
 body(function(x) return x > 0 and x end) -- expect: error[type] `and` needs a bool on its right

@@ -29,6 +29,24 @@ same(q.f32, function(x) return x * (1 / 3) + q.f32(16777217) end, function(x) re
 same(q.i16, function(x) return x * options.sizes[#options.sizes] + options.step end, function(x) return x * 5 + 2 end)
 same(q.i16, function(x) return x + (options.missing or 4) + (options.sizes and 1 or 9) end, function(x) return x + 5 end)
 
+-- What is made from a limit of T wraps as a T, and limits are numbers at the top level whatever their width.
+for _, T in ipairs(q.signed) do
+  same(T, function(x) return x + T.min // -1 + -T.min + (T.max + 1) end, function(x) return x + T.min end)
+  same(T, function(x) return x + T(q.i128(q.lshr(T.min, 1)) // 2) end, function(x) return x + (1 << T.bits - 3) end)
+  assert(T.min < 0 and T.min + T.max == -1 and T.max == T.max and T.max ~= T.min and ~T.max == T.min)
+end
+for _, T in ipairs(q.unsigned) do
+  local fives, half = T.max // 3, T.max >> 1
+  same(T, function(x) return x & T.max << 4 end, function(x) return x >> 4 << 4 end)
+  same(T, function(x) return x & fives & half end, function(x) return x & T(-1) // 3 & ~(T(1) << T.bits - 1) end)
+  assert(half <= T.max and T.max % 16 == 15 and T.max / 2 > 100)
+end
+assert("up to " .. q.u64.max == "up to 18446744073709551615" and tostring(-q.u64.max) == "-18446744073709551615")
+assert(select(2, pcall(function() return q.u128.max + 1 end)):find("no exact result"))
+assert(select(2, pcall(function() return q.u8(3) + 1 end)):find("does not take a constant of type u8"))
+local function above() return "above " .. q.u64.max == "above 18446744073709551615" end
+same(q.i8, function(x) return above() and x or 0 end, function(x) return x end)
+
 -- An upvalue has the value that it had at the definition.
 local step = 1
 same(q.i8, function(x) return x + step end, function(x) return x + 1 end)
