@@ -90,13 +90,42 @@ typedef struct {
   const char *key; /* of a claim of the library: names its content among the shipped verdicts; or NULL */
 } foible_verdict;
 
+/* What of a throw reaches the host, whole. */
+enum {
+  FOIBLE_KEEPS_TYPE = 1,
+  FOIBLE_KEEPS_REASON = 2,
+  FOIBLE_KEEPS_THREAD = 4,
+  FOIBLE_KEEPS_GROUP = 8,
+  FOIBLE_KEEPS_PLACE = 16
+};
+
 /* One q.throw, or one throw of a module, on one back end. */
 typedef struct {
   uint32_t number; /* what the `site` protocol stores, from 1 */
   const char *quirk, *backend, *type, *reason;
   int64_t code; /* of the type under the protocol, or -1 where the protocol has no codes */
   foible_place place;
+  const char *protocol;
+  unsigned keeps; /* FOIBLE_KEEPS_ flags */
 } foible_site;
+
+/* An exception, as far as its protocol keeps it: the rest is NULL, 0 or, for the signed 64-bit members, -1. */
+typedef struct {
+  const char *type; /* "Unknown" if it is not kept */
+  const char *reason;
+  foible_place place;
+  uint32_t site;
+  int64_t code;
+  int64_t thread;             /* in the whole launch, from 0, with x varying fastest */
+  int64_t local[3], group[3]; /* from 0 */
+} foible_thrown;
+
+/* An array argument, after a run. */
+typedef struct {
+  const char *type; /* of its elements: "i32" */
+  const void *data;
+  size_t count, size; /* elements, and bytes */
+} foible_buffer;
 
 FOIBLE_API void foible_report_free(foible_report *report);
 
@@ -104,6 +133,9 @@ FOIBLE_API void foible_report_free(foible_report *report);
 FOIBLE_API const foible_diagnostic *foible_report_diagnostic(const foible_report *report, size_t index);
 FOIBLE_API const foible_verdict *foible_report_verdict(const foible_report *report, size_t index);
 FOIBLE_API const foible_site *foible_report_site(const foible_report *report, size_t index);
+FOIBLE_API const foible_buffer *foible_report_buffer(const foible_report *report, size_t index);
+/* What a run threw, or NULL. */
+FOIBLE_API const foible_thrown *foible_report_thrown(const foible_report *report);
 /* The files that the result was made from. */
 FOIBLE_API const char *foible_report_dependency(const foible_report *report, size_t index);
 
@@ -231,6 +263,7 @@ typedef struct {
   bool require_proved;
   const void *module_data; /* if not NULL, the module's bitcode or text; `module` then only names it */
   size_t module_size;
+  bool reader; /* add the kernel foible_take_exception, for a host that cannot read the device's variables */
 } foible_apply_options;
 
 /* Puts the quirks into a front end's module, and compiles it for a back end. */
@@ -336,8 +369,12 @@ FOIBLE_API foible_status foible_inspect(foible_context *context, const foible_in
 typedef struct {
   unsigned version;
   foible_target target;
-  const char *to; /* "julia" */
+  const char *to; /* "julia" or "c-header" */
   bool require_proved;
+  /* For a header: */
+  const char *const *only; /* as for foible_lower */
+  const char *manifest;    /* the path of a manifest to describe, in place of the scripts and `target` */
+  const char *prefix;      /* of its names; default: "quirks" */
 } foible_export_options;
 
 /* Writes source code for another tool chain. */
@@ -358,6 +395,75 @@ typedef struct {
 /* Checks the overlays that Julia code defines. This runs that code, in $JULIA or else `julia`, with no sandbox. */
 FOIBLE_API foible_status foible_audit(foible_context *context, const foible_audit_options *options,
                                       foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *module;
+  foible_target target;
+  const char *kernel, *each; /* one of them */
+  const char *const *links;
+  const char *const *args; /* as --arg spells them: "i32=5", "f32[]=1,2.5", "f32[8]" */
+  uint64_t threads[3];     /* in x, y and z; a 0 after the first counts as 1 */
+  uint32_t group_size[3];  /* all 0: Foible chooses */
+  bool simulate;
+  const char *device; /* its number, or part of its name; NULL: the first that fits */
+  unsigned repeat;    /* launch this many times, and list each launch in the report; 0 is once */
+  double seconds;     /* that a launch may take; 0 is the context's timeout or, with none, 20 */
+  bool require_proved;
+} foible_run_options;
+
+/* Applies the quirks to a module and launches one kernel of it. A throw is FOIBLE_FINDING, with no diagnostic. */
+FOIBLE_API foible_status foible_run(foible_context *context, const foible_run_options *options, foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *const *backends; /* default: all */
+  const char *protocol;        /* NULL: each back end's own */
+  const char *const *only;     /* as for foible_check */
+} foible_throws_options;
+
+/* Lists the throw sites, numbered as foible_lower numbers them. `options` may be NULL. */
+FOIBLE_API foible_status foible_throws(foible_context *context, const foible_throws_options *options,
+                                       foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *const *backends; /* default: all that either context has */
+  const char *protocol;        /* NULL: each back end's own */
+} foible_diff_options;
+
+/* Compares the sites, codes, verdicts and coverage of two contexts' scripts; a difference is FOIBLE_FINDING. It is an
+ * operation of `after`, and only reads `before`. `options` may be NULL. */
+FOIBLE_API foible_status foible_diff(foible_context *before, foible_context *after, const foible_diff_options *options,
+                                     foible_report **out);
+
+/* ---- Decoding ----
+ * For a program that launches kernels itself. These do not fork, and threads may share a decoder. */
+
+typedef struct foible_decoder foible_decoder;
+
+/* What only the launcher knows. Zero what the protocol has no use for. */
+typedef struct {
+  unsigned version;
+  uint32_t group_size[3], group_count[3];               /* to turn a position into a thread's index */
+  const char *(*text_at)(void *user, uint64_t address); /* fetches a string that the mailbox points to */
+  void *user;
+  const char *printed; /* what the launch printed */
+} foible_launch;
+
+/* Takes the text of a manifest. With FOIBLE_USAGE, `*problem` is static text that says what is wrong with it;
+ * `problem` may be NULL. */
+FOIBLE_API foible_status foible_decoder_new(foible_decoder **out, const char *manifest, size_t size,
+                                            const char **problem);
+FOIBLE_API void foible_decoder_free(foible_decoder *decoder);
+/* The bytes of the global `foible_exception`. Zero them between launches. */
+FOIBLE_API size_t foible_decoder_mailbox_size(const foible_decoder *decoder);
+
+/* FOIBLE_OK if no thread threw, FOIBLE_FINDING if one did, and FOIBLE_USAGE for a mailbox that is too short or is
+ * another module's. `launch` may be NULL, and so may `mailbox` under a protocol that prints. The strings of `*thrown`
+ * are borrowed from the decoder, the mailbox or `text_at`. */
+FOIBLE_API foible_status foible_decode(const foible_decoder *decoder, const void *mailbox, size_t size,
+                                       const foible_launch *launch, foible_thrown *thrown);
 
 #ifdef __cplusplus
 }

@@ -35,4 +35,5 @@ q.backend("amdgpu", {
     q.fence("acquire")
   end,
   stop = q.intrinsic("llvm.amdgcn.endpgm"),
+  simulate = require("quirks.backends.simulation").amdgpu,
 })

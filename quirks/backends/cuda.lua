@@ -27,4 +27,7 @@ q.backend("cuda", {
     sync(0)
   end,
   stop = q.intrinsic("llvm.nvvm.exit"),
+  printf = "vprintf",
+  driver = "cuda",
+  simulate = require("quirks.backends.simulation").cuda,
 })

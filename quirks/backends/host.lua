@@ -25,6 +25,8 @@ q.backend("host", {
   protocol = "site",
   formats = { "o" },
   provides = provides,
+  printf = "printf",
+  driver = "jit",
   local_id = function(_)
     return 0
   end,

@@ -33,4 +33,5 @@ q.backend("metal", {
     barrier(DEVICE_AND_THREADGROUP_MEMORY, THREADGROUP_SCOPE)
   end,
   stop = "return",
+  simulate = require("quirks.backends.simulation").metal,
 })

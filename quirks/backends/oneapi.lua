@@ -2,4 +2,4 @@
 local q = require("foible")
 require("quirks.backends.spirv")
 
-q.backend("oneapi", { extends = "spirv", lacks = { "i128", "f64" } })
+q.backend("oneapi", { extends = "spirv", lacks = { "i128", "f64" }, platform = "Intel*" })

@@ -2,4 +2,4 @@
 local q = require("foible")
 require("quirks.backends.spirv")
 
-q.backend("pocl", { extends = "spirv", inexact = {} })
+q.backend("pocl", { extends = "spirv", inexact = {}, platform = "Portable Computing Language" })

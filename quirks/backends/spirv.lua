@@ -66,4 +66,7 @@ q.backend("spirv", {
   end,
   -- There is no instruction that ends a thread, and a compiler may delete a check that leads to a trap.
   stop = "return",
+  printf = "printf",
+  driver = "opencl",
+  simulate = require("quirks.backends.simulation").spirv,
 })

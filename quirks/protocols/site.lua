@@ -7,6 +7,7 @@ local THREAD_MASK = (1 << THREAD_BITS) - 1
 
 q.protocol("site", {
   layout = q.u64,
+  read = { site = { shift = THREAD_BITS }, thread = { bits = THREAD_BITS } },
   report = function(mailbox, site, _, _, _)
     q.atomic_cas(mailbox, 0, q.u64(site) << THREAD_BITS | q.thread_index() & THREAD_MASK, "relaxed")
   end,

@@ -15,6 +15,7 @@ static void apply(Operation *operation, const void *data) {
     return;
   operation->checking.require_proved = options->require_proved;
   device->bounded = options->bounded;
+  device->has_reader = options->reader;
   device->optimize |= options->optimize;
   const ApplyRequest request = {.module = module,
                                 .kernels = strings_copy(job->arena, options->kernels),

@@ -2,16 +2,71 @@
 #include "api/operation.h"
 
 #include "julia/export.h"
+#include "run/decoder.h"
+#include "run/survey.h"
+
+#include <ctype.h>
 
 static const char *to_julia(Operation *operation, const foible_export_options *options) {
   return export_julia(&operation->job, operation->program, options->target.backend, &operation->checking,
                       &operation->results.verdicts);
 }
 
+static bool is_identifier(const char *word) {
+  const char *end = word;
+  while (isalnum((unsigned char)*end) || *end == '_')
+    end++;
+  return isalpha((unsigned char)*word) && !*end;
+}
+
+/* That of the file, or the one that `lower` would write. */
+static bool find_manifest(Operation *operation, const foible_export_options *options, Bytes *manifest) {
+  Job *job = &operation->job;
+  if (options->manifest)
+    return job_read(job, options->manifest, manifest);
+  if (!options->target.backend) {
+    diag_misuse(job->diags, "usage", NULL, "a header needs a back end, given with -b, or a --manifest");
+    return false;
+  }
+  Survey survey;
+  if (!survey_take(job, operation->program, operation_subjects(operation, options->only),
+                   (const char *[]){options->target.backend, NULL}, true, options->target.protocol, &survey))
+    return false;
+  *manifest = bytes_of(device_manifest(survey.devices.items[0]));
+  return true;
+}
+
+static const char *to_header(Operation *operation, const foible_export_options *options) {
+  Job *job = &operation->job;
+  const foible_target *target = &options->target;
+  const char *prefix = options->prefix ? options->prefix : "quirks";
+  if (!is_identifier(prefix) || strcasecmp(prefix, "foible") == 0) {
+    diag_misuse(job->diags, "usage", NULL, "`%s` cannot start the names of a header", prefix)->help =
+        "give an identifier that starts with a letter, other than `foible`";
+    return "";
+  }
+  Bytes manifest;
+  Decoder decoder;
+  if (!find_manifest(operation, options, &manifest))
+    return "";
+  const char *problem = decoder_open(job->arena, manifest, &decoder);
+  if (problem)
+    diag_misuse(job->diags, "usage", options->manifest, "this is not a manifest that can be read: %s", problem)->help =
+        "`lower` and `apply` write one beside their output, as OUT.manifest.json";
+  else if ((target->backend && !string_equal(target->backend, decoder.backend)) ||
+           (target->protocol && !string_equal(target->protocol, decoder.protocol)))
+    diag_misuse(job->diags, "usage", options->manifest, "this manifest is for back end `%s` under protocol `%s`",
+                decoder.backend, decoder.protocol)
+        ->help = "leave out -b and --protocol, since it names both";
+  else
+    return header_text(job->arena, &decoder, prefix);
+  return "";
+}
+
 static const struct {
   const char *name;
   const char *(*write)(Operation *operation, const foible_export_options *options);
-} formats[] = {{"julia", to_julia}};
+} formats[] = {{"julia", to_julia}, {"c-header", to_header}};
 
 static void export(Operation *operation, const void *data) {
   const foible_export_options *options = data;

@@ -2,6 +2,8 @@
 #include "api/report.h"
 
 #include "base/json.h"
+#include "run/argument.h"
+#include "run/survey.h"
 
 enum { REPORT_FORMAT = 1 };
 
@@ -50,19 +52,6 @@ static void put_diagnostic(Json object, const Diagnostic *diagnostic) {
   }
 }
 
-static void put_site(Json object, const foible_site *site) {
-  json_put_count(object, "site", site->number);
-  json_put_string(object, "quirk", site->quirk);
-  json_put_string(object, "backend", site->backend);
-  json_put_string(object, "type", site->type);
-  json_put_string(object, "reason", site->reason);
-  if (site->code < 0)
-    json_put_string(object, "code", NULL);
-  else
-    json_put_integer(object, "code", site->code);
-  json_put_place(object, site->place);
-}
-
 const char *render_json(foible_report *report) {
   const Results *results = &report->results;
   const Json root = json_root(&report->arena);
@@ -75,7 +64,10 @@ const char *render_json(foible_report *report) {
     put_diagnostic(json_put_object(diagnostics, NULL), *diagnostic);
   const Json sites = results->sites.count ? json_put_array(root, "sites") : root;
   EACH (site, results->sites)
-    put_site(json_put_object(sites, NULL), site);
+    survey_put_site(json_put_object(sites, NULL), site);
+  const Json buffers = results->buffers.count ? json_put_array(root, "buffers") : root;
+  EACH (buffer, results->buffers)
+    json_put_verbatim(buffers, NULL, argument_list(&report->arena, buffer, SIZE_MAX));
   EACH (member, results->members)
     json_put_text(root, member->key, member->json);
   return json_text(root);

@@ -76,6 +76,14 @@ const foible_site *foible_report_site(const foible_report *report, size_t index)
   return report && index < report->results.sites.count ? &report->results.sites.items[index] : NULL;
 }
 
+const foible_buffer *foible_report_buffer(const foible_report *report, size_t index) {
+  return report && index < report->results.buffers.count ? &report->results.buffers.items[index] : NULL;
+}
+
+const foible_thrown *foible_report_thrown(const foible_report *report) {
+  return report ? report->results.thrown : NULL;
+}
+
 const char *foible_report_dependency(const foible_report *report, size_t index) {
   return report && index < report->dependencies.count ? report->dependencies.items[index] : NULL;
 }

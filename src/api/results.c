@@ -21,7 +21,7 @@ static const foible_counterexample *get_example(WireReader *reader) {
 
 /* The members of each record that are strings. */
 #define VERDICT_STRINGS(X) X(name) X(signature) X(verdict) X(method) X(reason) X(assume) X(caveat) X(key)
-#define SITE_STRINGS(X) X(quirk) X(backend) X(type) X(reason)
+#define SITE_STRINGS(X) X(quirk) X(backend) X(type) X(reason) X(protocol)
 #define PUT(member) wire_put_string(wire, record->member);
 #define GET(member) record.member = wire_get_string(reader);
 
@@ -52,6 +52,7 @@ static foible_verdict get_verdict(WireReader *reader) {
 static void put_site(Text *wire, const foible_site *record) {
   SITE_STRINGS(PUT)
   wire_put(wire, record->number);
+  wire_put(wire, record->keeps);
   wire_put(wire, (uint64_t)record->code);
   place_put(wire, record->place);
 }
@@ -60,9 +61,43 @@ static foible_site get_site(WireReader *reader) {
   foible_site record = {0};
   SITE_STRINGS(GET)
   record.number = (uint32_t)wire_get(reader);
+  record.keeps = (unsigned)wire_get(reader);
   record.code = (int64_t)wire_get(reader);
   record.place = place_get(reader);
   return record;
+}
+
+static void put_run(Text *wire, const Results *results) {
+  wire_put(wire, results->buffers.count);
+  EACH (buffer, results->buffers) {
+    wire_put_string(wire, buffer->type);
+    wire_put(wire, buffer->count);
+    wire_put_bytes(wire, (Bytes){buffer->data, buffer->size});
+  }
+  const foible_thrown *thrown = results->thrown;
+  wire_put_bytes(wire, (Bytes){(const char *)thrown, thrown ? sizeof *thrown : 0});
+  if (!thrown)
+    return;
+  wire_put_string(wire, thrown->type);
+  wire_put_string(wire, thrown->reason);
+  place_put(wire, thrown->place);
+}
+
+static void get_run(WireReader *reader, Results *results) {
+  for (uint64_t count = wire_get(reader); count && !reader->damaged; count--) {
+    const char *type = wire_get_string(reader);
+    const size_t length = wire_get(reader);
+    const Bytes data = wire_get_bytes(reader);
+    PUSH(reader->arena, results->buffers, {type, data.data, length, data.size});
+  }
+  const Bytes numbers = wire_get_bytes(reader);
+  if (numbers.size != sizeof(foible_thrown))
+    return;
+  foible_thrown *thrown = arena_copy(reader->arena, numbers.data, numbers.size);
+  thrown->type = wire_get_string(reader);
+  thrown->reason = wire_get_string(reader);
+  thrown->place = place_get(reader);
+  results->thrown = thrown;
 }
 
 void results_put(Text *wire, const Results *results) {
@@ -72,6 +107,7 @@ void results_put(Text *wire, const Results *results) {
   wire_put(wire, results->sites.count);
   EACH (site, results->sites)
     put_site(wire, site);
+  put_run(wire, results);
   wire_put(wire, results->members.count);
   EACH (member, results->members) {
     wire_put_string(wire, member->key);
@@ -92,6 +128,7 @@ Results results_get(WireReader *reader) {
     PUSH(reader->arena, results.verdicts, get_verdict(reader));
   for (uint64_t count = wire_get(reader); count && !reader->damaged; count--)
     PUSH(reader->arena, results.sites, get_site(reader));
+  get_run(reader, &results);
   for (uint64_t count = wire_get(reader); count && !reader->damaged; count--) {
     const char *key = wire_get_string(reader);
     PUSH(reader->arena, results.members, {key, wire_get_string(reader)});

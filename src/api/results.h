@@ -12,6 +12,8 @@ typedef struct {
   Verdicts verdicts;
   bool lists_verdicts; /* the rendering for people shows them */
   VEC(foible_site) sites;
+  VEC(foible_buffer) buffers;
+  const foible_thrown *thrown;
   Bytes output;
   const char *manifest;
   const char *text;         /* for people */

@@ -35,6 +35,10 @@ void json_put_count(Json into, const char *key, uint64_t count) { put(into, key,
 void json_put_boolean(Json into, const char *key, bool truth) { put(into, key, json_object_new_boolean(truth)); }
 void json_put_text(Json into, const char *key, const char *text) { add(into, key, json_tokener_parse(text)); }
 
+void json_put_verbatim(Json into, const char *key, const char *text) {
+  put(into, key, json_object_new_double_s(0, text));
+}
+
 void json_put_string(Json into, const char *key, const char *string) {
   if (string)
     put(into, key, json_object_new_string(string_valid_utf8(into.arena, string)));

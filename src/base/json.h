@@ -30,6 +30,8 @@ void json_put_count(Json into, const char *key, uint64_t count);
 void json_put_boolean(Json into, const char *key, bool truth);
 /* Text that is JSON already. */
 void json_put_text(Json into, const char *key, const char *text);
+/* The same, printed as it is: a long list stays on one line, and no number is rounded. */
+void json_put_verbatim(Json into, const char *key, const char *text);
 /* Adds "file", "line" and "column", null where they are not known. */
 void json_put_place(Json into, Place place);
 

@@ -23,7 +23,10 @@ typedef struct {
   const char *to;
   Words backends, only, against, definitions, include_dirs, limits;
   Words kernels, each, links;
-  bool bounded, optimize;
+  bool bounded, optimize, reader;
+  Words args;
+  const char *threads, *group_size, *repeat, *manifest, *prefix;
+  bool simulate;
   const char *output, *cpu, *protocol, *require, *shard, *format, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;
   bool json, no_std, no_sandbox, no_cache, werror, watch, help, version;

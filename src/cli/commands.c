@@ -59,10 +59,99 @@ static int apply(const Arguments *arguments) {
                                   .links = arguments->links.items,
                                   .bounded = arguments->bounded,
                                   .optimize = arguments->optimize,
+                                  .reader = arguments->reader,
                                   .require_proved = arguments->require};
   if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
     return FOIBLE_USAGE;
   RETURN_OPERATION(arguments, 1, foible_apply, &options);
+}
+
+/* N, X,Y or X,Y,Z */
+static bool read_extent(const Arguments *arguments, const char *flag, const char *text, uint64_t most,
+                        uint64_t *extent) {
+  char words[3][64] = {{0}};
+  size_t count = 0;
+  for (const char *at = text; at; count++) {
+    const size_t length = strcspn(at, ",");
+    if (count == LENGTH(words) || length >= sizeof words[0])
+      return !cli_misuse(arguments, "%s takes N, X,Y or X,Y,Z, not `%s`", flag, text);
+    memcpy(words[count], at, length);
+    if (!cli_number(arguments, flag, words[count], 1, most, &extent[count]))
+      return false;
+    at = at[length] ? at + length + 1 : NULL;
+  }
+  return true;
+}
+
+static int run(const Arguments *arguments) {
+  if (!arguments->operands.count)
+    return cli_misuse(arguments, "`run` needs a module");
+  if (arguments->kernels.count + arguments->each.count != 1)
+    return cli_misuse(arguments, "`run` needs one kernel, given with --kernel or --each");
+  if (!arguments->threads)
+    return cli_misuse(arguments, "`run` needs a number of threads, given with --threads");
+  foible_run_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                .module = arguments->operands.items[0],
+                                .kernel = arguments->kernels.count ? arguments->kernels.items[0] : NULL,
+                                .each = arguments->each.count ? arguments->each.items[0] : NULL,
+                                .links = arguments->links.items,
+                                .args = arguments->args.items,
+                                .simulate = arguments->simulate,
+                                .device = arguments->device,
+                                .require_proved = arguments->require};
+  uint64_t group_size[LENGTH(options.group_size)] = {0};
+  uint64_t repeat = 0;
+  if (!cli_target(arguments, &options.target) ||
+      !read_extent(arguments, "--threads", arguments->threads, (uint64_t)1 << 40, options.threads) ||
+      !read_extent(arguments, "--group-size", arguments->group_size, 4096, group_size) ||
+      !cli_number(arguments, "--repeat", arguments->repeat, 1, 1000000, &repeat))
+    return FOIBLE_USAGE;
+  for (size_t d = 0; d < LENGTH(group_size); d++)
+    options.group_size[d] = (uint32_t)group_size[d];
+  options.repeat = (unsigned)repeat;
+  RETURN_OPERATION(arguments, 1, foible_run, &options);
+}
+
+static int throws(const Arguments *arguments) {
+  const foible_throws_options options = {FOIBLE_OPTIONS_VERSION, arguments->backends.items, arguments->protocol,
+                                         arguments->only.items};
+  RETURN_OPERATION(arguments, 0, foible_throws, &options);
+}
+
+static int diff(const Arguments *arguments) {
+  if (arguments->operands.count != 2)
+    return cli_misuse(arguments, "`diff` needs two scripts, the old and the new");
+  Arguments old = *arguments;
+  old.operands.count = 1;
+  foible_context *before = NULL;
+  foible_context *after = NULL;
+  int code = cli_open(&old, 0, &before);
+  if (code)
+    return code;
+  code = cli_open(arguments, 1, &after);
+  if (!code) {
+    const foible_diff_options options = {FOIBLE_OPTIONS_VERSION, arguments->backends.items, arguments->protocol};
+    foible_report *report = NULL;
+    const foible_status status = foible_diff(before, after, &options, &report);
+    cli_close(after);
+    code = cli_finish(arguments, status, report);
+  }
+  cli_close(before);
+  return code;
+}
+
+static int export(const Arguments *arguments) {
+  foible_export_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                   .to = arguments->to,
+                                   .target.protocol = arguments->protocol,
+                                   .only = arguments->only.items,
+                                   .manifest = arguments->manifest,
+                                   .prefix = arguments->prefix,
+                                   .require_proved = arguments->require};
+  if (((arguments->backends.count || !arguments->manifest) && !cli_target(arguments, &options.target)) ||
+      !cli_output(arguments))
+    return FOIBLE_USAGE;
+  RETURN_OPERATION(arguments, 0, foible_export, &options);
 }
 
 static int prove(const Arguments *arguments) {
@@ -108,14 +197,6 @@ static int matrix(const Arguments *arguments) {
   RETURN_OPERATION(&directed, 0, foible_matrix, &options);
 }
 
-static int export(const Arguments *arguments) {
-  foible_export_options options = {
-      .version = FOIBLE_OPTIONS_VERSION, .to = arguments->to, .require_proved = arguments->require};
-  if (!cli_target(arguments, &options.target) || !cli_output(arguments))
-    return FOIBLE_USAGE;
-  RETURN_OPERATION(arguments, 0, foible_export, &options);
-}
-
 static int audit(const Arguments *arguments) {
   if (arguments->backends.count > 1)
     return cli_misuse(arguments, "`audit` takes one back end at most");
@@ -138,7 +219,14 @@ const Command cli_commands[] = {
      "--backend --output --require --only", lower},
     {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
      "Put the quirks into a front end's module, and compile it for a device",
-     "--backend --output --kernel --each --link --bounded --optimize --require", apply},
+     "--backend --output --kernel --each --link --bounded --optimize --reader --require", apply},
+    {"run", "MODULE [SCRIPT...] -b BACKEND (--kernel NAME | --each NAME) --threads N [--arg ARG]... [--simulate]",
+     "Launch a kernel of a front end's module, and show its arrays and what it threw",
+     "--backend --kernel --each --link --threads --group-size --arg --simulate --device --repeat --require", run},
+    {"throws", "[SCRIPT...] [-b BACKEND]...", "List every throw site: type, reason, code, and what the back end keeps",
+     "--backend --only", throws},
+    {"diff", "OLD NEW [-b BACKEND]...", "Show the sites, codes, verdicts and coverage that a change of script changes",
+     "--backend", diff},
     {"prove", "MODULE [--host src] [--device tgt] [--unroll N]",
      "Decide whether one function of an LLVM module is consistent with another", "--host --device --unroll --require",
      prove},
@@ -148,8 +236,9 @@ const Command cli_commands[] = {
      "--backend", cli_explain},
     {"init", "[DIR]", "Write a starter script and editor settings", "", cli_init},
     {"shell", "[SCRIPT...] [-b BACKEND]", "Define, check and explore quirks at a prompt", "--backend", cli_shell},
-    {"export", "[SCRIPT...] --to FORMAT -b BACKEND -o OUT",
-     "Write a back end's quirks as source for another tool chain", "--to --backend --output --require", export},
+    {"export", "[SCRIPT...] --to julia|c-header -b BACKEND -o OUT",
+     "Write a back end's quirks as Julia, or a C header that decodes their exceptions",
+     "--to --backend --output --require --only --manifest --prefix", export},
     {"audit", "FILE.jl... [--table TABLE]... [--reach CALL]... [--type TYPE]... [-b BACKEND] [--only NAME]",
      "Check the overlays that Julia code defines; this runs that code",
      "--table --reach --type --backend --only --require", audit},

@@ -1,4 +1,5 @@
 /* The order of the device stage's steps. */
+#include "device/reader.h"
 #include "device/steps.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -232,6 +233,8 @@ bool device_complete(Device *device) {
     return false;
   }
   air_describe(device);
+  if (device->has_reader)
+    reader_define(device);
   /* Debug information describes the machine that the module was compiled for. */
   if (device->foreign && device_has_grid(device))
     LLVMStripModuleDebugInfo(device->module);

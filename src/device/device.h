@@ -61,6 +61,7 @@ typedef struct {
   bool foreign;    /* the module was compiled for another machine, so address space 0 may point anywhere */
   bool linkable;   /* it may call what it does not define */
   bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
+  bool has_reader; /* it gains the kernel of device/reader.h */
   bool optimize;   /* machine code always is, as is a module that is legal only then */
   bool assembly;   /* device_emit gives the target's assembly, whatever the format */
 

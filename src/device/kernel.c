@@ -75,7 +75,7 @@ static LLVMValueRef build_hook(Device *device, Hook hook, unsigned dimension) {
 }
 
 /* As q.thread_index counts. */
-static LLVMValueRef build_thread_index(Device *device) {
+LLVMValueRef kernel_build_thread_index(Device *device) {
   LLVMBuilderRef builder = device->builder;
   LLVMValueRef index = NULL;
   for (unsigned d = DIMENSIONS; d-- > 0;) {
@@ -144,7 +144,7 @@ static void wrap(const Wrapping *w) {
   if (!module_has_attribute(w->inner, MODULE_FUNCTION_INDEX, "noinline"))
     module_add_attribute(w->inner, MODULE_FUNCTION_INDEX, "alwaysinline");
   edit_new_block(builder, outer, "");
-  LLVMValueRef index = w->launched && w->index >= 0 ? build_thread_index(device) : NULL;
+  LLVMValueRef index = w->launched && w->index >= 0 ? kernel_build_thread_index(device) : NULL;
   if (index && device->bounded)
     build_bound(w, outer, index);
   Values arguments = edit_params(arena, w->inner);

@@ -1,26 +1,15 @@
 /* Throw sites. Each gets a number; its marker becomes a call of one cold function that runs the protocol's `report` and
- * then stops the thread; and the manifest says what each number stands for. */
-#include "base/json.h"
+ * then stops the thread. Under a protocol that prints, a function of the site's own does the printing and the stop. */
 #include "device/origin.h"
 #include "device/steps.h"
+#include "script/protocol.h"
 #include "script/script.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
 
-enum { MANIFEST_FORMAT = 1, MOST_SITES = (1 << 24) - 1 };
+enum { MOST_SITES = (1 << 24) - 1 };
 enum { PARAM_MAILBOX, PARAM_SITE, PARAM_CODE, PARAM_TYPE, PARAM_REASON, PARAM_COUNT };
-
-static int64_t code_of(const Device *device, const Throw *site) {
-  const Protocol *protocol = device->protocol;
-  if (!protocol->codes.count)
-    return protocol->unknown;
-  for (const Exception *type = program_exception(device->program, site->type); type; type = type->like)
-    EACH (code, protocol->codes)
-      if (string_equal(code->type, type->name))
-        return code->code;
-  return protocol->unknown;
-}
 
 /* Equal throws of scripts share a number. Those of a module carry a mark that only their copies share. */
 static void number_site(Device *device, Table *numbers, LLVMValueRef marker, Throw *site) {
@@ -34,9 +23,19 @@ static void number_site(Device *device, Table *numbers, LLVMValueRef marker, Thr
   place_put(&key, site->place);
   void **number = table_slot(arena, numbers, text_bytes(&key));
   if (!*number) {
-    PUSH(arena, device->sites,
-         {(uint32_t)device->sites.count + 1, site->quirk, device->backend->name, site->type,
-          site->reason ? site->reason : "", code_of(device, site), site->place});
+    const Protocol *protocol = device->protocol;
+    const int64_t code = protocol_code(device->program, protocol, site->type);
+    foible_site made = {.number = (uint32_t)device->sites.count + 1,
+                        .quirk = site->quirk,
+                        .backend = device->backend->name,
+                        .type = site->type,
+                        .reason = site->reason ? site->reason : "",
+                        .code = code < 0 ? protocol->unknown : code,
+                        .place = site->place,
+                        .protocol = protocol->name};
+    made.keeps = protocol_keeps(protocol, &made);
+    protocol_check_site(device->job->diags, device->program, protocol, &made);
+    PUSH(arena, device->sites, made);
     *number = arena_printf(arena, "%zu", device->sites.count);
   }
   edit_set_string(marker, "foible-site", *number);
@@ -97,7 +96,8 @@ typedef struct {
   LLVMValueRef raise;
   LLVMTypeRef types[PARAM_COUNT];
   bool reads[PARAM_COUNT];
-  Table strings;
+  Table strings, formats;
+  LLVMValueRef *printers; /* by site */
 } Reporter;
 
 static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report, LLVMValueRef mailbox) {
@@ -106,10 +106,11 @@ static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report
   for (unsigned i = PARAM_SITE; i < PARAM_COUNT; i++)
     if ((reporter->reads[i] = LLVMGetFirstUse(LLVMGetParam(report, i))))
       passed[count++] = reporter->types[i];
-  LLVMValueRef raise = reporter->raise = LLVMAddFunction(
-      device->module, "foible_throw", LLVMFunctionType(LLVMVoidTypeInContext(device->context), passed, count, false));
+  LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(report));
+  LLVMValueRef raise = reporter->raise =
+      LLVMAddFunction(device->module, "foible_throw", LLVMFunctionType(result, passed, count, false));
   LLVMSetLinkage(raise, LLVMInternalLinkage);
-  const bool stops = device->backend->hooks[HOOK_STOP];
+  const bool stops = device->backend->hooks[HOOK_STOP] && !device->protocol->prints;
   for (const char *const *name = (const char *[]){"cold", "noinline", "nounwind", stops ? "noreturn" : NULL, NULL};
        *name; name++)
     module_add_attribute(raise, MODULE_FUNCTION_INDEX, *name);
@@ -117,13 +118,77 @@ static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report
   LLVMValueRef arguments[PARAM_COUNT] = {mailbox};
   for (unsigned i = PARAM_SITE, next = 0; i < PARAM_COUNT; i++)
     arguments[i] = reporter->reads[i] ? LLVMGetParam(raise, next++) : LLVMConstNull(reporter->types[i]);
-  edit_call(device->builder, report, (Values){arguments, PARAM_COUNT, 0});
+  LLVMValueRef first = edit_call(device->builder, report, (Values){arguments, PARAM_COUNT, 0});
+  if (device->protocol->prints) {
+    LLVMBuildRet(device->builder, first);
+    return;
+  }
   if (stops)
     edit_call(device->builder, lower_hook(device->module, HOOK_STOP), (Values){0});
   (stops ? LLVMBuildUnreachable : LLVMBuildRetVoid)(device->builder);
 }
 
-static void build_raise(Device *device, Reporter *reporter, const foible_site *site) {
+static void add_escaped(Text *format, const char *text) {
+  for (text = string_valid_utf8(format->arena, text); *text; text++)
+    text_add(format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
+}
+
+/* `vprintf` takes its values in a buffer, and generic pointers. */
+static void build_printf(Device *device, Table *strings, const char *format, LLVMValueRef thread) {
+  LLVMBuilderRef builder = device->builder;
+  const char *name = device->backend->printf;
+  const bool packed = string_equal(name, "vprintf");
+  LLVMTypeRef constant =
+      LLVMPointerTypeInContext(device->context, device->backend->spaces[packed ? SPACE_GLOBAL : SPACE_CONSTANT]);
+  LLVMTypeRef types[] = {packed ? LLVMPointerTypeInContext(device->context, 0) : constant,
+                         LLVMPointerTypeInContext(device->context, 0)};
+  LLVMValueRef values[] = {LLVMConstPointerCast(string_for(device, strings, format, constant), types[0]), thread};
+  if (packed) {
+    values[1] = edit_alloca(builder, LLVMTypeOf(thread));
+    LLVMBuildStore(builder, thread, values[1]);
+    values[1] = LLVMBuildPointerCast(builder, values[1], types[1], "");
+  }
+  LLVMTypeRef type = LLVMFunctionType(LLVMInt32TypeInContext(device->context), types, packed ? 2 : 1, !packed);
+  LLVMValueRef call =
+      LLVMBuildCall2(builder, type, LLVMGetOrInsertFunction(device->module, name, strlen(name), type), values, 2, "");
+  module_add_attribute(call, MODULE_FUNCTION_INDEX, "nobuiltin");
+}
+
+/* OpenCL takes only a literal as a format or for a %s, so each site has a function that prints its whole line. */
+static LLVMValueRef define_printer(Device *device, Reporter *reporter, const foible_site *site) {
+  Arena *arena = device->job->arena;
+  foible_site listed = *site; /* as the manifest has it */
+  listed.place.file = script_short_name(device->program, site->place.file);
+  const PrintedLine line = protocol_line(arena, device->protocol->prints, &listed);
+  Text format = {.arena = arena};
+  add_escaped(&format, line.before);
+  text_puts(&format, line.after ? "%lu" : "");
+  add_escaped(&format, line.after ? line.after : "");
+  LLVMTypeRef truth = LLVMInt1TypeInContext(device->context);
+  LLVMValueRef printer = LLVMAddFunction(device->module, "foible_print",
+                                         LLVMFunctionType(LLVMVoidTypeInContext(device->context), &truth, 1, false));
+  LLVMSetLinkage(printer, LLVMInternalLinkage);
+  for (const char *const *name = (const char *[]){"cold", "noinline", "nounwind", NULL}; *name; name++)
+    module_add_attribute(printer, MODULE_FUNCTION_INDEX, *name);
+  LLVMBasicBlockRef entry = edit_new_block(device->builder, printer, "");
+  LLVMBasicBlockRef done = edit_new_block(device->builder, printer, "");
+  if (device->backend->hooks[HOOK_STOP])
+    edit_call(device->builder, lower_hook(device->module, HOOK_STOP), (Values){0});
+  LLVMBuildRetVoid(device->builder);
+  LLVMBasicBlockRef print = edit_new_block(device->builder, printer, "");
+  build_printf(device, &reporter->formats, text_string(&format), kernel_build_thread_index(device));
+  LLVMBuildBr(device->builder, done);
+  LLVMPositionBuilderAtEnd(device->builder, entry);
+  LLVMBuildCondBr(device->builder, LLVMGetParam(printer, 0), print, done);
+  return printer;
+}
+
+static void build_raise(Device *device, Reporter *reporter, LLVMValueRef marker, const foible_site *site) {
+  Arena *arena = device->job->arena;
+  LLVMValueRef *printer = device->protocol->prints ? &reporter->printers[site->number - 1] : NULL;
+  if (printer && !*printer)
+    *printer = define_printer(device, reporter, site);
+  edit_before(device->builder, marker);
   LLVMValueRef arguments[PARAM_COUNT];
   size_t count = 0;
   if (reporter->reads[PARAM_SITE])
@@ -131,19 +196,48 @@ static void build_raise(Device *device, Reporter *reporter, const foible_site *s
   if (reporter->reads[PARAM_CODE])
     arguments[count++] = LLVMConstInt(reporter->types[PARAM_CODE], site->code < 0 ? 0 : (uint64_t)site->code, false);
   if (reporter->reads[PARAM_TYPE])
-    arguments[count++] = string_for(device, &reporter->strings, site->type, reporter->types[PARAM_TYPE]);
+    arguments[count++] =
+        string_for(device, &reporter->strings, protocol_cut(arena, device->protocol, PART_TYPE, site->type),
+                   reporter->types[PARAM_TYPE]);
   if (reporter->reads[PARAM_REASON])
-    arguments[count++] = string_for(device, &reporter->strings, site->reason, reporter->types[PARAM_REASON]);
-  edit_call(device->builder, reporter->raise, (Values){arguments, count, 0});
+    arguments[count++] =
+        string_for(device, &reporter->strings, protocol_cut(arena, device->protocol, PART_REASON, site->reason),
+                   reporter->types[PARAM_REASON]);
+  LLVMValueRef first = edit_call(device->builder, reporter->raise, (Values){arguments, count, 0});
+  if (printer)
+    edit_call(device->builder, *printer, (Values){&first, 1, 0});
+}
+
+/* A string that the host is to fetch must lie where a generic pointer reaches, which a constant bank need not. */
+static LLVMValueRef lower_report(Device *device) {
+  const Protocol *protocol = device->protocol;
+  if (protocol->prints && !device->backend->printf) {
+    diag_help(device->job->diags,
+              diag_error(device->job->diags, "unsupported", protocol->place,
+                         "protocol `%s` prints, and back end `%s` has no `printf`", protocol->name,
+                         device->backend->name),
+              "choose a protocol that has a mailbox, such as `site`");
+    return NULL;
+  }
+  if (device->backend->generic ||
+      (protocol->parts[PART_TYPE].kind != PART_POINTER && protocol->parts[PART_REASON].kind != PART_POINTER))
+    return lower_impl(device->lowering, protocol->report);
+  LowerOptions options = {0};
+  memcpy(options.spaces, device->backend->spaces, sizeof options.spaces);
+  options.spaces[SPACE_CONSTANT] = options.spaces[SPACE_GLOBAL];
+  Lowering *lowering = lower_begin(device->job, device->program, device->selection, device->module, options);
+  LLVMValueRef report = lower_impl(lowering, protocol->report);
+  device_use(device, lower_reached(lowering));
+  return report;
 }
 
 /* Where a thread stops by returning, the markers stay for returning_propagate. */
 bool sites_define_protocol(Device *device) {
   ValueSet throwers = device_throwers(device);
-  LLVMValueRef report = lower_impl(device->lowering, device->protocol->report);
+  LLVMValueRef report = lower_report(device);
   if (!report)
     return false;
-  Reporter reporter = {0};
+  Reporter reporter = {.printers = NEW_ARRAY(device->job->arena, LLVMValueRef, device->sites.count)};
   LLVMGetParamTypes(LLVMGlobalGetValueType(report), reporter.types);
   LLVMValueRef mailbox = define_mailbox(device, reporter.types[PARAM_MAILBOX]);
   /* A parameter may only be stored to its own slot so far, or passed to a helper that ignores it. */
@@ -158,9 +252,8 @@ bool sites_define_protocol(Device *device) {
     EACH_INSTRUCTION (marker, throwers.list.items[i]) {
       if (!throw_is_marker(marker))
         continue;
-      edit_before(device->builder, marker);
       const char *number = edit_get_string(device->job->arena, marker, "foible-site");
-      build_raise(device, &reporter, &device->sites.items[strtoul(number, NULL, 10) - 1]);
+      build_raise(device, &reporter, marker, &device->sites.items[strtoul(number, NULL, 10) - 1]);
       if (device->backend->hooks[HOOK_STOP])
         LLVMInstructionEraseFromParent(marker);
     }
@@ -177,42 +270,4 @@ void sites_silence_after(Device *device, LLVMValueRef last) {
       edit_erase_from(device->builder, marker);
       returning_build_zero(device->builder);
     }
-}
-
-/* One site to a line, each made and freed in turn: a module can have very many. */
-static void add_site(Text *text, const Program *program, const foible_site *site) {
-  Arena scratch = arena_make(text->arena->heap);
-  const Json object = json_root(&scratch);
-  json_put_count(object, "site", site->number);
-  json_put_string(object, "type", site->type);
-  json_put_string(object, "reason", site->reason);
-  if (site->code < 0)
-    json_put_string(object, "code", NULL);
-  else
-    json_put_integer(object, "code", site->code);
-  json_put_string(object, "quirk", site->quirk);
-  json_put_place(object, (Place){script_short_name(program, site->place.file), site->place.line, site->place.column});
-  text_printf(text, "%s\n    %s", site->number > 1 ? "," : "",
-              json_object_to_json_string_ext(object.value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));
-  arena_free(&scratch);
-}
-
-const char *device_manifest(const Device *device) {
-  const Json root = json_root(device->job->arena);
-  json_put_integer(root, "format", MANIFEST_FORMAT);
-  json_put_string(root, "backend", device->backend->name);
-  json_put_string(root, "protocol", device->protocol->name);
-  json_put_string(root, "mailbox", device->protocol->layout ? DEVICE_MAILBOX : NULL);
-  const Json kernels = json_put_array(root, "kernels");
-  EACH (entry, device->entries)
-    if (entry->kind != ENTRY_FUNCTION)
-      json_put_string(kernels, NULL, entry->name);
-  Text text = {.arena = device->job->arena};
-  const char *head = json_text(root);
-  text_add(&text, head, (size_t)(strrchr(head, ']') + 1 - head));
-  text_puts(&text, ",\n  \"sites\": [");
-  EACH (site, device->sites)
-    add_site(&text, device->program, site);
-  text_puts(&text, "\n  ]\n}\n");
-  return text_string(&text);
 }

@@ -13,6 +13,7 @@ bool target_is_kernel(LLVMValueRef function);
 
 /* kernel.c: gives the entries the signatures and conventions of the back end. */
 bool kernel_wrap_entries(Device *device);
+LLVMValueRef kernel_build_thread_index(Device *device);
 void kernel_set_conventions(Device *device);
 void kernel_define_thread(Device *device);
 

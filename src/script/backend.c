@@ -3,6 +3,7 @@
 
 #include "script/form.h"
 #include "script/handle.h"
+#include "script/protocol.h"
 
 enum { LAST_SPACE = 0xffffff };
 
@@ -117,12 +118,43 @@ static void read_code_generation(Form *form, Backend *backend) {
   read_generic(form, backend);
 }
 
+static void read_stand_ins(Form *form, Backend *backend) {
+  Form table;
+  if (!open_table(form, "simulate", "a table such as { [\"llvm.nvvm.sin.approx.f\"] = \"sinf\" }", &table))
+    return;
+  const Strings names = state_keys(form->L, table.table, form->program->arena);
+  backend->stand_ins.capacity = backend->stand_ins.count;
+  EACH (name, names) {
+    if (!form_push(&table, *name))
+      continue;
+    StandIn stand_in = {.name = *name};
+    if (lua_type(form->L, -1) == LUA_TSTRING) {
+      lua_pop(form->L, 1);
+      stand_in.symbol = form_string(&table, *name, NULL);
+    } else {
+      stand_in.impl = form_pop_impl(&table, *name, FORM_DEVICE_KINDS, NULL);
+    }
+    if (stand_in.symbol || stand_in.impl)
+      PUSH(form->program->arena, backend->stand_ins, stand_in);
+  }
+  close_table(form, &table);
+}
+
+/* What printing and `run` need. */
+static void read_running(Form *form, Backend *backend) {
+  backend->printf = read_choice(form, "printf", (const char *[]){"printf", "vprintf", NULL}, backend->printf);
+  backend->driver = read_choice(form, "driver", (const char *[]){"jit", "opencl", "cuda", NULL}, backend->driver);
+  backend->platform = form_string(form, "platform", backend->platform);
+  read_stand_ins(form, backend);
+}
+
 int define_backend(lua_State *L) {
   static const char *const fields[] = {"extends",     "abstract",  "triple",  "cpu",      "features", "protocol",
                                        "lacks",       "inexact",   "spaces",  "local_id", "group_id", "group_size",
                                        "group_count", "barrier",   "stop",    "layout",   "kernels",  "convention",
                                        "passes",      "formats",   "flags",   "accepts",  "provides", "rejects",
-                                       "barriers",    "libraries", "generic", "level",    NULL};
+                                       "barriers",    "libraries", "generic", "level",    "printf",   "driver",
+                                       "platform",    "simulate",  NULL};
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);
@@ -140,6 +172,7 @@ int define_backend(lua_State *L) {
   backend->inexact = form_strings(&form, "inexact", backend->inexact);
   read_spaces(&form, backend);
   read_code_generation(&form, backend);
+  read_running(&form, backend);
   for (Hook hook = 0; hook < HOOK_COUNT; hook++)
     read_hook(&form, backend, hook);
   if (!form.failed && !backend->triple && !backend->abstract)
@@ -177,7 +210,7 @@ static const Type *read_layout(Form *form) {
 }
 
 int define_protocol(lua_State *L) {
-  static const char *const fields[] = {"layout", "report", "codes", "unknown", NULL};
+  static const char *const fields[] = {"layout", "report", "codes", "unknown", "read", "prints", NULL};
   Form form;
   if (!form_open(&form, L, "a protocol"))
     return handle_push_poison(L);
@@ -187,11 +220,14 @@ int define_protocol(lua_State *L) {
   *protocol = (Protocol){.name = form.name, .place = form.place, .layout = read_layout(&form)};
   protocol->unknown = form_integer(&form, "unknown", 0, UINT32_MAX, -1);
   read_codes(&form, protocol);
+  protocol_read_parts(&form, protocol);
+  const Type *truth = &type_bool;
+  const Types results = {&truth, protocol->prints != NULL, 1};
   const Type *params[] = {type_pointer(types, protocol->layout ? protocol->layout : &type_u8, SPACE_GLOBAL), &type_u32,
                           &type_u32, &type_cstring, &type_cstring};
   if (form_push(&form, "report"))
     protocol->report =
-        form_pop_impl(&form, "report", 0, type_signature(types, (Types){params, COUNT(params), 0}, (Types){0}));
+        form_pop_impl(&form, "report", 0, type_signature(types, (Types){params, COUNT(params), 0}, results));
   else if (!form.failed)
     diag_help(form.diags, form_error(&form, "type", NULL, "protocol `%s` has no `report`", form.name),
               "give report = function(mailbox, site, code, type, reason) ... end");

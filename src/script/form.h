@@ -5,7 +5,7 @@
 
 #include "script/state.h"
 
-typedef struct {
+typedef struct Form {
   lua_State *L;
   Program *program;
   Diags *diags;

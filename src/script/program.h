@@ -97,6 +97,13 @@ typedef struct {
   Strings symbols; /* patterns */
 } VendorLibrary;
 
+/* What stands in, on the CPU, for something that only the device has. */
+typedef struct {
+  const char *name;   /* a pattern of symbols, or of the text of inline assembly */
+  const char *symbol; /* a function of this machine that takes the same arguments; or NULL, and: */
+  const Impl *impl;   /* with no signature: it gets that of the call */
+} StandIn;
+
 /* Fields that a script leaves out are those of the back end that it extends. */
 typedef struct Backend {
   const char *name;
@@ -121,6 +128,10 @@ typedef struct Backend {
   Strings rejects;  /* intrinsics, types and constructs that it cannot have, unless it provides them */
   Strings barriers; /* functions in which a group's threads wait for each other */
   VEC(VendorLibrary) libraries;
+  const char *printf;     /* how it prints: "printf", "vprintf" (the values in a buffer), or NULL */
+  const char *driver;     /* what `run` launches it with, or NULL */
+  const char *platform;   /* a pattern for the name of its OpenCL platform, or NULL */
+  VEC(StandIn) stand_ins; /* the last that matches wins */
 } Backend;
 
 typedef struct {
@@ -128,14 +139,36 @@ typedef struct {
   int64_t code;
 } ProtocolCode;
 
+/* What the host can find in a mailbox. */
+typedef enum {
+  PART_THROWN,
+  PART_SITE,
+  PART_CODE,
+  PART_TYPE,
+  PART_REASON,
+  PART_THREAD,
+  PART_LOCAL_X, /* then y and z */
+  PART_GROUP_X = PART_LOCAL_X + 3,
+  PART_COUNT = PART_GROUP_X + 3
+} PartName;
+
+typedef struct {
+  enum { PART_ABSENT, PART_NUMBER, PART_TEXT, PART_POINTER } kind;
+  size_t offset, size;
+  unsigned shift, bits, from; /* of a number: which bits of the field, and what it counts from */
+} ProtocolPart;
+
 typedef struct {
   const char *name;
   Place place;
   const Type *layout; /* of the mailbox, or NULL if there is none */
-  /* (mailbox: ptr(layout, "global"), site: u32, code: u32, type: cstring, reason: cstring) */
+  /* (mailbox: ptr(layout, "global"), site: u32, code: u32, type: cstring, reason: cstring). With `prints`,
+   * it gives whether this thread is to print. */
   Impl *report;
   VEC(ProtocolCode) codes;
   int64_t unknown; /* the code of a type that has none, or -1 */
+  ProtocolPart parts[PART_COUNT];
+  const char *prints; /* a line with placeholders, or NULL */
 } Protocol;
 
 /* The conventions of the Julia package that a back end stands for. */
