@@ -1,5 +1,6 @@
 /* The walk over what the entries reach. */
 #include "apply/walk.h"
+#include "check/needs.h"
 #include "device/origin.h"
 #include "device/steps.h"
 
@@ -177,6 +178,36 @@ static bool inline_system_throwers(Walk *walk) {
   return !any || device_run_passes(walk->device, "always-inline");
 }
 
+/* Whether a function that the walk has reached uses this intrinsic. Any other instruction is taken to be used. */
+static bool is_used(Walk *walk, const char *instruction) {
+  if (!string_starts(instruction, "llvm."))
+    return true;
+  EACH_FUNCTION (function, walk->device->module)
+    if (walk_symbol(walk, function)->visited && instruction_matches(module_name_of(function), instruction))
+      return true;
+  return false;
+}
+
+/* Instructions are replaced after the walk, so nothing calls yet what their quirks need from a linked library. */
+static void hold_libraries(Walk *walk, Visits *stack) {
+  Device *device = walk->device;
+  for (size_t before = SIZE_MAX; before != device->held.count;) {
+    before = device->held.count;
+    EACH (quirk, device->selection->winners) {
+      if (!(*quirk)->instruction || !is_used(walk, (*quirk)->instruction))
+        continue;
+      const Strings externals = needs_of(device->job, device->program, device->selection, *quirk).externals;
+      EACH (name, externals) {
+        LLVMValueRef function = LLVMGetNamedFunction(device->module, *name);
+        if (!function || LLVMIsDeclaration(function) || walk_symbol(walk, function)->visited)
+          continue;
+        PUSH(walk->arena, device->held, function);
+        walk_from(walk, function, stack);
+      }
+    }
+  }
+}
+
 bool apply_module(Device *device, const ApplyRequest *request) {
   Job *job = device->job;
   const size_t errors = job->diags->errors;
@@ -197,6 +228,8 @@ bool apply_module(Device *device, const ApplyRequest *request) {
     }
     walk_from(walk, function, &stack);
   }
+  if (request->links.count)
+    hold_libraries(walk, &stack);
   if (job->diags->errors != errors)
     return false;
   fold_calls(walk, request->checking);
@@ -204,6 +237,8 @@ bool apply_module(Device *device, const ApplyRequest *request) {
   catch_report(walk);
   forget_replaced(walk);
   load_close(walk);
+  EACH (function, device->held)
+    LLVMSetLinkage(*function, LLVMExternalLinkage);
   return inline_system_throwers(walk);
 }
 

@@ -142,6 +142,10 @@ bool device_prepare(Device *device) {
   if (!device_run_passes(device, "globaldce"))
     return false;
   instruction_replace_all(device, false);
+  EACH (function, device->held)
+    LLVMSetLinkage(*function, LLVMInternalLinkage);
+  if (device->held.count && !device_run_passes(device, "globaldce"))
+    return false;
   if (!kernel_wrap_entries(device))
     return false;
   device->suspected = legal_scan(device);
@@ -192,6 +196,8 @@ static bool optimize(Device *device) {
       if (device->backend->generic)
         edit_set_string(function, "no-jump-tables", "true");
     }
+  if (strings_contain(device->backend->lacks, "i128"))
+    halves_inline_passers(device);
   if (!verify(device, "before optimisation") || !device_run_passes(device, "default<O2>"))
     return false;
   return !device->backend->passes || device_run_passes(device, device->backend->passes);

@@ -57,6 +57,7 @@ typedef struct {
 
   /* For the caller to set. */
   VEC(Entry) entries;
+  Values held;     /* functions that only the replacement of an instruction may come to call; external until then */
   Table front_end; /* by name, the functions that came with the module */
   bool foreign;    /* the module was compiled for another machine, so address space 0 may point anywhere */
   bool linkable;   /* it may call what it does not define */

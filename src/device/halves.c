@@ -136,6 +136,26 @@ static Halves produce(Splitter *s, LLVMValueRef at) {
   }
 }
 
+/* The new switch chooses by the number of the case that matches. */
+static void number_cases(const Splitter *s, LLVMValueRef at, Halves x) {
+  const unsigned count = LLVMGetNumSuccessors(at);
+  LLVMValueRef chosen = number(s, 0);
+  for (unsigned i = 1; i < count; i++) {
+    LLVMValueRef matches = comparison(s, LLVMIntEQ, x, halves_of(s, LLVMGetSwitchCaseValue(at, i)));
+    chosen = LLVMBuildSelect(s->b, matches, number(s, i), chosen, "");
+  }
+  LLVMValueRef made = LLVMBuildSwitch(s->b, chosen, LLVMGetSwitchDefaultDest(at), count - 1);
+  for (unsigned i = 1; i < count; i++)
+    LLVMAddCase(made, number(s, i), LLVMGetSuccessor(at, i));
+  LLVMInstructionEraseFromParent(at);
+}
+
+static void compare_three_ways(const Splitter *s, LLVMValueRef at, LLVMIntPredicate less, Halves x) {
+  const Halves y = halves_of(s, LLVMGetOperand(at, 1));
+  LLVMValueRef above = LLVMBuildZExt(s->b, comparison(s, less, y, x), LLVMTypeOf(at), "");
+  edit_replace(at, op(s, LLVMSub, above, LLVMBuildZExt(s->b, comparison(s, less, x, y), LLVMTypeOf(at), "")));
+}
+
 /* Replaces an instruction that takes an i128 and gives none. */
 static void consume(const Splitter *s, LLVMValueRef at) {
   const Halves x = halves_of(s, LLVMGetOperand(at, 0));
@@ -143,6 +163,10 @@ static void consume(const Splitter *s, LLVMValueRef at) {
     edit_replace(at, LLVMBuildIntCast2(s->b, x.low, LLVMTypeOf(at), false, ""));
   } else if (LLVMIsAICmpInst(at)) {
     edit_replace(at, comparison(s, LLVMGetICmpPredicate(at), x, halves_of(s, LLVMGetOperand(at, 1))));
+  } else if (LLVMIsASwitchInst(at)) {
+    number_cases(s, at, x);
+  } else if (LLVMIsAIntrinsicInst(at) && string_matches(edit_callee_name(at), "llvm.*cmp.*")) {
+    compare_three_ways(s, at, string_starts(edit_callee_name(at), "llvm.scmp") ? LLVMIntSLT : LLVMIntULT, x);
   } else if (LLVMIsAStoreInst(at) && !LLVMIsAtomic(at)) {
     access_half(s, at, 0, x.low);
     access_half(s, at, 1, x.high);
@@ -171,7 +195,17 @@ static bool retype_memory(const Splitter *s, LLVMValueRef at) {
   return true;
 }
 
+/* Reads a member from before the insertion of an i128 beside it, which would else be kept alive. */
+static void skip_insertions(LLVMValueRef at) {
+  LLVMValueRef from = LLVMGetOperand(at, 0);
+  while (LLVMIsAInsertValueInst(from) && LLVMGetIndices(from)[0] != LLVMGetIndices(at)[0])
+    from = LLVMGetOperand(from, 0);
+  LLVMSetOperand(at, 0, from);
+}
+
 static bool split(Splitter *s, LLVMValueRef at) {
+  if (LLVMIsAExtractValueInst(at))
+    skip_insertions(at);
   if (!is_whole(at) && !(LLVMGetNumOperands(at) && is_whole(LLVMGetOperand(at, 0))))
     return retype_memory(s, at);
   edit_before(s->b, at);
@@ -196,6 +230,24 @@ static void fill_phi(const Splitter *s, LLVMValueRef phi) {
     Halves value = halves_of(s, LLVMGetIncomingValue(phi, i));
     LLVMAddIncoming(made->low, &value.low, &from, 1);
     LLVMAddIncoming(made->high, &value.high, &from, 1);
+  }
+}
+
+static bool holds_whole(LLVMTypeRef type) {
+  const unsigned count = edit_element_count(type);
+  for (unsigned i = 0; i < (LLVMGetTypeKind(type) == LLVMStructTypeKind ? count : count > 0); i++)
+    if (holds_whole(edit_element_type(type, i)))
+      return true;
+  return edit_width(type) > HALF;
+}
+
+void halves_inline_passers(Device *device) {
+  EACH_FUNCTION (function, device->module) {
+    bool passes = holds_whole(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+      passes |= holds_whole(LLVMTypeOf(LLVMGetParam(function, i)));
+    if (passes && !LLVMIsDeclaration(function))
+      edit_force_inline(function);
   }
 }
 

@@ -63,6 +63,8 @@ bool aggregate_split(Device *device);
 /* widen.c and halves.c: integers of odd widths become the next whole one, and 128-bit ones become pairs. */
 bool widen_integers(Device *device);
 bool halves_split(Device *device);
+/* Halves do not cross calls, so this has each function inlined that takes or gives an i128. */
+void halves_inline_passers(Device *device);
 
 /* mend.c */
 void mend_module(Device *device);
