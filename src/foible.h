@@ -187,6 +187,7 @@ typedef struct {
   const char *cache_dir; /* where verdicts are kept; NULL keeps none */
   foible_progress progress;
   void *progress_user;
+  bool with_std;             /* operations work on the shipped quirks too, even where scripts are loaded */
   const char *const *limits; /* on scripts, as "name=amount": memory, code, definitions, instructions, seconds,
                                 nesting, body. A wrong one is reported by each operation. */
   bool no_sandbox;           /* trust the scripts: they get `io` and `os`, read any file and have no default limits */

@@ -161,12 +161,12 @@ function float.scaled(x, n)
   return x * power_of_two(T, q.maximum(q.minimum(n, most), least))
 end
 
-float.scale = {}
+float.times_power_of_two = {}
 for _, T in ipairs({ q.f32, q.f64 }) do
   local format = bits.formats[T]
   local W = format.word
 
-  float.scale[T] = q.override("scale", {
+  float.times_power_of_two[T] = q.override("times_power_of_two", {
     sig = q.fn({ T, q.i32 }, T),
     -- By the definition: the exponent grows by n, and bits that a subnormal cannot hold round to even.
     host = function(x, n)

@@ -1,4 +1,4 @@
--- Integer division that floors, the high half of a product, and bits in reverse.
+-- Integer division that floors, and the high half of a product.
 local q = require("foible")
 
 ---Each is a table of quirks by type.
@@ -54,23 +54,6 @@ for _, T in ipairs({ q.i64, q.u64 }) do
       local high = T(integer.high_product(q.u64(x), q.u64(y)))
       -- Read as unsigned, a negative factor is 2^64 too large.
       return high - (x < 0 and y or 0) - (y < 0 and x or 0)
-    end,
-  })
-end
-
--- SPIR-V has an instruction for this, but not for OpenCL's devices.
-for _, T in ipairs({ q.u8, q.u16, q.u32, q.u64 }) do
-  q.override("llvm_bitreverse", {
-    sig = q.fn({ T }, T),
-    instruction = "llvm.bitreverse",
-    when = { backend = "spirv" },
-    device = function(x)
-      local mask, width = ~T(0), T(T.bits // 2)
-      while width > 0 do
-        mask = mask ~ mask << width
-        x, width = x >> width & mask | (x & mask) << width, width >> 1
-      end
-      return x
     end,
   })
 end

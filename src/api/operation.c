@@ -32,6 +32,7 @@ static void work_in_child(const Caller *caller, void *data) {
   Operation operation = {
       .job = {.arena = arena, .diags = &diags, .caller = caller, .dependencies = script_dependencies(context->program)},
       .program = context->program,
+      .with_std = options->with_std,
       .checking = {.prove = {options->timeout, options->jobs, options->cache_dir}, .trust_library = true}};
   request->work(&operation, request->options);
 
@@ -194,7 +195,7 @@ Quirks operation_subjects(Operation *operation, const char *const *only) {
   Strings names = {0};
   Quirks subjects = {0};
   EACH (quirk, operation->program->quirks) {
-    if ((*quirk)->layer != layer)
+    if ((*quirk)->layer != layer && !operation->with_std)
       continue;
     bool wanted = !patterns.count;
     EACH (pattern, patterns)

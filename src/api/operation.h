@@ -10,6 +10,7 @@ typedef struct {
   const Program *program;
   CheckOptions checking; /* from the context's options; the library is trusted */
   Results results;
+  bool with_std; /* the library's quirks are subjects even where there are scripts */
 } Operation;
 
 typedef void (*OperationWork)(Operation *operation, const void *options);

@@ -24,21 +24,30 @@ struct Matcher {
   Numbers lengths, hits;
 };
 
+static void add_pattern(Matcher *m, const char *symbol, size_t quirk) {
+  Arena *arena = m->job->arena;
+  const size_t length = strcspn(symbol, "*");
+  Patterns **patterns = (Patterns **)table_slot(arena, &m->by_start, (Bytes){symbol, length});
+  *patterns = *patterns ? *patterns : NEW(arena, Patterns);
+  PUSH(arena, **patterns, {symbol, quirk});
+  bool known = !symbol[length];
+  EACH (other, m->lengths)
+    known |= *other == length;
+  if (!known)
+    PUSH(arena, m->lengths, length);
+}
+
 Matcher *match_begin(Job *job, const Backend *backend, const Lowering *lowering, Quirks quirks) {
   Matcher *m = NEW(job->arena, Matcher);
   *m = (Matcher){job, backend, lowering, quirks, .found = {0}};
-  for (size_t i = 0; i < quirks.count; i++)
-    EACH (symbol, quirks.items[i]->symbols) {
-      const size_t length = strcspn(*symbol, "*");
-      Patterns **patterns = (Patterns **)table_slot(job->arena, &m->by_start, (Bytes){*symbol, length});
-      *patterns = *patterns ? *patterns : NEW(job->arena, Patterns);
-      PUSH(job->arena, **patterns, {*symbol, i});
-      bool known = !(*symbol)[length];
-      EACH (other, m->lengths)
-        known |= *other == length;
-      if (!known)
-        PUSH(job->arena, m->lengths, length);
-    }
+  for (size_t i = 0; i < quirks.count; i++) {
+    const Quirk *quirk = quirks.items[i];
+    EACH (symbol, quirk->symbols)
+      add_pattern(m, *symbol, i);
+    /* A module can ask the library for one signature of a name, by declaring what `lower` would call it. */
+    if (quirk->layer == LAYER_LIBRARY && quirk->signature && !quirk->has_symbol)
+      add_pattern(m, quirk_lowered_name(quirk, job->arena), i);
+  }
   return m;
 }
 

@@ -113,6 +113,8 @@ const char *matrix_lowered(Job *job, const Program *program, const Selection *se
   LLVMValueRef function = lower_device(lower_begin(job, program, selection, module, options), quirk);
   Text text = {.arena = job->arena};
   if (function) {
+    const char *name = quirk_lowered_name(quirk, job->arena);
+    LLVMSetValueName2(function, name, string_starts(name, "llvm.") ? 0 : strlen(name));
     LLVMSetLinkage(function, LLVMExternalLinkage);
     module_run_passes(job->arena, module,
                       "cgscc(inline,function(sroa,early-cse,simplifycfg,instsimplify,adce)),globaldce", NULL);

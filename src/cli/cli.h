@@ -29,7 +29,7 @@ typedef struct {
   bool simulate;
   const char *output, *cpu, *protocol, *require, *shard, *format, *host, *device, *unroll;
   const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;
-  bool json, no_std, no_sandbox, no_cache, werror, watch, help, version;
+  bool json, no_std, with_std, no_sandbox, no_cache, werror, watch, help, version;
 } Arguments;
 
 typedef struct Command {

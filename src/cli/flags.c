@@ -44,6 +44,7 @@ const Flag cli_flags[] = {
   {"--include",  "-I", FLAG_LIST,   AT(include_dirs), "DIR",       "let scripts require modules from this folder", true},
   {"--cpu",      NULL, FLAG_VALUE,  AT(cpu),          "CPU",       "compile for this processor, such as sm_80 or gfx1100", true},
   {"--protocol", NULL, FLAG_VALUE,  AT(protocol),     "NAME",      "report exceptions by this protocol", true},
+  {"--with-std", NULL, FLAG_SWITCH, AT(with_std),     NULL,        "work on the shipped quirks as well as the scripts'", true},
   {"--no-std",   NULL, FLAG_SWITCH, AT(no_std),       NULL,        "leave out the shipped quirks", true},
   {"--limit",    NULL, FLAG_LIST,   AT(limits),       "NAME=N",    "set a limit of the sandbox, such as memory=1G", true},
   {"--no-sandbox", NULL, FLAG_SWITCH, AT(no_sandbox), NULL,        "trust the scripts with files, processes and no limits", true},

@@ -81,6 +81,7 @@ int cli_open(const Arguments *arguments, size_t first_script, foible_context **c
                             .definitions = arguments->definitions.items,
                             .include_dirs = arguments->include_dirs.items,
                             .no_std = arguments->no_std,
+                            .with_std = arguments->with_std,
                             .limits = arguments->limits.items,
                             .no_sandbox = arguments->no_sandbox,
                             .warnings_are_errors = arguments->werror,

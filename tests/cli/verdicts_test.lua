@@ -1,0 +1,82 @@
+-- quirks/verdicts.txt must have exactly the library's claims, and a cold `check` must bear each of them out.
+local t = require("harness")
+
+local ADVICE = "; run `./dev verdicts`, and commit quirks/verdicts.txt"
+
+local shipped = {}
+for key, verdict, label in t.read(t.root .. "/quirks/verdicts.txt"):gmatch("\n(%x+)\t(%a+)\t([^\t]*)") do
+  shipped[key] = { verdict = verdict, label = label }
+end
+
+local function label_of(verdict)
+  return verdict.name .. " " .. verdict.signature
+end
+
+-- With no time to prove anything, all that is known is what was shipped.
+local function without_proving(...)
+  return t.json("--no-cache", "--timeout", "0.001", ...)
+end
+
+t.test("each claim of the library has a shipped verdict, and each shipped verdict a claim", function()
+  local report = without_proving("matrix")
+  local met = {}
+  for _, verdict in ipairs(report.quirks) do
+    assert(not verdict.key or shipped[verdict.key], label_of(verdict) .. " is new or has changed" .. ADVICE)
+    assert(not verdict.key or verdict.cached, label_of(verdict) .. " was proved again: is the build up to date?")
+    met[verdict.key or ""] = true
+  end
+  t.equal({}, report.diagnostics, "diagnostics")
+  for key, line in pairs(shipped) do
+    assert(met[key], line.label .. " is no longer a claim of the library" .. ADVICE)
+  end
+end)
+
+t.test("95% of the claims are proved, not counting throws, and the docs say why the rest are not", function()
+  local docs = t.read(t.root .. "/docs/library.md"):match("\n## What is only tested\n(.-)\n## ")
+  local claims, proved = 0, 0
+  for _, verdict in ipairs(without_proving("matrix").quirks) do
+    assert(verdict.method ~= "identical", label_of(verdict) .. " is its own reference")
+    assert(
+      verdict.verdict ~= "tested" or docs:find("`" .. verdict.name .. "`", 1, true),
+      label_of(verdict) .. " is only tested, which docs/library.md must say"
+    )
+    claims = claims + (verdict.key and 1 or 0)
+    proved = proved + (verdict.key and verdict.verdict == "proved" and 1 or 0)
+  end
+  assert(proved >= 0.95 * claims, ("only %d of %d claims are proved"):format(proved, claims))
+end)
+
+t.test("lower and apply take the shipped verdicts", function()
+  t.write("in.ll", "define float @f(float %x, float %y) {\n %r = frem float %x, %y\n ret float %r\n}\n")
+  local applied = without_proving("apply", "in.ll", "-b", "cuda", "-o", "out.ll").quirks[1]
+  t.equal({ "fmod", "tested", true }, { applied.name, applied.verdict, applied.cached })
+  local lowered = without_proving("lower", "--only", "mul128", "-b", "metal", "-o", "out.ll").quirks[1]
+  t.equal({ "mul128", "proved", true }, { lowered.name, lowered.verdict, lowered.cached })
+end)
+
+t.test("a verdict does not outlive a change to the code that it is about", function()
+  t.write("broken.lua", 'require("quirks.arithmetic.integer").high_product = function(x, y) return x & y end')
+  local report, result = t.json("lower", "broken.lua", "--with-std", "--only", "mul128", "-b", "cuda", "-o", "out.ll")
+  t.exits(1, result)
+  t.diagnostic(report, "inconsistent", "`mul128`")
+end)
+
+-- The sanitizers see the same code in the tests above.
+if not t.sanitized then
+  t.test("a cold check bears out the shipped verdicts", function()
+    local report, result = t.json("check", "--no-cache")
+    t.exits(0, result)
+    for _, verdict in ipairs(report.quirks) do
+      assert(not verdict.cached, label_of(verdict) .. " was not decided afresh")
+      -- On a loaded machine a proof may run out of time, so that claim alone gets thirty times as long.
+      if verdict.verdict == "tested" and shipped[verdict.key] and shipped[verdict.key].verdict == "proved" then
+        for _, again in ipairs(t.json("check", "--no-cache", "--timeout", "600", "--only", verdict.name).quirks) do
+          assert(
+            again.key ~= verdict.key or again.verdict == "proved",
+            label_of(verdict) .. " is shipped as proved, but is " .. again.verdict
+          )
+        end
+      end
+    end
+  end)
+end
