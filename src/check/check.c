@@ -7,6 +7,7 @@
 #include "check/shipped.h"
 #include "check/verdict.h"
 #include "ir/module.h"
+#include "script/lex.h"
 
 #define UNPROVED_SECONDS 3.0
 
@@ -119,22 +120,43 @@ static void decide(Job *job, const Program *program, const CheckOptions *options
   prove_batch(job, briefly, unproved);
 }
 
-/* The source of the precondition on one line; of `function(x) return E end`, just E. */
+/* A precondition that nothing satisfies is a mistake even where there is no claim for it to narrow. */
+static void find_vacuous(Job *job, const Program *program, const CheckOptions *options, Groups groups) {
+  LLVMContextRef context = NULL;
+  Batch batch = {0};
+  EACH (item, groups) {
+    Group *group = *item;
+    const Quirk *quirk = group->first->quirk;
+    if (group->failed || !quirk->assume || quirk_claims(quirk) || quirk->layer != LAYER_USER)
+      continue;
+    context = context ? context : module_context(job);
+    Claim claim;
+    group->failed = !claim_build_trivial(job, program, context, group->first, &claim);
+    if (!group->failed) {
+      PUSH(job->arena, batch.claims, claim);
+      PUSH(job->arena, batch.groups, group);
+    }
+  }
+  prove_batch(job, options->prove, batch);
+  EACH (group, batch.groups)
+    if ((*group)->verdict && (*group)->verdict->kind != VERDICT_VACUOUS)
+      (*group)->verdict = NULL;
+}
+
+/* The source of the precondition on one line, without comments; of `function(x) return E end`, just E. */
 static const char *precondition(Arena *arena, const Function *assume) {
-  const char *from = assume->start;
-  const char *to = assume->end + strlen("end");
-  const char *body = strchr(from, ')') + 1;
-  body += strspn(body, " \t\r\n");
-  if (string_starts(body, "return ")) {
-    from = body + strlen("return ");
-    to = assume->end;
+  const char *end = assume->end + strlen("end");
+  Lexer lexer = {assume->start, end};
+  while (!token_is(lex_next(&lexer), ")"))
+    continue;
+  lexer = token_is(lex_next(&lexer), "return") ? (Lexer){lexer.at, assume->end} : (Lexer){assume->start, end};
+  Text text = {.arena = arena};
+  const char *last = lexer.at;
+  for (Token token = lex_next(&lexer); token.kind != TOKEN_END; last = lexer.at, token = lex_next(&lexer)) {
+    text_puts(&text, text.size && token.text.data > last ? " " : "");
+    text_add(&text, token.text.data, token.text.size);
   }
-  Strings words = {0};
-  for (size_t length = 0; (from += strspn(from, " \t\r\n")) < to; from += length) {
-    length = strcspn(from, " \t\r\n");
-    PUSH(arena, words, arena_copy(arena, from, from + length < to ? length : (size_t)(to - from)));
-  }
-  return strings_join(arena, words, " ");
+  return text_string(&text);
 }
 
 static void report(Job *job, const CheckOptions *options, Group *group, Verdicts *verdicts) {
@@ -167,6 +189,7 @@ void check_quirks(Job *job, const Program *program, const CheckOptions *options,
   for (size_t i = 0; i < checks.count; i++)
     group_of[i] = join_group(job, program, &checks.items[i], &by_identity, &groups);
   decide(job, program, options, groups);
+  find_vacuous(job, program, options, groups);
   EACH (group, groups)
     if (!(*group)->failed)
       report(job, options, *group, verdicts);

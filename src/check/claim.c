@@ -94,3 +94,15 @@ bool claim_build(Job *job, const Program *program, LLVMContextRef context, const
         complaint;
   return !complaint;
 }
+
+bool claim_build_trivial(Job *job, const Program *program, LLVMContextRef context, const Check *check, Claim *claim) {
+  *claim = (Claim){.label = quirk_lowered_name(check->quirk, job->arena),
+                   .module = LLVMModuleCreateWithNameInContext("claim", context),
+                   .unroll = check->quirk->unroll};
+  LLVMSetDataLayout(claim->module, PROOF_LAYOUT);
+  Lowering *lowering = lower_begin(job, program, check->selection, claim->module, (LowerOptions){.for_proof = true});
+  LLVMValueRef assume = lower_assume(lowering, check->quirk);
+  if (assume)
+    claim->host = claim->device = claim->assume = publish(assume, "foible.assume");
+  return assume;
+}

@@ -11,4 +11,7 @@
  * which is lowered to find its errors. False after an error. */
 bool claim_build(Job *job, const Program *program, LLVMContextRef context, const Check *check, Claim *claim);
 
+/* A claim that is true unless nothing satisfies the quirk's precondition. False after an error. */
+bool claim_build_trivial(Job *job, const Program *program, LLVMContextRef context, const Check *check, Claim *claim);
+
 #endif

@@ -24,6 +24,8 @@ static const char *foreign_encoding(Bytes text) {
 }
 
 static const char *syntax_advice(const char *message) {
+  if (strstr(message, "near '<\\"))
+    return "this character may stand only in a string or a comment; retype it if it is a pasted space, dash or quote";
   if (strstr(message, "near '!'"))
     return "Lua spells `!=` as `~=`, and `!` as `not`";
   if (strstr(message, "near '&'") || strstr(message, "near '|'"))

@@ -233,3 +233,21 @@ q.overlay("to_int", { sig = q.fn({ q.f64 }, q.i8), device = function(x) return q
     t.contains(ir, "@to_int_" .. name .. "(")
   end
 end)
+
+t.test("a precondition is shown without its comments", function()
+  t.write(
+    "assume.lua",
+    [[
+local q = require("foible")
+q.overlay("f", { sig = q.fn({ q.i8 }), device = function() end, assume = function(x) -- (small)
+  return x > 0 -- positive
+    and q.abs(x) < 40
+end })]]
+  )
+  t.equal("x > 0 and q.abs(x) < 40", t.json("check", "assume.lua").quirks[1].assume)
+end)
+
+t.test("a pasted character is named as the fault", function()
+  t.write("pasted.lua", "local t = { a = 1,\u{a0}b = 2 }")
+  t.contains(t.diagnostic(t.json("check", "pasted.lua"), "syntax").help, "pasted space")
+end)

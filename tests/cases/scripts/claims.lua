@@ -45,3 +45,15 @@ q.override("recurs", { -- expect: tested
   host = q.always_throws,
   device = function(x) log(x) sink(x) q.throw("DomainError", "no") end,
 })
+
+-- A precondition must admit something, with a claim or without.
+q.overlay("for_none", { -- expect: error[vacuous]
+  sig = q.fn({ q.i64 }, q.i64),
+  assume = function(x) return x > 5 and x < 3 end,
+  device = successor,
+})
+q.overlay("for_one", { -- expect: unclaimed
+  sig = q.fn({ q.i64 }, q.i64),
+  assume = function(x) return x * 3 == 123456789012 end,
+  device = successor,
+})
