@@ -50,11 +50,13 @@ int file_read(Arena *arena, const char *path, size_t limit, Bytes *content) {
 
 struct StagedFile {
   const char *path;
-  const char *temporary; /* NULL when there is nothing to rename */
+  Arena *arena;
+  int nameless;          /* the new file, while it has no name and so cannot be left behind; or -1 */
+  const char *temporary; /* its name; NULL when there is nothing to rename */
   Bytes direct;          /* for a pipe or device, which is written in place */
 };
 
-static int write_and_close(int descriptor, Bytes content) {
+static int write_all(int descriptor, Bytes content) {
   int error = 0;
   while (content.size && !error) {
     const ssize_t put = write(descriptor, content.data, content.size);
@@ -63,11 +65,17 @@ static int write_and_close(int descriptor, Bytes content) {
     else if (errno != EINTR)
       error = errno;
   }
+  return error;
+}
+
+static int write_and_close(int descriptor, Bytes content) {
+  const int error = write_all(descriptor, content);
   return close(descriptor) && !error ? errno : error;
 }
 
 static void discard(void *data) {
-  const StagedFile *staged = data;
+  StagedFile *staged = data;
+  close_descriptor(&staged->nameless);
   if (staged->temporary)
     unlink(staged->temporary);
 }
@@ -78,10 +86,34 @@ static bool holds(Arena *arena, const char *path, Bytes content) {
          (!old.size || memcmp(old.data, content.data, old.size) == 0);
 }
 
+static const char *temporary_name(const StagedFile *file, unsigned attempt) {
+  return file_beside(file->arena, file->path, arena_printf(file->arena, ".foible-%d-%u", getpid(), attempt));
+}
+
+/* Some file systems have no nameless files, and one gets its name by way of /proc. */
+static int open_nameless(const StagedFile *file) {
+  if (access("/proc/self/fd", F_OK))
+    return -1;
+  return open(file_beside(file->arena, file->path, "."), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+static int give_name(StagedFile *file) {
+  const char *nameless = arena_printf(file->arena, "/proc/self/fd/%d", file->nameless);
+  for (unsigned attempt = 0; !file->temporary; attempt++) {
+    const char *temporary = temporary_name(file, attempt);
+    if (linkat(AT_FDCWD, nameless, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0)
+      file->temporary = temporary;
+    else if (errno != EEXIST)
+      return errno;
+  }
+  close_descriptor(&file->nameless);
+  return 0;
+}
+
 int file_stage(Arena *arena, const char *path, Bytes content, StagedFile **staged) {
   StagedFile *file = *staged = NEW(arena, StagedFile);
+  *file = (StagedFile){.path = path, .arena = arena, .nameless = -1};
   arena_defer(arena, discard, file);
-  file->path = path;
   struct stat old;
   const bool exists = stat(path, &old) == 0;
   if (exists && S_ISDIR(old.st_mode))
@@ -95,8 +127,14 @@ int file_stage(Arena *arena, const char *path, Bytes content, StagedFile **stage
   char behind_links[PATH_MAX];
   if (exists && realpath(path, behind_links))
     file->path = arena_strdup(arena, behind_links);
+  file->nameless = open_nameless(file);
+  if (file->nameless >= 0) {
+    if (exists)
+      (void)fchmod(file->nameless, old.st_mode & 0777);
+    return write_all(file->nameless, content);
+  }
   for (unsigned attempt = 0;; attempt++) {
-    const char *temporary = file_beside(arena, file->path, arena_printf(arena, ".foible-%d-%u", getpid(), attempt));
+    const char *temporary = temporary_name(file, attempt);
     const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0 && errno == EEXIST)
       continue;
@@ -114,6 +152,9 @@ int file_commit(StagedFile *staged) {
     const int descriptor = open(staged->path, O_WRONLY | O_CLOEXEC);
     return descriptor < 0 ? errno : write_and_close(descriptor, staged->direct);
   }
+  const int error = staged->nameless >= 0 ? give_name(staged) : 0;
+  if (error)
+    return error;
   if (staged->temporary && rename(staged->temporary, staged->path))
     return errno;
   staged->temporary = NULL;

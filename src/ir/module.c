@@ -55,6 +55,14 @@ static void report_parse_error(Job *job, const char *name, Bytes content, const 
   diag_help(job->diags, error, "check that the file is whole, and that LLVM %d or older wrote it", LLVM_VERSION_MAJOR);
 }
 
+/* LLVM names a module by the path that it was given, and no output may depend on the working folder. */
+static void forget_folder(LLVMModuleRef module, const char *path) {
+  const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+  LLVMSetModuleIdentifier(module, name, strlen(name));
+  if (string_equal(LLVMGetSourceFileName(module, &(size_t){0}), path))
+    LLVMSetSourceFileName(module, name, strlen(name));
+}
+
 LLVMModuleRef module_parse(Job *job, LLVMContextRef context, const char *name, Bytes content) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(content.data, content.size, name, false);
   LLVMModuleRef module = NULL;
@@ -64,6 +72,8 @@ LLVMModuleRef module_parse(Job *job, LLVMContextRef context, const char *name, B
     module = NULL;
   }
   LLVMDisposeMemoryBuffer(buffer);
+  if (module)
+    forget_folder(module, name);
   const char *complaint = module ? module_verify(job->arena, module) : NULL;
   if (!complaint)
     return module;

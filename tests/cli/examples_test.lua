@@ -1,12 +1,18 @@
--- Each examples/NAME/run must succeed. One that lacks a tool says which, and exits with 77.
+-- Each examples/NAME/run must succeed: the installed copy of it, outside the checkout, against the installed Foible.
+-- A build that cannot be installed runs those that need only the command.
+local installed = require("installed")
 local t = require("harness")
 
 for _, path in ipairs(t.glob("examples/*/run")) do
-  t.test(path:match("examples/[^/]*"), function()
-    local result = t.sh({ "env", "FOIBLE=" .. t.command, path })
-    if result.code == 77 then
-      t.skip(result.out .. result.err)
-    end
-    t.exits(0, result)
-  end)
+  local name = path:match("(examples/[^/]*)/run$")
+  if installed.possible then
+    t.test(name, function()
+      local prefix = installed.prefix()
+      installed.run_example(prefix .. "/bin/foible", prefix .. "/share/doc/foible/" .. name .. "/run")
+    end)
+  elseif not t.read(path):find("CMAKE_PREFIX_PATH", 1, true) then
+    t.test(name, function()
+      installed.run_example(t.command, path)
+    end)
+  end
 end

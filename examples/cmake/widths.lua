@@ -1,0 +1,4 @@
+-- quirks.lua requires this, so an edit here rebuilds what that makes.
+local q = require("foible")
+
+return { q.u32, q.u64 }
