@@ -81,6 +81,7 @@ static LLVMValueRef resolve_callee(LLVMValueRef call) {
 
 static void enter_function(Walk *walk, LLVMValueRef function) {
   LLVMBuilderRef builder = walk->device->builder;
+  Values *callees = &walk_symbol(walk, function)->callees;
   PUSH(walk->arena, walk->functions, function);
   table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
   retarget_function(walk, function);
@@ -91,6 +92,8 @@ static void enter_function(Walk *walk, LLVMValueRef function) {
   EACH_INSTRUCTION (call, function) {
     LLVMValueRef callee = LLVMIsACallInst(call) ? resolve_callee(call) : NULL;
     const Symbol *symbol = callee ? match(walk, callee) : NULL;
+    if (symbol && (symbol->quirk || !LLVMIsDeclaration(callee)))
+      PUSH(walk->arena, *callees, callee);
     if (symbol && symbol->replacement && !symbol->only)
       replace_call(walk, call, symbol);
   }

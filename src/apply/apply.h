@@ -13,11 +13,12 @@
 #define APPLY_TAG "foible-tag"
 
 typedef enum {
-  APPLY_LOADED,  /* the device has the module, as it was written */
-  APPLY_MATCHED, /* `quirk` replaces the function `value` */
-  APPLY_THROWS,  /* the call `value` is about to become a throw of `thrown` */
-  APPLY_FOLDED,  /* the call `value` of `quirk` is about to become a throw of `thrown`, or else `results` */
-  APPLY_WALKED   /* all calls have met their fate */
+  APPLY_LOADED,   /* the device has the module, as it was written */
+  APPLY_MATCHED,  /* `quirk` replaces the function `value` */
+  APPLY_THROWS,   /* the call `value` is about to become a throw of `thrown` */
+  APPLY_FOLDED,   /* the call `value`, which reaches `quirk`, is about to become a throw of `thrown`, or `results` */
+  APPLY_UNFOLDED, /* the call `value` has constant arguments, but reaches `quirk`, which is no proved override */
+  APPLY_WALKED    /* all calls have met their fate */
 } ApplyStep;
 
 typedef struct {

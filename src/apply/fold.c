@@ -1,11 +1,16 @@
 /* Folding: a call of a proved override with constant arguments becomes what the host function gives. Nothing else is
  * folded, since nothing else is known to do what the host does. A result can be the next call's argument, so this goes
- * in rounds. */
+ * in rounds.
+ *
+ * A function of the module that reaches quirks is folded in the same way, if all of them are proved overrides: that is
+ * what the claim of a quirk that only throws is worth. */
 #include "apply/walk.h"
 #include "device/origin.h"
+#include "device/steps.h"
 #include "prove/evaluate.h"
 
-enum { WORD = 64, MOST_ROUNDS = 64 };
+/* Each caller that is tried costs a process, so only so many small ones are. */
+enum { WORD = 64, MOST_ROUNDS = 64, MOST_CALLERS = 256, LARGEST_CALLER = 64 };
 
 typedef VEC(Uint128) Words;
 
@@ -78,7 +83,8 @@ static LLVMModuleRef lower_reference(Walk *walk, const Quirk *quirk, bool for_pr
   return sides[0] ? module : NULL;
 }
 
-/* An evaluation gives only the type, so the reason is known where the host has just one for that type. */
+/* An evaluation gives only the type, so the reason is known where the host has just one for that type. NULL
+ * if the throw may be a q.always_throws, which has no type: the device side's is the one to report. */
 static const char *reason_for(Walk *walk, const Quirk *quirk, const char *type) {
   Strings reasons = {0};
   LLVMModuleRef module = lower_reference(walk, quirk, false);
@@ -88,6 +94,8 @@ static const char *reason_for(Walk *walk, const Quirk *quirk, const char *type) 
       if (throw_read(walk->arena, at, &site) && string_equal(site.type, type) && !strings_contain(reasons, site.reason))
         PUSH(walk->arena, reasons, site.reason);
     }
+  if (strings_contain(reasons, THROW_UNSPECIFIED))
+    return NULL;
   return reasons.count == 1 ? reasons.items[0] : "the host's function throws for these constant arguments";
 }
 
@@ -151,7 +159,9 @@ static bool fold_quirk(Walk *walk, Foldable *foldable, ValueSet *to_prune) {
       quirk->assume ? evaluate_calls(job, foldable->module, "foible.assume", arguments.items, calls.count) : NULL;
   bool any = false;
   for (size_t i = 0; i < calls.count; i++) {
-    const bool known = !results[i].open && (!holds || (holds[i].kind == EVALUATION_RETURNS && holds[i].results[0]));
+    const bool untyped = results[i].kind == EVALUATION_THROWS && !reason_for(walk, quirk, results[i].text);
+    const bool known =
+        !results[i].open && !untyped && (!holds || (holds[i].kind == EVALUATION_RETURNS && holds[i].results[0]));
     table_put_at(walk->arena, &foldable->tried, calls.items[i], walk);
     if (known && results[i].kind <= EVALUATION_THROWS)
       walk_tell(walk, (ApplyEvent){APPLY_FOLDED, calls.items[i], quirk,
@@ -180,12 +190,117 @@ static bool may_fold(const Quirk *quirk) {
          (!signature->result || is_number(signature->result));
 }
 
+/* The quirks that the function reached as it was written; none if it reached too much to be worth running. */
+static Quirks quirks_under(Walk *walk, LLVMValueRef function) {
+  ValueSet reached = {0};
+  Quirks quirks = {0};
+  graph_add(walk->arena, &reached, function);
+  for (size_t i = 0; i < reached.list.count; i++) {
+    const Symbol *symbol = walk_symbol(walk, reached.list.items[i]);
+    if (symbol->quirk)
+      PUSH(walk->arena, quirks, symbol->quirk);
+    EACH (callee, symbol->callees)
+      if (graph_add(walk->arena, &reached, *callee) && reached.list.count > LARGEST_CALLER)
+        return (Quirks){0};
+  }
+  return quirks;
+}
+
+/* Whether a script has its own say on what the instruction does, or it does more than compute. */
+static bool is_unfoldable(Walk *walk, LLVMValueRef at) {
+  LLVMTypeRef type = NULL;
+  const char *described = instruction_describe(walk->arena, at, &type);
+  if (described)
+    EACH (quirk, walk->device->selection->winners)
+      if ((*quirk)->instruction && instruction_matches(described, (*quirk)->instruction) &&
+          ((*quirk)->layer == LAYER_USER || !(*quirk)->consistent))
+        return true;
+  if (LLVMIsALoadInst(at) || LLVMIsAStoreInst(at))
+    return LLVMGetVolatile(at);
+  return LLVMIsAFenceInst(at) || (edit_is_call(at) && !module_callee(at));
+}
+
+static bool only_computes(Walk *walk, LLVMValueRef function) {
+  ValueSet reached = {0};
+  graph_add(walk->arena, &reached, function);
+  for (size_t i = 0; i < reached.list.count; i++) {
+    LLVMValueRef value = reached.list.items[i];
+    if (LLVMIsAGlobalVariable(value) && (!LLVMIsGlobalConstant(value) || LLVMIsExternallyInitialized(value)))
+      return false;
+    if (LLVMIsDeclaration(value) && !string_starts(module_name_of(value), THROW_PREFIX) &&
+        (!string_starts(module_name_of(value), "llvm.") ||
+         module_has_attribute(value, MODULE_FUNCTION_INDEX, "convergent")))
+      return false;
+    EACH_OF (LLVMValueRef, at, LLVMIsAFunction(value) ? edit_first(value) : NULL, edit_next)
+      if (is_unfoldable(walk, at))
+        return false;
+    References references = {0};
+    graph_references(walk->arena, value, &references);
+    EACH (reference, references)
+      graph_add(walk->arena, &reached, reference->symbol);
+  }
+  return true;
+}
+
+/* The first of the quirks that is not a proved override, or NULL. */
+static const Quirk *find_obstacle(Walk *walk, const CheckOptions *checking, Quirks quirks) {
+  EACH (quirk, quirks)
+    if (!(*quirk)->consistent)
+      return *quirk;
+  apply_decide(walk->device, checking, quirks);
+  EACH (quirk, quirks)
+    if (((const Verdict *)table_get_at(&walk->device->decided, *quirk))->kind != VERDICT_PROVED)
+      return *quirk;
+  return NULL;
+}
+
+/* A call that throws stays, so that it keeps its site. True if any call was folded. */
+static bool fold_caller(Walk *walk, const CheckOptions *checking, Foldable *foldable, size_t *tries) {
+  LLVMValueRef function = foldable->device;
+  Words arguments = {0};
+  const Values calls = constant_calls(walk, foldable, &arguments);
+  const Quirks quirks = calls.count ? quirks_under(walk, function) : (Quirks){0};
+  const Quirk *obstacle = quirks.count ? find_obstacle(walk, checking, quirks) : NULL;
+  bool fits = true;
+  EACH (call, calls) {
+    table_put_at(walk->arena, &foldable->tried, *call, walk);
+    fits &= LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(function);
+    if (obstacle)
+      walk_tell(walk, (ApplyEvent){.step = APPLY_UNFOLDED, .value = *call, .quirk = obstacle});
+  }
+  if (!quirks.count || obstacle || !fits || *tries == MOST_CALLERS || !only_computes(walk, function))
+    return false;
+  ++*tries;
+  const Evaluation *results =
+      evaluate_calls(walk->device->job, walk->device->module, module_name_of(function), arguments.items, calls.count);
+  bool any = false;
+  for (size_t i = 0; i < calls.count; i++)
+    if (results[i].kind == EVALUATION_RETURNS && !results[i].open) {
+      walk_tell(walk, (ApplyEvent){APPLY_FOLDED, calls.items[i], quirks.items[0], NULL, results[i].results});
+      fold_to_value(walk, calls.items[i], results[i].results);
+      any = true;
+    }
+  return any;
+}
+
+static bool may_fold_calls_of(LLVMValueRef function) {
+  LLVMTypeRef type = LLVMGlobalGetValueType(function);
+  return *module_name_of(function) && !LLVMIsFunctionVarArg(type) &&
+         (edit_is_void(LLVMGetReturnType(type)) ||
+          evaluate_format_of(LLVMGetReturnType(type), true, &(NumberFormat){0}));
+}
+
 void fold_calls(Walk *walk, const CheckOptions *checking) {
   VEC(Foldable) foldables = {0};
   const Quirks reached = lower_reached(walk->device->lowering);
   EACH (quirk, reached)
     if (may_fold(*quirk))
       PUSH(walk->arena, foldables, {.quirk = *quirk, .device = lower_device(walk->device->lowering, *quirk)});
+  VEC(Foldable) callers = {0};
+  EACH (function, walk->functions)
+    if (walk_symbol(walk, *function)->callees.count && may_fold_calls_of(*function))
+      PUSH(walk->arena, callers, {.device = *function});
+  size_t tries = 0;
   ValueSet to_prune = {0};
   for (int round = 0, changed = true; changed && round < MOST_ROUNDS; round++) {
     /* The claims that this round needs are decided together, and so in parallel. */
@@ -197,6 +312,8 @@ void fold_calls(Walk *walk, const CheckOptions *checking) {
     changed = false;
     EACH (foldable, foldables)
       changed |= wanted.count && fold_quirk(walk, foldable, &to_prune);
+    EACH (caller, callers)
+      changed |= fold_caller(walk, checking, caller, &tries);
   }
   EACH (function, to_prune.list)
     edit_prune(walk->arena, walk->device->builder, *function);

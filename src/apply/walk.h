@@ -18,6 +18,7 @@ typedef struct {
   bool from_module, matched, visited, left;
   const Quirk *quirk;       /* that replaces it */
   LLVMValueRef replacement; /* the quirk's function; NULL if that has an error */
+  Values callees;           /* of a function that was entered, as it was written */
   const Site *only;         /* the one throw that is all it does */
   LLVMValueRef last_throw;  /* if it never returns: a marker to stand for it where its arguments cannot be built */
   bool weighed, host_only;  /* whether it needs what the device lacks, once that has been asked */

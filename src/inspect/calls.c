@@ -103,18 +103,22 @@ static Call *call_of(const Watcher *watcher, LLVMValueRef instruction) {
   return index < watcher->calls.count ? watcher->calls.items[index] : NULL;
 }
 
+/* Of a quirk that is not a proved override. */
+static const char *what_it_lacks(const Quirk *quirk) {
+  return quirk->consistent    ? "its claim is not proved"
+         : quirk->device_only ? "a device function has no host side"
+         : quirk->has_ulp     ? "a `ulp` claim allows another result"
+                              : "a plain overlay claims nothing";
+}
+
 static const char *why_not_folded(const Watcher *watcher, const Quirk *quirk, LLVMValueRef call) {
   const Verdict *verdict = table_get_at(&watcher->device->decided, quirk);
-  if (!quirk->consistent)
-    return quirk->device_only ? "it exists on devices alone"
-           : quirk->has_ulp   ? "its result may differ from the host's"
-                              : "an overlay claims nothing";
-  if (verdict && verdict->kind != VERDICT_PROVED)
-    return "its claim is not proved";
+  if (!quirk->consistent || (verdict && verdict->kind != VERDICT_PROVED))
+    return what_it_lacks(quirk);
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
     if (!LLVMIsAConstantInt(LLVMGetOperand(call, i)) && !LLVMIsAConstantFP(LLVMGetOperand(call, i)))
       return "its arguments are not all constant numbers";
-  return "the host side gives no one number for these arguments";
+  return "the host side gives no definite result for these arguments";
 }
 
 static void note_survivors(Watcher *watcher) {
@@ -131,7 +135,11 @@ static void note_survivors(Watcher *watcher) {
     }
 }
 
-static const char *spell_results(Arena *arena, const Quirk *quirk, const Uint128 *results) {
+/* A module does not say which integers are unsigned. */
+static const char *spell_results(Arena *arena, const Quirk *quirk, LLVMValueRef call, const Uint128 *results) {
+  NumberFormat format;
+  if (!quirk)
+    return evaluate_format_of(LLVMTypeOf(call), false, &format) ? evaluate_decimal(arena, format, *results) : "nothing";
   const Types types = quirk->signature->results;
   Strings words = {0};
   for (size_t i = 0; i < types.count; i++) {
@@ -142,26 +150,35 @@ static const char *spell_results(Arena *arena, const Quirk *quirk, const Uint128
   return types.count ? strings_join(arena, words, ", ") : "nothing";
 }
 
+static void note_event(Arena *arena, const ApplyEvent *event, Call *call) {
+  const Quirk *own = call->callee->quirk;
+  const Quirk *reached = event->quirk;
+  if (event->step == APPLY_THROWS) {
+    call->fate = own ? FATE_REPLACED : FATE_CUT;
+    call->remark = arena_printf(arena, own ? "throws %s" : "to the one throw that it comes to, %s", event->thrown);
+  } else if (event->step == APPLY_UNFOLDED) {
+    call->remark = arena_printf(arena, "not folded: it reaches `%s`, and %s", reached->name, what_it_lacks(reached));
+  } else {
+    call->fate = FATE_FOLDED;
+    call->remark = arena_printf(arena, own ? "to %s%s, by the host side of `%s`" : "to %s%s, as `%s` is consistent",
+                                event->thrown ? "a throw of " : "",
+                                event->thrown ? event->thrown : spell_results(arena, own, event->value, event->results),
+                                reached->name);
+  }
+}
+
 static void observe(void *observer, const ApplyEvent *event) {
   Watcher *watcher = observer;
-  Arena *arena = watcher->arena;
   Routine *routine = event->step == APPLY_MATCHED ? table_get_at(&watcher->by_function, event->value) : NULL;
-  Call *call = event->step == APPLY_THROWS || event->step == APPLY_FOLDED ? call_of(watcher, event->value) : NULL;
-  if (event->step == APPLY_LOADED) {
+  Call *call = event->value ? call_of(watcher, event->value) : NULL;
+  if (event->step == APPLY_LOADED)
     list_calls(watcher);
-  } else if (event->step == APPLY_WALKED) {
+  else if (event->step == APPLY_WALKED)
     note_survivors(watcher);
-  } else if (routine) {
+  else if (routine)
     routine->quirk = event->quirk;
-  } else if (call && event->step == APPLY_THROWS) {
-    call->fate = call->callee->quirk ? FATE_REPLACED : FATE_CUT;
-    call->remark =
-        arena_printf(arena, call->callee->quirk ? "throws %s" : "to the one throw that it comes to, %s", event->thrown);
-  } else if (call) {
-    call->fate = FATE_FOLDED;
-    call->remark = event->thrown ? arena_printf(arena, "to a throw of %s", event->thrown)
-                                 : arena_printf(arena, "to %s", spell_results(arena, event->quirk, event->results));
-  }
+  else if (call)
+    note_event(watcher->arena, event, call);
 }
 
 /* The device stage says "`FUNCTION` uses ..." or "`FUNCTION` calls `CALLEE`, ...". False for any other error. */

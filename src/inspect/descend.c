@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { DEEPEST = 4, MOST_NESTED_ROWS = 60, LONGEST_NAME = 60 };
+enum { DEEPEST = 4, MOST_NESTED_ROWS = 60, LONGEST_NAME = 48 };
 
 typedef struct {
   Arena *arena;
@@ -18,14 +18,12 @@ static bool is_listed(const Call *call) { return !call->is_minor || call->fate >
 
 static const char *remark_on(Arena *arena, const Call *call) {
   const Quirk *quirk = call->callee->quirk;
-  if (call->fate == FATE_FOLDED)
-    return arena_printf(arena, "%s, by the host side of `%s`", call->remark, quirk->name);
   if (call->fate == FATE_REPLACED)
     return arena_printf(arena, "by `%s`%s%s", quirk->name, call->remark ? "; " : "", call->remark ? call->remark : "");
   if (call->remark)
     return call->remark;
   if (call->fate == FATE_CUT)
-    return "it only leads up to a throw, or is never reached";
+    return "it only serves a throw, or is never reached";
   return call->callee->has_body ? "" : "left to the back end";
 }
 
@@ -34,8 +32,19 @@ static const char *short_place(Arena *arena, Place place) {
   return place.file && place.line ? arena_printf(arena, "%s:%d", slash ? slash + 1 : place.file, place.line) : "";
 }
 
-/* Rust's and C++'s names end in what tells them apart. */
+/* A long name loses the arguments of its templates and then, if need be, its start. */
 static const char *short_name(Arena *arena, const char *name) {
+  if (strlen(name) <= LONGEST_NAME)
+    return name;
+  Text text = {.arena = arena};
+  int depth = 0;
+  for (const char *at = name; *at; at++) {
+    const bool opens = *at == '<' && at > name && at[1] != '<' && at[-1] != '<' && at[1] != '=';
+    if (!depth)
+      text_add(&text, opens ? "<...>" : at, opens ? strlen("<...>") : 1);
+    depth += opens - (depth && *at == '>');
+  }
+  name = depth ? name : text_string(&text);
   const size_t length = strlen(name);
   return length > LONGEST_NAME ? arena_printf(arena, "...%s", name + length - LONGEST_NAME + strlen("...")) : name;
 }

@@ -201,13 +201,14 @@ static const char *folding(const Case *each, const Column *host) {
   if (quirk->device_only)
     return "never: its host side only throws";
   if (!quirk->consistent)
-    return quirk->has_ulp ? "never: the host's result may differ" : "never: nothing says that the host gives the same";
+    return quirk->has_ulp ? "never: the host's result may differ"
+                          : "never, nor is a function that calls it: it claims nothing";
   if (!holds(each->verdict))
     return "no: its claim does not hold, so `lower`, `apply` and `run` refuse it";
-  if (!quirk->signature || host->always_throws)
-    return "no: it only throws, so there is no result to fold to";
   if (!string_equal(each->verdict->verdict, "proved"))
     return "no: its claim is tested, and only a proved one is relied on";
+  if (!quirk->signature || host->always_throws)
+    return "not itself, as it only throws; a function that calls it is, where its arguments are constants";
   if (strstr(quirk->signature->text, "ptr(") || strstr(quirk->signature->text, "cstring"))
     return "no: only calls that take and give numbers are";
   return quirk->assume ? "yes, where the arguments are constants that satisfy `assume`: the host side gives the result"

@@ -4,6 +4,7 @@
 #include "ir/emitter.h"
 
 #include "ir/import.h"
+#include "ir/throw.h"
 
 #include <dlfcn.h>
 
@@ -220,6 +221,6 @@ LLVMValueRef emit_outside(Lowering *lowering, const Impl *impl, LLVMValueRef *ar
       [IMPL_INTRINSIC] = intrinsic, [IMPL_EXTERN] = external, [IMPL_ASM] = assembly};
   if (impl->kind != IMPL_THROWS)
     return kinds[impl->kind](lowering, impl, arguments);
-  emit_throw(lowering, "ErrorException", "the host's function always throws", impl->place);
+  emit_throw(lowering, "ErrorException", THROW_UNSPECIFIED, impl->place);
   return NULL;
 }

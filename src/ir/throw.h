@@ -8,6 +8,8 @@
 #include <llvm-c/Types.h>
 
 #define THROW_PREFIX "foible.throw."
+/* The reason of q.always_throws. */
+#define THROW_UNSPECIFIED "the host's function always throws"
 /* An attribute that tells apart a module's throws where all else about them is equal. */
 #define THROW_MARK "foible-mark"
 
