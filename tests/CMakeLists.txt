@@ -9,7 +9,7 @@ foreach(source IN LISTS unit_tests)
   target_link_libraries(${name} PRIVATE foible_core foible_llvm_shared PkgConfig::CMOCKA)
   string(REGEX REPLACE "_test$" "" short ${name})
   add_test(NAME unit/${short} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(unit/${short} PROPERTIES TIMEOUT 600)
+  set_tests_properties(unit/${short} PROPERTIES TIMEOUT 600 ENVIRONMENT "FOIBLE=$<TARGET_FILE:foible>")
 endforeach()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)

@@ -49,6 +49,7 @@ bool reuse_open(Arena *arena, const foible_context *context, Bytes question, Reu
   unsigned llvm[3];
   LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
   text_printf(&key, "%s %u.%u.%u %s", embedded_build_id, llvm[0], llvm[1], llvm[2], gnu_get_libc_version());
+  wire_put(&key, context->diags.list.count); /* the scripts' may have been taken */
   const Script *script = context->program->script;
   for (size_t i = script->library_sources; i < script->sources.count; i++) {
     wire_put_string(&key, script->sources.items[i]->name);

@@ -164,7 +164,7 @@ static const char *read_line(const Shell *shell, Input *input) {
   char prompt[64];
   const int width = snprintf(prompt, sizeof prompt, "%.40s> ", shell->backend ? shell->backend : "foible");
   if (input->pending)
-    memset(prompt, '.', (size_t)width - 1);
+    memset(prompt, '.', (size_t)width - strlen("> "));
   (void)fflush(stdout);
   errno = 0;
   if (input->editor)

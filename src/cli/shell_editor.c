@@ -19,8 +19,8 @@ enum { HISTORY_SIZE = 1000 };
 
 #define LIBEDIT(X)                                                                                                     \
   X(el_init)                                                                                                           \
-  X(el_end) X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(el_resize) X(history_init) X(history_end)   \
-      X(history)
+  X(el_end)                                                                                                            \
+  X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(el_resize) X(history_init) X(history_end) X(history)
 
 struct Editor {
 #define MEMBER(name) __typeof__(name) *name;
@@ -29,6 +29,7 @@ struct Editor {
   History *past;
   char *history_file; /* or NULL */
   char prompt[96];
+  bool interrupted;
   Shell *shell;
 };
 
@@ -38,6 +39,12 @@ static Editor *active;
 static char *give_prompt(EditLine *line) {
   (void)line;
   return active->prompt;
+}
+
+static unsigned char interrupt(EditLine *line, int key) {
+  (void)line, (void)key;
+  active->interrupted = true;
+  return CC_EOF;
 }
 
 static void offer(void *words, const char *name) { shell_push(words, name, strlen(name)); }
@@ -192,11 +199,15 @@ static bool find_functions(Editor *editor) {
 }
 
 static void bind_keys(Editor *editor) {
-  static const char *const keys[][2] = {{"^I", "foible-complete"},     {"^R", "em-inc-search-prev"},
-                                        {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
-                                        {"\\e[1;5C", "em-next-word"},  {"\\e[1;5D", "ed-prev-word"}};
+  static const char *const keys[][2] = {{"^I", "foible-complete"},         {"^C", "foible-interrupt"},
+                                        {"^R", "em-inc-search-prev"},      {"^W", "ed-delete-prev-word"},
+                                        {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"},
+                                        {"\\e[1;5D", "ed-prev-word"}};
   editor->el_set(editor->line, EL_EDITOR, "emacs");
   editor->el_set(editor->line, EL_ADDFN, "foible-complete", "Complete a name", complete);
+  editor->el_set(editor->line, EL_ADDFN, "foible-interrupt", "Drop the entry", interrupt);
+  /* While a line is edited Ctrl-C is a key: as a signal it would be lost between two reads. */
+  editor->el_set(editor->line, EL_SETTY, "-d", "intr=", NULL);
   for (size_t i = 0; i < LENGTH(keys); i++)
     editor->el_set(editor->line, EL_BIND, keys[i][0], keys[i][1], NULL);
   editor->el_source(editor->line, NULL);
@@ -239,9 +250,10 @@ const char *editor_read(Editor *editor, const char *prompt) {
   editor->el_resize(editor->line);
   int count = 0;
   errno = 0;
+  editor->interrupted = false;
   const char *line = editor->el_gets(editor->line, &count);
-  errno = count < 0 ? errno : 0;
-  return count > 0 ? line : NULL;
+  errno = editor->interrupted ? EINTR : count < 0 ? errno : 0;
+  return count > 0 && !editor->interrupted ? line : NULL;
 }
 
 /* An entry of several lines comes back whole. The file is written each time, so a lost terminal loses nothing. */

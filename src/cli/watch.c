@@ -76,7 +76,6 @@ static void watch_inputs(Watched *watched, const foible_report *report, const st
 
 /* An editor may save in several steps, so the files must also have come to rest. False after Ctrl-C. */
 static bool wait_for_change(const Watched *watched) {
-  sigaction(SIGINT, &(struct sigaction){.sa_handler = stop}, NULL);
   for (bool changed = false; !stopped;) {
     nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
     const bool changing = look(watched);
@@ -119,6 +118,7 @@ int cli_watch(const Arguments *arguments, const foible_check_options *options) {
       break;
     foible_report *report = NULL;
     const foible_status status = foible_check(context, options, &report);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = stop}, NULL);
     cli_close(context);
     if (status > FOIBLE_USAGE || (first && status == FOIBLE_USAGE)) {
       code = cli_finish(arguments, status, report);

@@ -69,6 +69,11 @@ static const char *compare(Arena *arena, const Outcome *outcome) {
   return host == EVALUATION_THROWS ? "same: both throw" : compare_results(arena, outcome);
 }
 
+bool call_differs(Arena *arena, const Outcome *outcome) {
+  const char *comparison = compare(arena, outcome);
+  return comparison && string_starts(comparison, "different");
+}
+
 static const char *cell(Arena *arena, const Outcome *outcome, Part side, size_t index) {
   const Evaluation *evaluation = &outcome->sides[side];
   if (side == PART_HOST && !outcome->check->quirk->host)

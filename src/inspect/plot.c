@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { SAMPLES = 16384, PROBES = 2048, SVG_BARS = 380, USUAL_COLUMNS = 80, LEAST_BARS = 20, MOST_BARS = 240 };
+enum { SAMPLES = 8192, PROBES = 1024, SVG_BARS = 380, USUAL_COLUMNS = 80, LEAST_BARS = 20, MOST_BARS = 240 };
 
 typedef struct {
   Inspection *inspection;
@@ -74,24 +74,31 @@ static bool is_assumed(const Evaluation *assumed, size_t index) {
   return !assumed || (assumed[index].kind == EVALUATION_RETURNS && assumed[index].results[0]);
 }
 
-/* Closes in on the part of the range where `assume` holds. The last pass drops what is outside it. */
+/* The rank of the lowest or the highest value for which `assume` holds, found by sampling ever closer to it. */
+static bool find_edge(Range range, bool highest, Uint128 *edge) {
+  for (bool found = false;; found = true) {
+    const Evaluation *assumed = sample(&range, PART_ASSUME, PROBES);
+    size_t skipped = 0;
+    while (skipped < PROBES && !is_assumed(assumed, highest ? PROBES - 1 - skipped : skipped))
+      skipped++;
+    if (skipped == PROBES)
+      return found;
+    const size_t inside = highest ? PROBES - 1 - skipped : skipped;
+    *edge = rank_of(range.type, value_at(&range, share_of(inside, PROBES)));
+    if (!skipped || range.to - range.from < PROBES / 2)
+      return true;
+    const Uint128 outside = rank_of(range.type, value_at(&range, share_of(highest ? inside + 1 : inside - 1, PROBES)));
+    range.from = highest ? *edge : outside;
+    range.to = highest ? outside : *edge;
+  }
+}
+
 static void narrow(Range *range) {
-  enum { PASSES = 2 };
-  for (int pass = 1; pass <= PASSES; pass++) {
-    const Evaluation *assumed = sample(range, PART_ASSUME, PROBES);
-    size_t first = 0;
-    size_t last = PROBES - 1;
-    while (first < PROBES && !is_assumed(assumed, first))
-      first++;
-    while (last > first && !is_assumed(assumed, last))
-      last--;
-    if (first == PROBES)
-      return;
-    first -= first && pass < PASSES;
-    last += last + 1 < PROBES && pass < PASSES;
-    const Uint128 from = rank_of(range->type, value_at(range, share_of(first, PROBES)));
-    range->to = rank_of(range->type, value_at(range, share_of(last, PROBES)));
+  Uint128 from = 0;
+  Uint128 to = 0;
+  if (find_edge(*range, false, &from) && find_edge(*range, true, &to) && from < to) {
     range->from = from;
+    range->to = to;
   }
 }
 

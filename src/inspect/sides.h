@@ -71,6 +71,7 @@ typedef struct {
 
 /* False after an error, or with `harness.problem` if the values do not fit. */
 bool call_both(const Inspection *inspection, const Check *check, Strings args, Outcome *outcome);
+bool call_differs(Arena *arena, const Outcome *outcome);
 void call_show(Inspection *inspection, const Outcome *outcome);
 /* Gives `show` the outcome of each subject that the values fit, or of just the first. Reports that they fit none. */
 void call_each(Inspection *inspection, bool just_first, void (*show)(Inspection *inspection, const Outcome *outcome));

@@ -7,11 +7,12 @@
 #include "ir/throw.h"
 #include "prove/jit.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { FIRST_VALUES = 6, MOST_PROBES = 1 << 14, MOST_PIECES_OF_A_LOCAL = 16, LONGEST_RUN = 1 << 20, MOST_SECONDS = 20 };
-enum { WIDEST_LINE = 72, LONGEST_LISTING = 60 };
+enum { WIDEST_LINE = 72, LONGEST_LISTING = 60, LARGEST_BUFFER = 1024, LEAST_ELEMENTS = 4 };
 
 typedef struct {
   Uint128 first[FIRST_VALUES], last;
@@ -215,6 +216,62 @@ static const Witness *witness_of(const Check *check) {
   return !verdict ? NULL : verdict->counterexample ? verdict->counterexample : verdict->worst;
 }
 
+/* The memory that a counterexample reads is in its text, as "[p+4] = 0x0001" with the highest byte first. */
+static size_t read_memory(Arena *arena, const char *detail, const char *name, uint8_t bytes[LARGEST_BUFFER]) {
+  const char *line = strstr(detail, "\nwith ");
+  const char *start = arena_printf(arena, "[%s", name);
+  size_t used = 0;
+  for (const char *at = line ? arena_copy(arena, line + 1, strcspn(line + 1, "\n")) : ""; (at = strstr(at, start));) {
+    char *end = NULL;
+    at += strlen(start);
+    const unsigned long offset = strtoul(at, &end, 10);
+    if (!strchr("+]", *at) || !string_starts(end, "] = 0x") || offset >= LARGEST_BUFFER)
+      continue;
+    const char *digits = end + strlen("] = 0x");
+    const size_t size = strspn(digits, "0123456789abcdef") / 2;
+    for (size_t i = 0; i < size && offset + i < LARGEST_BUFFER; i++) {
+      bytes[offset + i] = (uint8_t)strtoul(arena_copy(arena, digits + 2 * (size - 1 - i), 2), NULL, 16);
+      used = offset + i + 1 > used ? offset + i + 1 : used;
+    }
+  }
+  return used;
+}
+
+static const char *buffer_of(Arena *arena, const Witness *witness, const char *name, const Type *element) {
+  uint8_t bytes[LARGEST_BUFFER] = {0};
+  const size_t used = read_memory(arena, witness->detail, name, bytes);
+  Text text = {.arena = arena};
+  for (size_t at = 0; (at < used || at < LEAST_ELEMENTS * element->size) && at + element->size <= LARGEST_BUFFER;
+       at += element->size) {
+    Uint128 bits = 0;
+    for (size_t i = element->size; i-- > 0;)
+      bits = bits << 8 | bytes[at + i];
+    text_printf(&text, " %s",
+                evaluate_hexadecimal(arena, sides_format(element), element == &type_bool ? bits != 0 : bits));
+  }
+  return arena_printf(arena, "[%s]", text_string(&text));
+}
+
+static size_t count_numbers(const Type *type) {
+  size_t count = type->kind != TYPE_STRUCT;
+  EACH (field, type->fields)
+    count += count_numbers(field->type);
+  return count;
+}
+
+/* A witness gives a pointer as an address, where a call needs a buffer. */
+static Strings arguments_of(Arena *arena, const Check *check, const Witness *witness) {
+  const Strings args = strings_copy(arena, witness->bits.args);
+  const Signature *signature = check->quirk->signature;
+  for (size_t i = 0, at = 0; signature && i < signature->params.count && at < args.count; i++) {
+    const Type *type = signature->params.items[i];
+    if (type->kind == TYPE_POINTER && type->element->bits)
+      args.items[at] = buffer_of(arena, witness, sides_param_name(arena, check, i), type->element);
+    at += count_numbers(type);
+  }
+  return args;
+}
+
 static void trace_witness(Inspection *inspection, Checks subjects) {
   Job *job = inspection->job;
   const Check *chosen = subjects.items;
@@ -222,17 +279,20 @@ static void trace_witness(Inspection *inspection, Checks subjects) {
     if (witness_of(&subjects.items[i]) && (!witness_of(chosen) || subjects.items[i].verdict->counterexample))
       chosen = &subjects.items[i];
   const Witness *witness = witness_of(chosen);
-  const Strings args = witness ? strings_copy(job->arena, witness->bits.args) : (Strings){0};
+  const Strings args = witness ? arguments_of(job->arena, chosen, witness) : (Strings){0};
   Outcome outcome;
-  if (call_both(inspection, chosen, args, &outcome)) {
+  const bool has_pointers = witness && strchr(strings_join(job->arena, args, ""), '[');
+  const bool called = call_both(inspection, chosen, args, &outcome);
+  /* Buffers of their own cannot show what takes pointers that overlap, or memory that is missing. */
+  if (called && (!has_pointers || call_differs(job->arena, &outcome))) {
     show(inspection, &outcome, args,
          !args.count                       ? ""
          : chosen->verdict->counterexample ? "the counterexample "
                                            : "its largest error, at ");
-  } else if (outcome.harness.problem) {
+  } else if (called || outcome.harness.problem) {
     const char *name = chosen->quirk->name;
     Diagnostic *error = diag_misuse(job->diags, "usage", NULL,
-                                    witness ? "the counterexample of `%s` has pointers, whose buffers must be given"
+                                    witness ? "the memory of the counterexample of `%s` cannot be laid out as buffers"
                                             : "`%s` has no counterexample to trace",
                                     name);
     error->detail = witness ? witness->detail : NULL;
