@@ -2,15 +2,13 @@
  * claims such as a power by squaring, whose branches depend on little, and whose products no solver could take apart.
  * A solver is only asked which cases can occur, with multiplication uninterpreted. */
 #include "prove/algebra.h"
-#include "prove/smt.h"
-#include "prove/trial.h"
+#include "prove/blast.h"
 
 enum { MOST_CASES = 5000, SMALL_VARIABLE = 8 };
 
 typedef struct {
   Trial *trial;
-  Z3_context z3;
-  Z3_solver solver;
+  Blaster *blaster;
   size_t cases;
 } Splitter;
 
@@ -45,48 +43,34 @@ static Term *split_of(Arena *arena, Term *goal) {
   return condition;
 }
 
-static bool is_impossible(const Splitter *splitter, Arena *arena, Term *condition) {
-  Smt smt = {arena, splitter->z3, .abstracts = true};
-  Z3_solver_assert(smt.z3, splitter->solver, smt_encode(&smt, condition));
-  EACH (fact, smt.facts)
-    Z3_solver_assert(smt.z3, splitter->solver, *fact);
-  return Z3_solver_check(smt.z3, splitter->solver) == Z3_L_FALSE;
-}
+static bool never_holds(Splitter *splitter, Term *goal, Term *taken);
 
-static bool never_holds(Splitter *splitter, Term *goal, Term *case_taken);
-
-static bool in_no_case(Splitter *splitter, Term *goal, Term *split) {
+static bool in_no_case(Splitter *splitter, Term *goal, Term *taken, Term *split) {
   for (Bits value = 0; value <= bits_mask(term_width(split)); value++) {
     Term *rest = term_replace(goal, split, term_like(split, value));
     if (value && split->prim.op == P_EQ && term_is_constant(split->in[1]))
       rest = term_replace(rest, split->in[0], split->in[1]);
-    if (!never_holds(splitter, rest, term_equals(split, value)))
+    if (!never_holds(splitter, rest, term_and(taken, term_equals(split, value))))
       return false;
   }
   return true;
 }
 
-static bool never_holds(Splitter *splitter, Term *goal, Term *case_taken) {
+/* `taken` is the conditions of the cases that led here. */
+static bool never_holds(Splitter *splitter, Term *goal, Term *taken) {
   if (term_is(goal, 0) || splitter->cases++ > MOST_CASES)
     return term_is(goal, 0);
   Arena arena = arena_make(splitter->trial->arena->heap);
   Term *split = split_of(&arena, goal);
   goal = split ? goal : by_polynomials(&arena, goal);
-  bool never = term_is(goal, 0);
-  if (!never) {
-    Z3_solver_push(splitter->z3, splitter->solver);
-    never = is_impossible(splitter, &arena, split ? case_taken : term_and(case_taken, goal)) ||
-            (split && in_no_case(splitter, goal, split));
-    Z3_solver_pop(splitter->z3, splitter->solver, 1);
-  }
   arena_free(&arena);
-  return never;
+  return term_is(goal, 0) ||
+         blast_search(splitter->blaster, split ? taken : term_and(taken, goal), NULL) == ANSWER_NONE ||
+         (split && in_no_case(splitter, goal, taken, split));
 }
 
 static void split_cases(Trial *trial) {
-  Splitter splitter = {trial, smt_context(), .cases = 0};
-  splitter.solver = Z3_mk_simple_solver(splitter.z3);
-  Z3_solver_inc_ref(splitter.z3, splitter.solver);
+  Splitter splitter = {trial, blast_start(trial->arena, true), 0};
   Term *goal = question_of(trial)->fails;
   if (never_holds(&splitter, goal, term_bool(goal->owner, true)))
     trial->verdict.kind = VERDICT_PROVED;

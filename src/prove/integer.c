@@ -268,7 +268,7 @@ static bool has_arithmetic(Trial *trial) {
   static const Prim ARITHMETIC[] = {P_MUL,   P_UDIV,  P_UREM, P_SDIV, P_SREM,    P_UMULO,
                                     P_SMULO, P_CTPOP, P_ADD,  P_SUB,  P_CONSTANT};
   return trial_is_provable(trial) && question_uses(trial, ARITHMETIC) &&
-         question_of(trial)->world.terms->count < MOST_TERMS;
+         term_closure(trial->arena, &question_of(trial)->fails, 1).count < MOST_TERMS;
 }
 
 static void solve(Trial *trial) { question_pursue(trial, integer_search); }

@@ -19,6 +19,14 @@ static Term *less(const Use *use, Term *a, Term *b) { return term_op(use->varian
 
 static Scalar same_value(const Use *use) { return use->in[0]; }
 
+static Scalar canonical(const Use *use) { return rounded(use, use->in[0].bits); }
+
+static Scalar first_one(const Use *use) {
+  Term *a = use->in[0].bits;
+  return exact(use,
+               term_resize(term_ite(term_equals(a, 0), a, term_plus(term_op(P_CTTZ, a, NULL), 1)), use->width, false));
+}
+
 static Scalar count_bits(const Use *use) {
   Scalar result = exact(use, term_op(prim_of(use), use->in[0].bits, NULL));
   if (use->count > 1)
@@ -200,6 +208,7 @@ static const struct {
     {"sqrt", float_primitive, P_FSQRT},
     {"fma", float_primitive, P_FMA},
     {"fmuladd", multiply_add, P_FMA},
+    {"canonicalize", canonical, 0},
     {"fabs", magnitude, 0},
     {"copysign", copy_sign, 0},
     {"floor", whole, ROUND_DOWN},
@@ -224,6 +233,7 @@ static const struct {
     {"is.fpclass", in_class, 0},
     {"powi", integer_power, 0},
     /* Not LLVM's: what libm, compiler-rt, atomics and reductions need beside those. */
+    {"ffs", first_one, 0},
     {"frem", float_primitive, P_FREM},
     {"fadd", float_primitive, P_FADD},
     {"fsub", float_primitive, P_FSUB},

@@ -8,10 +8,19 @@
 
 #include <math.h>
 
-const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL, &METHOD_SAMPLING,          &METHOD_ENUMERATION,
-                                       &METHOD_REWRITING, &METHOD_VACUITY,           &METHOD_SOLVER,
-                                       &METHOD_INTEGER,   &METHOD_POLYNOMIAL,        &METHOD_UNINTERPRETED,
-                                       &METHOD_SWEEP,     &METHOD_COMPILED_SAMPLING, NULL};
+const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,
+                                       &METHOD_SAMPLING,
+                                       &METHOD_ENUMERATION,
+                                       &METHOD_REWRITING,
+                                       &METHOD_VACUITY,
+                                       &METHOD_SOLVER,
+                                       &METHOD_INTEGER,
+                                       &METHOD_POLYNOMIAL,
+                                       &METHOD_UNINTERPRETED,
+                                       &METHOD_WORDS,
+                                       &METHOD_SWEEP,
+                                       &METHOD_COMPILED_SAMPLING,
+                                       NULL};
 
 enum { MOST_METHODS = 16 };
 #define METHOD_MEMORY ((size_t)1 << 30)

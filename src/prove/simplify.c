@@ -162,8 +162,9 @@ static Term *simplify_eq(Term *a, Term *b) {
   }
   if (has_offset(b) && b->in[0] == a)
     return term_bool(a->owner, false);
-  if (term_is_constant(b) && !(term_most(a) & (term_most(a) - 1)) && is(a, P_AND) && term_is_constant(a->in[1])) {
-    Term *bit = term_extract(a->in[0], bits_trailing_zeros(term_most(a)), 1);
+  if (term_is_constant(b) && !(term_most(a) & (term_most(a) - 1)) && (is(a, P_AND) || is(a, P_LSHR)) &&
+      term_is_constant(a->in[1])) {
+    Term *bit = term_extract(is(a, P_AND) ? a->in[0] : a, bits_trailing_zeros(term_most(a)), 1);
     return term_is(b, 0) ? term_not(bit) : bit;
   }
   if (is(a, P_ZEXT) && term_is_constant(b))

@@ -1,6 +1,5 @@
-/* The encoding for Z3, in bit-vectors alone: floats have become circuits. What is left of them, and under abstraction
- * a product or a quotient, is a function of which only facts are known; so a model may be spurious, and is tried before
- * it is believed. */
+/* The encoding for Z3, in bit-vectors alone: floats have become circuits. What is left of them is a function of which
+ * only facts are known; so a model may be spurious, and is tried before it is believed. */
 #include "prove/smt.h"
 
 #include "prove/translate.h"
@@ -8,8 +7,6 @@
 #include <stdio.h>
 
 #include <unistd.h>
-
-enum { MOST_DISTRIBUTED = 3 };
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
 
@@ -40,9 +37,6 @@ static Z3_ast number(const Smt *smt, unsigned width, Bits value) {
 }
 static Z3_ast both(const Smt *smt, Z3_ast a, Z3_ast b) { return Z3_mk_and(smt->z3, 2, (Z3_ast[]){a, b}); }
 static Z3_ast either(const Smt *smt, Z3_ast a, Z3_ast b) { return Z3_mk_or(smt->z3, 2, (Z3_ast[]){a, b}); }
-static void know(Smt *smt, Z3_ast when, Z3_ast fact) {
-  PUSH(smt->arena, smt->facts, Z3_mk_implies(smt->z3, when, fact));
-}
 
 static Z3_ast as_bits(const Smt *smt, const Term *term) {
   Z3_ast *bits = &smt->bits[term->id];
@@ -69,17 +63,6 @@ static Z3_ast opaque(Smt *smt, Primitive prim, const Z3_ast *in, unsigned count)
       count, in);
 }
 
-/* A function that commutes is given its operands in order. */
-static Z3_ast opaque_sorted(Smt *smt, Primitive prim, Z3_ast *in, unsigned count) {
-  if (prim_commutes(prim.op)) {
-    Z3_ast ordered = Z3_mk_bvule(smt->z3, in[0], in[1]);
-    Z3_ast low = Z3_mk_ite(smt->z3, ordered, in[0], in[1]);
-    in[1] = Z3_mk_ite(smt->z3, ordered, in[1], in[0]);
-    in[0] = low;
-  }
-  return opaque(smt, prim, in, count);
-}
-
 static Z3_ast count_bits(const Smt *smt, Prim op, Z3_ast value, unsigned lowest, unsigned width) {
   Z3_context z3 = smt->z3;
   const unsigned size = bits_length(width);
@@ -99,89 +82,27 @@ static Z3_ast count_bits(const Smt *smt, Prim op, Z3_ast value, unsigned lowest,
   return Z3_mk_ite(z3, empty, Z3_mk_bvadd(z3, counts[1 - first], number(smt, size, widths[first])), counts[first]);
 }
 
-static Z3_ast product(Smt *smt, Z3_ast a, Z3_ast b, unsigned width) {
-  Z3_context z3 = smt->z3;
-  if (!smt->abstracts || Z3_is_numeral_ast(z3, a) || Z3_is_numeral_ast(z3, b))
-    return Z3_mk_bvmul(z3, a, b);
-  Z3_ast result = opaque_sorted(smt, (Primitive){.op = P_MUL, .width = width}, (Z3_ast[]){a, b}, 2);
-  for (unsigned small = 0; small < 2; small++) {
-    Z3_ast factor = number(smt, width, small);
-    know(smt, Z3_mk_eq(z3, a, factor), Z3_mk_eq(z3, result, small ? b : factor));
-    know(smt, Z3_mk_eq(z3, b, factor), Z3_mk_eq(z3, result, small ? a : factor));
-  }
-  return result;
-}
-
-/* A function knows nothing of (q - 1) * b or of a choice of factors, so those are multiplied out. */
-static Z3_ast distributed(Smt *smt, const Term *a, const Term *b, unsigned depth) {
-  Z3_context z3 = smt->z3;
-  for (size_t turn = 0; smt->abstracts && depth && turn < 2; turn++) {
-    const Term *whole = turn ? b : a;
-    const Term *other = turn ? a : b;
-    Term *const *in = whole->in;
-    if (whole->prim.op == P_ITE)
-      return Z3_mk_ite(z3, as_truth(smt, in[0]), distributed(smt, in[1], other, depth - 1),
-                       distributed(smt, in[2], other, depth - 1));
-    if ((whole->prim.op == P_ADD && term_is_constant(in[1])) || (whole->prim.op == P_SUB && term_is_constant(in[0])))
-      return (whole->prim.op == P_ADD ? Z3_mk_bvadd : Z3_mk_bvsub)(z3, distributed(smt, in[0], other, depth - 1),
-                                                                   distributed(smt, in[1], other, depth - 1));
-  }
-  return product(smt, as_bits(smt, a), as_bits(smt, b), term_width(a));
-}
-
-static Z3_ast product_overflows(Smt *smt, Z3_ast a, Z3_ast b, unsigned width, bool is_signed) {
+static Z3_ast product_overflows(const Smt *smt, Z3_ast a, Z3_ast b, unsigned width, bool is_signed) {
   Z3_context z3 = smt->z3;
   Z3_ast (*const extend)(Z3_context, unsigned, Z3_ast) = is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext;
-  Z3_ast wide = product(smt, extend(z3, width, a), extend(z3, width, b), 2 * width);
+  Z3_ast wide = Z3_mk_bvmul(z3, extend(z3, width, a), extend(z3, width, b));
   return Z3_mk_not(z3, Z3_mk_eq(z3, wide, extend(z3, width, Z3_mk_extract(z3, width - 1, 0, wide))));
 }
 
-static Z3_ast negate_if(const Smt *smt, Z3_ast condition, Z3_ast value) {
-  return Z3_mk_ite(smt->z3, condition, Z3_mk_bvneg(smt->z3, value), value);
-}
-
-/* Signed division is unsigned division of the magnitudes, so that the two kinds share their functions. */
-static Z3_ast abstract_division(Smt *smt, const Term *term, Z3_ast a, Z3_ast b) {
-  Z3_context z3 = smt->z3;
-  const unsigned width = term_width(term);
-  const Prim op = term->prim.op;
-  Z3_ast zero = number(smt, width, 0);
-  Z3_ast negative[] = {Z3_mk_false(z3), Z3_mk_false(z3)};
-  Z3_ast in[] = {a, b};
-  for (size_t i = 0; i < 2 && (op == P_SDIV || op == P_SREM); i++) {
-    negative[i] = Z3_mk_bvslt(z3, in[i], zero);
-    in[i] = negate_if(smt, negative[i], in[i]);
-  }
-  Z3_ast quotient = opaque(smt, (Primitive){.op = P_UDIV, .width = width}, in, 2);
-  Z3_ast rest = opaque(smt, (Primitive){.op = P_UREM, .width = width}, in, 2);
-  Z3_ast divides = Z3_mk_not(z3, Z3_mk_eq(z3, b, zero));
-  know(smt, divides,
-       both(smt, Z3_mk_bvult(z3, rest, in[1]),
-            both(smt, Z3_mk_bvule(z3, quotient, in[0]), Z3_mk_bvule(z3, rest, in[0]))));
-  know(smt, Z3_mk_bvult(z3, in[0], in[1]), both(smt, Z3_mk_eq(z3, quotient, zero), Z3_mk_eq(z3, rest, in[0])));
-  know(smt, Z3_mk_eq(z3, in[1], number(smt, width, 1)), Z3_mk_eq(z3, quotient, in[0]));
-  quotient = negate_if(smt, Z3_mk_xor(z3, negative[0], negative[1]), quotient);
-  rest = negate_if(smt, negative[0], rest);
-  know(smt, divides, Z3_mk_eq(z3, rest, Z3_mk_bvsub(z3, a, product(smt, quotient, b, width))));
-  return op == P_UDIV || op == P_SDIV ? quotient : rest;
-}
-
 static Z3_ast encode_bits(Smt *smt, const Term *term) {
-  static const Binary BINARY[] = {[P_ADD] = Z3_mk_bvadd,    [P_SUB] = Z3_mk_bvsub,   [P_UDIV] = Z3_mk_bvudiv,
-                                  [P_UREM] = Z3_mk_bvurem,  [P_SDIV] = Z3_mk_bvsdiv, [P_SREM] = Z3_mk_bvsrem,
-                                  [P_AND] = Z3_mk_bvand,    [P_OR] = Z3_mk_bvor,     [P_XOR] = Z3_mk_bvxor,
-                                  [P_SHL] = Z3_mk_bvshl,    [P_LSHR] = Z3_mk_bvlshr, [P_ASHR] = Z3_mk_bvashr,
-                                  [P_CONCAT] = Z3_mk_concat};
+  static const Binary BINARY[] = {[P_ADD] = Z3_mk_bvadd,   [P_SUB] = Z3_mk_bvsub,    [P_MUL] = Z3_mk_bvmul,
+                                  [P_UDIV] = Z3_mk_bvudiv, [P_UREM] = Z3_mk_bvurem,  [P_SDIV] = Z3_mk_bvsdiv,
+                                  [P_SREM] = Z3_mk_bvsrem, [P_AND] = Z3_mk_bvand,    [P_OR] = Z3_mk_bvor,
+                                  [P_XOR] = Z3_mk_bvxor,   [P_SHL] = Z3_mk_bvshl,    [P_LSHR] = Z3_mk_bvlshr,
+                                  [P_ASHR] = Z3_mk_bvashr, [P_CONCAT] = Z3_mk_concat};
   Z3_context z3 = smt->z3;
   const Primitive prim = term->prim;
   Z3_ast a = as_bits(smt, term->in[0]);
   Z3_ast b = term->in[1] ? as_bits(smt, term->in[1]) : NULL;
   if (prim.op >= P_FNEG)
-    return opaque_sorted(smt, prim, (Z3_ast[]){a, b, term->in[2] ? as_bits(smt, term->in[2]) : NULL},
-                         prim_operands(prim.op));
+    return opaque(smt, prim, (Z3_ast[]){a, b, term->in[2] ? as_bits(smt, term->in[2]) : NULL}, prim_operands(prim.op));
   switch (prim.op) {
-  case P_MUL:
-    return distributed(smt, term->in[0], term->in[1], MOST_DISTRIBUTED);
+
   case P_NOT:
     return Z3_mk_bvnot(z3, a);
   case P_EXTRACT:
@@ -195,8 +116,7 @@ static Z3_ast encode_bits(Smt *smt, const Term *term) {
   case P_CTTZ:
     return Z3_mk_zero_ext(z3, prim.width - bits_length(prim.width), count_bits(smt, prim.op, a, 0, prim.width));
   default:
-    return smt->abstracts && prim.op >= P_UDIV && prim.op <= P_SREM ? abstract_division(smt, term, a, b)
-                                                                    : BINARY[prim.op](z3, a, b);
+    return BINARY[prim.op](z3, a, b);
   }
 }
 
@@ -249,7 +169,7 @@ static void encode_term(Smt *smt, const Term *term) {
 }
 
 Z3_ast smt_encode(Smt *smt, Term *goal) {
-  goal = term_without_floats(smt->arena, goal, smt->abstracts);
+  goal = term_without_floats(smt->arena, goal, false);
   const size_t count = goal->owner->count;
   smt->bits = NEW_ARRAY(smt->arena, Z3_ast, count);
 

@@ -9,9 +9,7 @@
 typedef struct {
   Arena *arena;
   Z3_context z3;
-  bool abstracts;        /* multiplications and divisions are functions of which only a few facts are known */
   Z3_ast *bits, *truths; /* each term as the one or the other, where that has been made */
-  VEC(Z3_ast) facts;
   bool has_functions;
   TermList terms;
 } Smt;
@@ -19,7 +17,7 @@ typedef struct {
 /* An error in Z3 ends the process, which is a child. */
 Z3_context smt_context(void);
 Z3_ast smt_number(Z3_context z3, Z3_sort sort, Bits value);
-/* Encodes all that `goal` is made of, and gives it as a formula. `smt->facts` hold beside it. */
+/* Encodes all that `goal` is made of, and gives it as a formula. */
 Z3_ast smt_encode(Smt *smt, Term *goal);
 Bits smt_value(Z3_context z3, Z3_model model, Z3_ast unknown);
 

@@ -1,7 +1,8 @@
-/* The methods that hand the question to Z3 as bit-vectors and floats: as it is, or with multiplication and division
- * left uninterpreted, which settles the claims that only rearrange what stands around those. */
+/* The methods that hand the question to a solver as bits. The SAT solver gets it as it is, or with multiplication and
+ * division left uninterpreted, which settles the claims that only rearrange what stands around those. Z3 is slower at
+ * that, but rewrites whole words first, and takes quantifiers. */
+#include "prove/blast.h"
 #include "prove/smt.h"
-#include "prove/trial.h"
 
 static Z3_solver solver_for(const Smt *smt) {
   Z3_tactic tactic = Z3_mk_tactic(smt->z3, smt->has_functions ? "qfufbv" : "qfbv");
@@ -13,8 +14,7 @@ static Answer check(const Smt *smt, Z3_solver solver, Z3_ast formula, Bits *vari
   Z3_context z3 = smt->z3;
   Z3_solver_inc_ref(z3, solver);
   Z3_solver_assert(z3, solver, formula);
-  EACH (fact, smt->facts)
-    Z3_solver_assert(z3, solver, *fact);
+
   const Z3_lbool result = Z3_solver_check(z3, solver);
   if (result != Z3_L_TRUE)
     return result == Z3_L_FALSE ? ANSWER_NONE : ANSWER_UNKNOWN;
@@ -26,22 +26,22 @@ static Answer check(const Smt *smt, Z3_solver solver, Z3_ast formula, Bits *vari
   return ANSWER_FOUND;
 }
 
-static Answer search(Trial *trial, Term *goal, Bits *variables, bool abstracts) {
-  if (term_is(goal, 0))
-    return ANSWER_NONE;
-  Smt smt = {trial->arena, smt_context(), .abstracts = abstracts};
+Answer solver_search_words(Trial *trial, Term *goal, Bits *variables) {
+  Smt smt = {.arena = trial->arena, .z3 = smt_context()};
   Z3_ast formula = smt_encode(&smt, goal);
   return check(&smt, solver_for(&smt), formula, variables);
 }
 
-Answer solver_search(Trial *trial, Term *goal, Bits *variables) { return search(trial, goal, variables, false); }
+Answer solver_search(Trial *trial, Term *goal, Bits *variables) {
+  return blast_search(blast_start(trial->arena, false), goal, variables);
+}
 Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables) {
-  return search(trial, goal, variables, true);
+  return blast_search(blast_start(trial->arena, true), goal, variables);
 }
 
 /* Looks for an input on which `goal` holds whatever the host chooses. */
 static Answer search_quantified(Trial *trial, const Question *question, Term *goal, Bits *variables) {
-  Smt smt = {trial->arena, smt_context(), .abstracts = false};
+  Smt smt = {.arena = trial->arena, .z3 = smt_context()};
   Z3_ast formula = smt_encode(&smt, goal);
   VEC(Z3_app) bound = {0};
   EACH (choice, question->world.free_choices)
@@ -72,7 +72,11 @@ static void solve(Trial *trial) {
 
 static bool always(Trial *trial) { return trial; }
 
-const Method METHOD_SOLVER = {"solver", always, solve, .share = 3};
+const Method METHOD_SOLVER = {"solver", always, solve, .share = 4};
+
+static void solve_words(Trial *trial) { question_pursue(trial, solver_search_words); }
+
+const Method METHOD_WORDS = {"solver", always, solve_words, .delay = 0.1, .share = 0.3};
 
 static bool multiplies(Trial *trial) {
   static const Prim HARD[] = {P_MUL,   P_UDIV, P_UREM, P_SDIV, P_SREM,  P_UMULO,
@@ -82,7 +86,7 @@ static bool multiplies(Trial *trial) {
 
 static void solve_abstractly(Trial *trial) { question_pursue(trial, solver_search_abstractly); }
 
-const Method METHOD_UNINTERPRETED = {"uninterpreted", multiplies, solve_abstractly, .delay = 0.02, .share = 1};
+const Method METHOD_UNINTERPRETED = {"uninterpreted", multiplies, solve_abstractly, .delay = 0.004, .share = 1};
 
 static void find_admitted(Trial *trial) {
   for (const Question *last = NULL; !trial->admits_some && question_of(trial) != last;) {

@@ -2,7 +2,7 @@
  * stands, branches and all, and one input is run at a time. Whatever is not plain agreement is left to the judge. */
 #include "prove/filter.h"
 
-enum { FUEL = 10000000, MOST_REGISTERS = 20000 };
+enum { FUEL = 1000000, MOST_REGISTERS = 20000 };
 
 typedef struct {
   Native native;

@@ -76,11 +76,19 @@ static double processor_seconds(void) {
   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Where some inputs cannot be run, the filter passes over those too, and nothing tells how many it ran. */
+static void count_inputs(Sweep *sweep) {
+  Verdict *verdict = &sweep->trial->verdict;
+  const uint64_t swept = sweep->done << sweep->chunk_bits;
+  if (!sweep->trial->unsure && (swept > verdict->inputs || sweep->done == sweep->chunks))
+    verdict->inputs = swept;
+}
+
 static void report_pace(Sweep *sweep, double spent) {
   Trial *trial = sweep->trial;
   pthread_mutex_lock(&sweep->lock);
   const uint64_t done = sweep->done;
-  trial->verdict.inputs = done << sweep->chunk_bits;
+  count_inputs(sweep);
   trial->sweep_seconds = spent / (double)done * (double)(sweep->chunks - done);
   trial_report(trial);
   pthread_mutex_unlock(&sweep->lock);
@@ -109,8 +117,7 @@ static void sweep_all(Trial *trial, Filter filter, bool reports) {
   while (helpers)
     pthread_join(threads[--helpers], NULL);
   trial->sweep_seconds = 0;
-  if (sweep.done << sweep.chunk_bits > trial->verdict.inputs || sweep.done == sweep.chunks)
-    trial->verdict.inputs = sweep.done << sweep.chunk_bits;
+  count_inputs(&sweep);
   if (sweep.done == sweep.chunks && trial_is_provable(trial))
     trial->verdict.kind = VERDICT_PROVED;
 }
@@ -124,7 +131,9 @@ static void enumerate(Trial *trial) { sweep_all(trial, (Filter){.lanes = 1}, fal
 
 const Method METHOD_ENUMERATION = {"exhaustive", is_tiny, enumerate, .is_quick = true};
 
-static bool is_countable(Trial *trial) { return filter_input_bits(&trial->model) <= SWEPT_BITS; }
+static bool is_countable(Trial *trial) {
+  return filter_input_bits(&trial->model) <= SWEPT_BITS && (trial->verdict.inputs || !trial->unsure);
+}
 
 /* Inputs on which a side makes a choice are few as a rule, NaNs and zeros, and then easy for the solver. */
 static void sweep(Trial *trial) {
@@ -142,8 +151,11 @@ const Method METHOD_SWEEP = {"exhaustive", is_countable, sweep, .delay = 0.02, .
 CALLS_JIT static void sample_batch(Trial *trial, Sampler *sampler, Filter filter, Bits *args) {
   const size_t count = trial->model.params.count;
   if (!filter.run) {
-    for (size_t i = 0; i < BATCH / 16 && !trial_is_decided(trial); i++)
+    for (size_t i = 0; i < BATCH / 16 && !trial_is_decided(trial); i++) {
+      trial->fuel = i + 1 < BATCH / 16 || sampler->state % 8 ? TRIAL_FIRST_FUEL : TRIAL_FUEL; /* few may take long */
       trial_try(trial, sample_next(sampler));
+    }
+    trial->fuel = TRIAL_FIRST_FUEL;
     return;
   }
   for (size_t i = 0; i < BATCH; i++)
@@ -171,7 +183,7 @@ static void sample_at_length(Trial *trial) {
   for (double due = 0; !trial_is_decided(trial) && (double)trial->verdict.inputs < MOST_SAMPLES;) {
     sample_batch(trial, &sampler, filter, args);
     const double spent = processor_seconds() - start;
-    if (spent > (trial->verdict.inputs ? budget : REPORT_SECONDS))
+    if (spent > (trial->verdict.inputs || !trial->unsure ? budget : REPORT_SECONDS))
       return;
     if (spent < due)
       continue;
@@ -187,4 +199,4 @@ static void sample_at_length(Trial *trial) {
 
 static bool has_many_inputs(Trial *trial) { return filter_input_bits(&trial->model) > 20; }
 
-const Method METHOD_COMPILED_SAMPLING = {"sampling", has_many_inputs, sample_at_length, .delay = 0.03, .share = 1};
+const Method METHOD_COMPILED_SAMPLING = {"sampling", has_many_inputs, sample_at_length, .delay = 0.03, .share = 0.5};

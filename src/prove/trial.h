@@ -16,7 +16,7 @@ typedef struct {
 } Question;
 
 /* The steps that the interpreter may take for one input, at first and in the end. */
-enum { TRIAL_FIRST_FUEL = 1000000, TRIAL_FUEL = 50000000 };
+enum { TRIAL_FIRST_FUEL = 100000, TRIAL_FUEL = 50000000 };
 
 /* Shared by all the processes of one run of the prover. */
 typedef struct {
@@ -51,7 +51,8 @@ typedef struct {
 } Method;
 
 extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_ENUMERATION, METHOD_REWRITING, METHOD_SOLVER,
-    METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP, METHOD_COMPILED_SAMPLING;
+    METHOD_WORDS, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP,
+    METHOD_COMPILED_SAMPLING;
 /* In the order in which they start. Ends with NULL. */
 extern const Method *const PROVE_METHODS[];
 
@@ -122,6 +123,7 @@ bool question_uses(Trial *trial, const Prim *prims);
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables);
 Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables);
+Answer solver_search_words(Trial *trial, Term *goal, Bits *variables);
 Answer integer_search(Trial *trial, Term *goal, Bits *variables);
 
 #endif

@@ -1,0 +1,20 @@
+/* Terms as clauses for CaDiCaL. */
+#ifndef FOIBLE_PROVE_BLAST_H
+#define FOIBLE_PROVE_BLAST_H
+
+#include "prove/trial.h"
+
+typedef struct Blaster Blaster;
+
+/* If it `abstracts`, products and quotients are functions of which only a few facts are known. Only for a child. */
+Blaster *blast_start(Arena *arena, bool abstracts);
+/* Asks whether `goal` can hold. With no `variables` to fill in, it may be asked again about terms of the same owner. */
+Answer blast_search(Blaster *blaster, Term *goal, Bits *variables);
+
+/* ---- abstract.c ---- */
+
+/* The same condition with signed division and overflow spelled in simpler primitives. If `abstracts`, it also says what
+ * is known of each product and quotient. */
+Term *abstract_arithmetic(Arena *arena, Term *condition, bool abstracts);
+
+#endif

@@ -1,0 +1,172 @@
+#include "prove/gate.h"
+
+#include <ccadical.h>
+#include <stdlib.h>
+
+typedef enum { INPUT, AND, XOR, CHOOSE, MAJORITY } Kind;
+
+typedef struct {
+  Kind kind;
+  Literal in[3];
+  Literal next_in_bucket;
+  int number; /* the solver's, or 0 while it has no clauses */
+} Gate;
+
+struct Gates {
+  Arena *arena;
+  CCaDiCaL *solver;
+  VEC(Gate) all;
+  VEC(Literal) waiting; /* gates that have a number, and no clauses yet */
+  Literal *buckets;
+  size_t capacity;
+  int numbered;
+};
+
+static Literal *bucket_of(const Gates *gates, const Gate *gate) {
+  uint64_t hash = gate->kind;
+  for (size_t i = 0; i < 3; i++)
+    hash = (hash + (uint32_t)gate->in[i]) * 0x9e3779b97f4a7c15U;
+  return &gates->buckets[hash >> 32 & (gates->capacity - 1)];
+}
+
+static void enter(Gates *gates, size_t index) {
+  Gate *gate = &gates->all.items[index];
+  Literal *bucket = bucket_of(gates, gate);
+  gate->next_in_bucket = *bucket;
+  *bucket = (Literal)index;
+}
+
+static Literal make(Gates *gates, Kind kind, Literal a, Literal b, Literal c) {
+  if (gates->all.count >= gates->capacity) {
+    gates->capacity = gates->capacity ? 4 * gates->capacity : 1024;
+    gates->buckets = NEW_ARRAY(gates->arena, Literal, gates->capacity);
+    for (size_t i = 1; i < gates->all.count; i++)
+      if (gates->all.items[i].kind != INPUT)
+        enter(gates, i);
+  }
+  const Gate wanted = {kind, {a, b, c}, 0, 0};
+  for (Literal at = *bucket_of(gates, &wanted); at; at = gates->all.items[at].next_in_bucket)
+    if (gates->all.items[at].kind == kind && memcmp(gates->all.items[at].in, wanted.in, sizeof wanted.in) == 0)
+      return at;
+  PUSH(gates->arena, gates->all, wanted);
+  if (kind != INPUT)
+    enter(gates, gates->all.count - 1);
+  return (Literal)gates->all.count - 1;
+}
+
+Literal gate_input(Gates *gates) { return make(gates, INPUT, 0, 0, 0); }
+
+Gates *gate_start(Arena *arena) {
+  Gates *gates = NEW(arena, Gates);
+  *gates = (Gates){arena, ccadical_init(), .numbered = 0};
+  ccadical_set_option(gates->solver, "quiet", 1);
+  /* Most questions have no solution, and the search that suits those is all that is wanted. */
+  ccadical_set_option(gates->solver, "stabilize", 0);
+  ccadical_set_option(gates->solver, "walk", 0);
+  gate_input(gates); /* there is no variable 0 */
+  gate_assert(gates, gate_input(gates));
+  return gates;
+}
+
+Literal gate_and(Gates *gates, Literal a, Literal b) {
+  if (abs(a) > abs(b))
+    return gate_and(gates, b, a);
+  if (a == GATE_FALSE || a == -b)
+    return GATE_FALSE;
+  return a == GATE_TRUE || a == b ? b : make(gates, AND, a, b, 0);
+}
+
+Literal gate_xor(Gates *gates, Literal a, Literal b) {
+  if (a < 0 || b < 0)
+    return a < 0 ? -gate_xor(gates, -a, b) : -gate_xor(gates, a, -b);
+  if (a > b)
+    return gate_xor(gates, b, a);
+  if (a == b)
+    return GATE_FALSE;
+  return a == GATE_TRUE ? -b : make(gates, XOR, a, b, 0);
+}
+
+Literal gate_choose(Gates *gates, Literal condition, Literal a, Literal b) {
+  if (condition < 0)
+    return gate_choose(gates, -condition, b, a);
+  if (condition == GATE_TRUE || a == b)
+    return a;
+  if (a < 0)
+    return -gate_choose(gates, condition, -a, -b);
+  if (a == GATE_TRUE || a == condition)
+    return gate_or(gates, condition, b);
+  if (b == GATE_FALSE || b == condition)
+    return gate_and(gates, condition, a);
+  if (b == GATE_TRUE || b == -condition)
+    return gate_or(gates, -condition, a);
+  return a == -b ? gate_xor(gates, condition, b) : make(gates, CHOOSE, condition, a, b);
+}
+
+Literal gate_majority(Gates *gates, Literal a, Literal b, Literal c) {
+  if (abs(a) > abs(b) || abs(b) > abs(c))
+    return abs(a) > abs(b) ? gate_majority(gates, b, a, c) : gate_majority(gates, a, c, b);
+  if (a < 0)
+    return -gate_majority(gates, -a, -b, -c);
+  if (a == GATE_TRUE)
+    return gate_or(gates, b, c);
+  if (a == b || b == c)
+    return b;
+  if (a == -b || b == -c)
+    return a == -b ? c : a;
+  return make(gates, MAJORITY, a, b, c);
+}
+
+/* ---- Clauses ---- */
+
+static int number_of(Gates *gates, Literal literal) {
+  Gate *gate = &gates->all.items[abs(literal)];
+  if (!gate->number) {
+    gate->number = ++gates->numbered;
+    PUSH(gates->arena, gates->waiting, abs(literal));
+  }
+  return literal < 0 ? -gate->number : gate->number;
+}
+
+/* In a clause, 1 is the gate's output and 2 to 4 its inputs. A row of zeros ends the list. */
+static const signed char CLAUSES[][7][3] = {
+    [AND] = {{-1, 2}, {-1, 3}, {1, -2, -3}},
+    [XOR] = {{-1, 2, 3}, {-1, -2, -3}, {1, -2, 3}, {1, 2, -3}},
+    [CHOOSE] = {{-1, -2, 3}, {-1, 2, 4}, {1, -2, -3}, {1, 2, -4}, {-1, 3, 4}, {1, -3, -4}},
+    [MAJORITY] = {{-1, 2, 3}, {-1, 2, 4}, {-1, 3, 4}, {1, -2, -3}, {1, -2, -4}, {1, -3, -4}},
+};
+
+static int define(Gates *gates, Literal root) {
+  const int number = number_of(gates, root);
+  while (gates->waiting.count) {
+    const Gate gate = gates->all.items[gates->waiting.items[--gates->waiting.count]];
+    int parts[5] = {0, gate.number};
+    for (size_t i = 0; i < 3 && gate.in[i]; i++)
+      parts[2 + i] = number_of(gates, gate.in[i]);
+    for (const signed char (*clause)[3] = CLAUSES[gate.kind]; (*clause)[0]; clause++) {
+      for (size_t i = 0; i < 3 && (*clause)[i]; i++)
+        ccadical_add(gates->solver, (*clause)[i] < 0 ? -parts[-(*clause)[i]] : parts[(*clause)[i]]);
+      ccadical_add(gates->solver, 0);
+    }
+  }
+  return number;
+}
+
+void gate_assert(Gates *gates, Literal fact) {
+  ccadical_add(gates->solver, define(gates, fact));
+  ccadical_add(gates->solver, 0);
+}
+
+int gate_solve(Gates *gates, Literal goal, bool is_last) {
+  enum { SATISFIABLE = 10, UNSATISFIABLE = 20 };
+  if (is_last)
+    gate_assert(gates, goal);
+  else
+    ccadical_assume(gates->solver, define(gates, goal));
+  const int result = ccadical_solve(gates->solver);
+  return (result == SATISFIABLE) - (result == UNSATISFIABLE);
+}
+
+bool gate_value(const Gates *gates, Literal input) {
+  const int number = gates->all.items[input].number;
+  return number && ccadical_val(gates->solver, number) > 0;
+}

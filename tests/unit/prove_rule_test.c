@@ -1,0 +1,179 @@
+/* The pairs of tests/cases/pairs/rules.txt, and the evaluator. */
+#include "prove_fixture.h"
+
+#include "base/file.h"
+#include "prove/evaluate.h"
+
+typedef struct {
+  const char *verdict, *part;
+} Expectation;
+
+typedef struct {
+  VEC(Claim) claims;
+  VEC(Expectation) expected;
+} Pairs;
+
+static const char *replaced(Arena *arena, const char *text, const char *old, const char *by) {
+  for (const char *at = NULL; (at = strstr(text, old));)
+    text = arena_printf(arena, "%.*s%s%s", (int)(at - text), text, by, at + strlen(old));
+  return text;
+}
+
+static void define(Text *module, const char *name, const char *type, const char *body) {
+  const char *own = strstr(body, " { ");
+  type = own ? arena_copy(module->arena, body, (size_t)(own - body)) : type;
+  const char *params = strstr(type, " (");
+  text_printf(module, "define %.*s @%s%s {\n%s\n}\n", (int)(params - type), type, name, params + 1,
+              own ? own + 3 : body);
+}
+
+static void add_pair(Fixture *f, Pairs *pairs, Strings lines, bool swapped, Expectation expected) {
+  Text module = {.arena = &f->arena};
+  text_puts(&module, "declare void @fail() noreturn\n");
+  define(&module, "src", lines.items[1], lines.items[2 + swapped]);
+  define(&module, "tgt", lines.items[1], lines.items[3 - swapped]);
+  for (size_t i = 4; i < lines.count; i++)
+    text_printf(&module, "%s\n", lines.items[i]);
+  const char *text = replaced(&f->arena, text_string(&module), "SEVEN", "%r = select i1 %c, i8 7, i8 %s | ret i8 %r");
+  Claim claim = claim_of(f, text = replaced(&f->arena, text, " | ", "\n"));
+  claim.label = text;
+  PUSH(&f->arena, pairs->claims, claim);
+  PUSH(&f->arena, pairs->expected, expected);
+}
+
+static void add_paragraph(Fixture *f, Pairs *pairs, Strings lines) {
+  const char *head = lines.items[0];
+  if (string_starts(head, "undefined where")) {
+    add_pair(f, pairs, lines, false, (Expectation){"proved", ""});
+    add_pair(f, pairs, lines, true, (Expectation){"refuted", ""});
+  } else {
+    const size_t length = strcspn(head, ":");
+    add_pair(f, pairs, lines, false,
+             (Expectation){arena_copy(&f->arena, head, length), head[length] ? head + length + 2 : ""});
+  }
+}
+
+static Pairs read_pairs(Fixture *f) {
+  Bytes file;
+  assert_int_equal(file_read(&f->arena, "tests/cases/pairs/rules.txt", SIZE_MAX / 2, &file), 0);
+  Pairs pairs = {0};
+  Strings lines = {0};
+  for (const char *at = file.data; at <= file.data + file.size; at += strcspn(at, "\n") + 1) {
+    if (*at && *at != '\n' && *at != ';') {
+      PUSH(&f->arena, lines, arena_copy(&f->arena, at, strcspn(at, "\n")));
+    } else if (lines.count) {
+      add_paragraph(f, &pairs, lines);
+      lines.count = 0;
+    }
+  }
+  return pairs;
+}
+
+static void each_rule_decides_its_pairs(void **state) {
+  static const char *const WORDS[] = {"unverifiable", "vacuous", "refuted", "tested", "proved"};
+  Fixture *f = *state;
+  const Pairs pairs = read_pairs(f);
+  assert_true(pairs.claims.count > 100);
+  const Verdict *verdicts =
+      prove_claims(&f->job, &(ProveOptions){.timeout = 60}, pairs.claims.items, pairs.claims.count);
+  size_t wrong = 0;
+  for (size_t i = 0; i < pairs.claims.count; i++) {
+    const Verdict verdict = verdicts[i];
+    const Expectation expected = pairs.expected.items[i];
+    const char *text = verdict.counterexample ? verdict.counterexample->detail : verdict.reason;
+    const bool right = string_equal(expected.verdict, "not proved")
+                           ? verdict.kind != VERDICT_PROVED
+                           : string_equal(expected.verdict, WORDS[verdict.kind]);
+    if (right && strstr(text ? text : "", expected.part))
+      continue;
+    print_error("expected %s: %s\ngot %s: %s\n%s\n", expected.verdict, expected.part, WORDS[verdict.kind],
+                text ? text : "", pairs.claims.items[i].label);
+    wrong++;
+  }
+  assert_int_equal(wrong, 0);
+}
+
+static void an_ulp_claim_reports_its_worst_input(void **state) {
+  Fixture *f = *state;
+  Claim claims[2];
+  for (size_t i = 0; i < 2; i++) {
+    claims[i] = claim_of(f, "define half @src(half %x) {\n ret half %x\n}\n"
+                            "define half @tgt(half %x) {\n %c = fcmp oeq half %x, 0xH1234\n %r = select i1 %c, half "
+                            "0xH1237, half %x\n ret half %r\n}\n");
+    claims[i].has_ulp = true;
+    claims[i].ulp = 3 - i;
+  }
+  const Verdict *verdicts = prove_claims(&f->job, &(ProveOptions){0}, claims, 2);
+  for (size_t i = 0; i < 2; i++) {
+    assert_int_equal(verdicts[i].kind, i ? VERDICT_REFUTED : VERDICT_PROVED);
+    assert_int_equal(verdicts[i].worst_ulp, 3);
+    assert_string_equal(verdicts[i].worst->bits.args[0], "0x1234");
+  }
+}
+
+static void a_key_ignores_names_and_nothing_else(void **state) {
+  Fixture *f = *state;
+  const char *text = "@t = constant i8 1\ndefine i8 @helper() {\n %v = load i8, ptr @t\n ret i8 %v\n}\n"
+                     "define i8 @src(i8 %x) {\n ret i8 %x\n}\n"
+                     "define i8 @tgt(i8 %x) {\n %h = call i8 @helper()\n %r = mul i8 %x, %h\n ret i8 %r\n}\n";
+  static const struct {
+    const char *old, *by;
+    bool matters;
+  } EDITS[] = {{"@helper", "@other", false},
+               {"%x", "%y", false},
+               {"i8 1", "i8 2", true},
+               {"mul i8", "mul nsw i8", true},
+               {"@tgt(i8 %x", "@tgt(i8 range(i8 0, 5) %x", true}};
+  const Claim claim = claim_of(f, text);
+  for (size_t i = 0; i < COUNT(EDITS); i++) {
+    const Claim edited = claim_of(f, replaced(&f->arena, text, EDITS[i].old, EDITS[i].by));
+    assert_int_equal(!string_equal(prove_key(&f->arena, &claim).hex, prove_key(&f->arena, &edited).hex),
+                     EDITS[i].matters);
+  }
+  const Claim swapped = {.module = claim.module, .host = "tgt", .device = "src"};
+  assert_string_not_equal(prove_key(&f->arena, &claim).hex, prove_key(&f->arena, &swapped).hex);
+}
+
+static void calls_are_evaluated(void **state) {
+  Fixture *f = *state;
+  const Claim claim = claim_of(f, "declare void @foible.throw.DomainError() noreturn\n"
+                                  "define i8 @src(i8 %x) {\n switch i8 %x, label %d [i8 1, label %t\n i8 2, label %l]\n"
+                                  "t:\n call void @foible.throw.DomainError()\n unreachable\nl:\n br label %l\n"
+                                  "d:\n %r = udiv i8 100, %x\n ret i8 %r\n}\n");
+  const Evaluation *calls = evaluate_calls(&f->job, claim.module, "src", (Uint128[]){7, 1, 0, 2}, 4);
+  for (size_t i = 0; i < 4; i++)
+    assert_int_equal(calls[i].kind, EVALUATION_RETURNS + i);
+  assert_int_equal(calls[0].results[0], 14);
+  assert_string_equal(calls[1].text, "DomainError");
+  assert_string_equal(calls[2].text, "divides by zero");
+}
+
+static void numbers_read_back(void **state) {
+  Fixture *f = *state;
+  static const struct {
+    NumberFormat format;
+    const char *decimal, *bits;
+  } NUMBERS[] = {{{32, true, false}, "0.1", "0x3dcccccd"},
+                 {{64, true, false}, "-0.0", "0x8000000000000000"},
+                 {{16, true, false}, "65504.0", "0x7bff"},
+                 {{16, true, false}, "6e-08", "0x0001"},
+                 {{8, false, false}, "-128", "0x80"},
+                 {{1, false, false}, "true", "0x1"},
+                 {{128, false, true}, "340282366920938463463374607431768211455", "0xffffffffffffffffffffffffffffffff"}};
+  Uint128 bits = 0;
+  for (size_t i = 0; i < COUNT(NUMBERS); i++) {
+    assert_true(evaluate_parse(NUMBERS[i].format, NUMBERS[i].decimal, &bits));
+    assert_string_equal(evaluate_hexadecimal(&f->arena, NUMBERS[i].format, bits), NUMBERS[i].bits);
+    assert_true(evaluate_parse(NUMBERS[i].format, NUMBERS[i].bits, &bits));
+    assert_string_equal(evaluate_decimal(&f->arena, NUMBERS[i].format, bits), NUMBERS[i].decimal);
+  }
+  assert_false(evaluate_parse((NumberFormat){.width = 8}, "128", &bits));
+  assert_false(evaluate_parse((NumberFormat){.width = 32, .is_float = true}, "1.5x", &bits));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      PROVE_TEST(each_rule_decides_its_pairs), PROVE_TEST(an_ulp_claim_reports_its_worst_input),
+      PROVE_TEST(a_key_ignores_names_and_nothing_else), PROVE_TEST(calls_are_evaluated), PROVE_TEST(numbers_read_back)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
