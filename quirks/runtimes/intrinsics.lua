@@ -7,12 +7,11 @@ local q = require("foible")
 local f16, f32 = q.f16, q.f32
 local portable, spirv = { backend = { "spirv", "metal" } }, { backend = "spirv" }
 
----@type fun(name: string, sig: foible.Signature, when: table, device: function)
-local intrinsic = q.macro("intrinsic", function(name, sig, when, device)
-  q.override(
-    "llvm_" .. name:gsub("%.", "_"),
-    { instruction = "llvm." .. name, sig = sig, when = when, device = device }
-  )
+---A lowered name has only the parameters' types, so `suffix` tells conversions apart.
+---@type fun(name: string, sig: foible.Signature, when: table, device: function, suffix?: string)
+local intrinsic = q.macro("intrinsic", function(name, sig, when, device, suffix)
+  local own = "llvm_" .. name:gsub("%.", "_") .. (suffix or "")
+  q.override(own, { instruction = "llvm." .. name, sig = sig, when = when, device = device })
 end)
 
 ---Swaps neighbouring runs of `run` bits, then runs of twice that, and so on.
@@ -43,7 +42,7 @@ for _, T in ipairs(bits.integers) do
     end
     intrinsic("fpto" .. letter .. "i.sat", q.fn({ f16 }, T), spirv, function(x)
       return T(f32(x))
-    end)
+    end, "_to_" .. T.name)
   end
 end
 
