@@ -138,7 +138,9 @@ static bool is_countable(Trial *trial) {
 /* Inputs on which a side makes a choice are few as a rule, NaNs and zeros, and then easy for the solver. */
 static void sweep(Trial *trial) {
   const Question *question = question_of(trial);
-  Term *wanted = trial_is_provable(trial) ? question->fails : question->judgement.differs;
+  /* An input that cannot be run ends the sweep, or it would be counted as tested. */
+  const Judgement *judgement = &question->judgement;
+  Term *wanted = trial_is_provable(trial) ? question->fails : term_or(judgement->differs, judgement->unsure);
   Bits *variables = NEW_ARRAY(trial->arena, Bits, question->world.terms->variables);
   if (trial_is_provable(trial) && solver_search(trial, term_and(wanted, question->chooses), variables) != ANSWER_NONE)
     wanted = term_or(wanted, question->chooses);
