@@ -12,6 +12,9 @@ struct Blaster {
   bool abstracts;
   VEC(Word) words; /* by id */
   TermList uses;   /* of functions */
+  TermList variables;
+  const Term *last; /* the goal last asked about */
+  Literal last_literal;
 };
 
 Blaster *blast_start(Arena *arena, bool abstracts) {
@@ -161,8 +164,7 @@ static Literal bit_of(const Blaster *b, const Term *term, unsigned i) {
   Word y = word_of(b, term->in[1]);
   const unsigned from = term->prim.from;
   switch (term->prim.op) {
-  case P_CONSTANT:
-    return term->ones >> i & 1 ? GATE_TRUE : GATE_FALSE;
+
   case P_NOT:
     return -x[i];
   case P_AND:
@@ -216,9 +218,13 @@ static void blast(Blaster *b, Term *term) {
   Word word = is_function(b, term) ? NULL : arithmetic(b, term);
   Literal *bits = filled(b, term_width(term), GATE_FALSE);
   for (unsigned i = 0; i < term_width(term); i++)
-    if (!(term->zeros >> i & 1))
+    if (term->ones >> i & 1)
+      bits[i] = GATE_TRUE;
+    else if (!(term->zeros >> i & 1))
       bits[i] = word ? word[i] : bit_of(b, term, i);
   b->words.items[term->id] = bits;
+  if (term->prim.op == P_VARIABLE)
+    PUSH(b->arena, b->variables, term);
   if (!is_function(b, term))
     return;
   EACH (other, b->uses)
@@ -226,21 +232,33 @@ static void blast(Blaster *b, Term *term) {
   PUSH(b->arena, b->uses, term);
 }
 
-Answer blast_search(Blaster *b, Term *goal, Bits *variables) {
+static Literal literal_of(Blaster *b, Term *condition) {
+  if (condition == b->last)
+    return b->last_literal;
   Arena scratch = arena_make(b->arena->heap);
-  goal = abstract_arithmetic(&scratch, term_without_floats(&scratch, goal, b->abstracts), b->abstracts);
-  while (b->words.count <= goal->id)
+  Term *plain = abstract_arithmetic(&scratch, term_without_floats(&scratch, condition, b->abstracts), b->abstracts);
+  while (b->words.count <= plain->id)
     PUSH(b->arena, b->words, NULL);
-  const TermList terms = term_closure(&scratch, &goal, 1);
+  const TermList terms = term_closure(&scratch, &plain, 1);
   EACH (term, terms)
     if (!word_of(b, *term))
       blast(b, *term);
-  const int result = gate_solve(b->gates, *word_of(b, goal), variables != NULL);
-  EACH (term, terms)
-    for (unsigned i = 0; result > 0 && variables && (*term)->prim.op == P_VARIABLE && i < term_width(*term); i++)
-      variables[(*term)->prim.detail] |= (Bits)gate_value(b->gates, word_of(b, *term)[i]) << i;
   arena_free(&scratch);
-  if (!result)
-    return ANSWER_UNKNOWN;
-  return result > 0 ? ANSWER_FOUND : ANSWER_NONE;
+  return *word_of(b, plain);
+}
+
+bool blast_is_possible(Blaster *b, Term *goal, Term *condition) {
+  b->last_literal = literal_of(b, goal);
+  b->last = goal;
+  return gate_solve(b->gates, gate_and(b->gates, b->last_literal, literal_of(b, condition)), false) >= 0;
+}
+
+Answer blast_search(Blaster *b, Term *goal, Bits *variables) {
+  const int result = gate_solve(b->gates, literal_of(b, goal), true);
+  if (result <= 0)
+    return result ? ANSWER_NONE : ANSWER_UNKNOWN;
+  EACH (variable, b->variables)
+    for (unsigned i = 0; i < term_width(*variable); i++)
+      variables[(*variable)->prim.detail] |= (Bits)gate_value(b->gates, word_of(b, *variable)[i]) << i;
+  return ANSWER_FOUND;
 }

@@ -6,9 +6,11 @@
 
 typedef struct Blaster Blaster;
 
-/* If it `abstracts`, products and quotients are functions of which only a few facts are known. Only for a child. */
+/* If it `abstracts`, products and quotients are functions of which only a few facts are known.  */
 Blaster *blast_start(Arena *arena, bool abstracts);
-/* Asks whether `goal` can hold. With no `variables` to fill in, it may be asked again about terms of the same owner. */
+/* Whether both can hold, or the solver gave up. It may be asked again, about terms of the same owner. */
+bool blast_is_possible(Blaster *blaster, Term *goal, Term *condition);
+/* The last question. */
 Answer blast_search(Blaster *blaster, Term *goal, Bits *variables);
 
 /* ---- abstract.c ---- */

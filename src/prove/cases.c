@@ -64,8 +64,7 @@ static bool never_holds(Splitter *splitter, Term *goal, Term *taken) {
   Term *split = split_of(&arena, goal);
   goal = split ? goal : by_polynomials(&arena, goal);
   arena_free(&arena);
-  return term_is(goal, 0) ||
-         blast_search(splitter->blaster, split ? taken : term_and(taken, goal), NULL) == ANSWER_NONE ||
+  return term_is(goal, 0) || !blast_is_possible(splitter->blaster, taken, split ? taken : goal) ||
          (split && in_no_case(splitter, goal, taken, split));
 }
 

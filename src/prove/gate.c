@@ -56,9 +56,12 @@ static Literal make(Gates *gates, Kind kind, Literal a, Literal b, Literal c) {
 
 Literal gate_input(Gates *gates) { return make(gates, INPUT, 0, 0, 0); }
 
+static void release(void *solver) { ccadical_release(solver); }
+
 Gates *gate_start(Arena *arena) {
   Gates *gates = NEW(arena, Gates);
   *gates = (Gates){arena, ccadical_init(), .numbered = 0};
+  arena_defer(arena, release, gates->solver);
   ccadical_set_option(gates->solver, "quiet", 1);
   /* Most questions have no solution, and the search that suits those is all that is wanted. */
   ccadical_set_option(gates->solver, "stabilize", 0);

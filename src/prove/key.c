@@ -112,6 +112,40 @@ static bool is_closed(Arena *arena, LLVMModuleRef module) {
   return true;
 }
 
+static bool same_step(const Step *a, const Step *b) {
+  return a->kind == b->kind && a->variant == b->variant && a->size == b->size && a->out == b->out &&
+         memcmp(a->in, b->in, sizeof a->in) == 0 && a->prim.op == b->prim.op && a->prim.detail == b->prim.detail &&
+         a->kind != STEP_STORE;
+}
+
+static bool same_block(const FlowBlock *a, const FlowBlock *b) {
+  bool same = a->steps.count == b->steps.count && a->condition == b->condition && a->successors == b->successors;
+  for (size_t i = 0; same && i < a->successors; i++)
+    same = a->next[i] == b->next[i];
+  for (size_t i = 0; same && i < a->steps.count; i++)
+    same = same_step(&a->steps.items[i], &b->steps.items[i]);
+  return same;
+}
+
+/* Flows are equal where the sides differ only in what they throw, and then their loops need no bound. A flow does not
+ * say all about `undef`, so none may come out in a result or a store. */
+static bool same_flows(const Model *model) {
+  const Flow *a = model->flows[SIDE_HOST];
+  const Flow *b = model->flows[SIDE_DEVICE];
+  bool same = a && a->has_loops && !a->unmodelled && !a->inexact && !b->inexact &&
+              a->registers.count == b->registers.count && memcmp(a->noalias, b->noalias, model->params.count) == 0;
+  for (size_t i = 0; same && i < a->registers.count; i++) {
+    const RegisterInfo x = a->registers.items[i];
+    const RegisterInfo y = b->registers.items[i];
+    same = x.width == y.width && x.is_constant == y.is_constant && x.value == y.value;
+  }
+  for (size_t i = 0; same && i < a->results.count; i++)
+    same = a->registers.items[a->results.items[i].undef].is_constant;
+  for (size_t i = 0; same && i < a->blocks.count; i++)
+    same = same_block(&a->blocks.items[i], &b->blocks.items[i]);
+  return same;
+}
+
 static bool may_be_identical(Trial *trial) {
   const Flow *host = trial->model.flows[SIDE_HOST];
   return !trial->claim->unprovable && (!host || host->blocks.count == trial->model.flows[SIDE_DEVICE]->blocks.count);
@@ -120,9 +154,9 @@ static bool may_be_identical(Trial *trial) {
 static void compare_texts(Trial *trial) {
   const Claim *claim = trial->claim;
   Arena *arena = trial->arena;
-  if (string_equal(canonical_text(arena, claim->module, &claim->host, 1),
-                   canonical_text(arena, claim->module, &claim->device, 1)) &&
-      is_closed(arena, extract_functions(arena, claim->module, &claim->host, 1)))
+  if (same_flows(&trial->model) || (string_equal(canonical_text(arena, claim->module, &claim->host, 1),
+                                                 canonical_text(arena, claim->module, &claim->device, 1)) &&
+                                    is_closed(arena, extract_functions(arena, claim->module, &claim->host, 1))))
     trial->verdict.kind = VERDICT_PROVED;
 }
 

@@ -51,7 +51,7 @@ typedef struct {
 } Method;
 
 extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_ENUMERATION, METHOD_REWRITING, METHOD_SOLVER,
-    METHOD_WORDS, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP,
+    METHOD_SCALE, METHOD_WORDS, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP,
     METHOD_COMPILED_SAMPLING;
 /* In the order in which they start. Ends with NULL. */
 extern const Method *const PROVE_METHODS[];
@@ -119,11 +119,12 @@ bool question_pursue(Trial *trial, Search search);
 /* Whether the question has one of these primitives. The list ends with P_CONSTANT. */
 bool question_uses(Trial *trial, const Prim *prims);
 
-/* ---- solver.c and integer.c ---- */
+/* ---- solver.c, scale.c and integer.c ---- */
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables);
 Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables);
 Answer solver_search_words(Trial *trial, Term *goal, Bits *variables);
+Answer scale_search(Trial *trial, Term *goal, Bits *variables);
 Answer integer_search(Trial *trial, Term *goal, Bits *variables);
 
 #endif

@@ -208,7 +208,8 @@ static void run_loop(Unroller *u, size_t head) {
     arrival = gather(u, head);
     if (!arrival.path)
       return;
-    Term *same = term_bool(u->world->terms, before.path && effects == count_effects(u->summary));
+    Term *same =
+        before.path && effects == count_effects(u->summary) ? before.path->whole : term_bool(u->world->terms, false);
     for (size_t i = 0; pass >= u->bounds[head] && !term_is(same, 0) && i < block->live.count; i++)
       same = term_and(same, term_eq(before.values[i], arrival.values[i]));
     if (pass >= u->bounds[head]) {

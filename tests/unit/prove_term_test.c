@@ -257,9 +257,11 @@ static Term *pinned(Forest *forest, size_t point) {
 }
 
 static const char *check_solvers(Trial *trial, Forest *forest) {
-  static const Search SEARCHES[] = {solver_search_words, solver_search, solver_search_abstractly, integer_search};
+  static const Search SEARCHES[] = {solver_search_words, solver_search, solver_search_abstractly, scale_search,
+                                    integer_search};
   static const char *const PROBLEMS[] = {"Z3 denies a value", "the SAT solver denies a value",
-                                         "the abstraction denies a value", "the integer encoding denies a value"};
+                                         "the abstraction denies a value", "the cases deny a value",
+                                         "the integer encoding denies a value"};
   Bits variables[VARIABLES] = {0};
 
   Term *values = agree_at(forest, 0, VARIABLES, forest->count);

@@ -1,0 +1,79 @@
+/* The method that takes the sizes of a value one at a time. Rounding and conversions are mostly shifts by an amount
+ * that depends on a float's exponent or an integer's length. With that fixed they are wires, and each case is easy. */
+#include "prove/blast.h"
+
+enum { BELOW_ONE = 3, ABOVE_ONE = 66 };
+
+typedef struct {
+  Term *value; /* NULL if there is nothing to go by */
+  bool is_float;
+  size_t count;
+} Scale;
+
+/* The bits that a value has in one case: its sign, and its exponent or its leading digit. */
+static Bits fixed_bits(Scale scale, size_t index, Bits *mask) {
+  const unsigned width = term_width(scale.value);
+  if (scale.is_float) {
+    *mask = bits_sign(width) | real_infinity(width);
+    return (real_bits(1, width) + (((Bits)index / 2 - BELOW_ONE) << real_fraction_bits(width))) |
+           (index % 2 ? bits_sign(width) : 0);
+  }
+  const unsigned place = (unsigned)(index % width);
+  *mask = bits_mask(width) & ~bits_mask(place);
+  return ((Bits)1 << place ^ (index < width ? 0 : *mask)) & *mask;
+}
+
+static Scale scale_at(const Term *term, size_t reach) {
+  const Prim op = term->prim.op;
+  const size_t width = term->prim.from;
+  Term *value = term->in[0];
+  if (op == P_SITOFP || op == P_UITOFP || op == P_CTLZ)
+    return (Scale){value, false, op == P_SITOFP ? 2 * width : width};
+  if (width == 16 || (op != P_FROUND && op != P_FTOSI && op != P_FTOUI && op != P_FADD && op != P_FSUB))
+    return (Scale){0};
+  return (Scale){value->prim.op == P_FABS ? value->in[0] : value, true, 2 * (BELOW_ONE + reach)};
+}
+
+/* Goes by the first operand of such an operation that is a variable, or else the widest. */
+static Scale scale_of(Arena *arena, Term *goal) {
+  const TermList terms = term_closure(arena, &goal, 1);
+  size_t reach = ABOVE_ONE;
+  EACH (term, terms)
+    reach = term_width(*term) == WIDEST ? WIDEST : reach;
+  Scale best = {0};
+  EACH (term, terms) {
+    const Scale scale = scale_at(*term, reach);
+    if (scale.value && scale.value->prim.op == P_VARIABLE)
+      return scale;
+    if (scale.value && (!best.value || term_width(scale.value) > term_width(best.value)))
+      best = scale;
+  }
+  return best;
+}
+
+Answer scale_search(Trial *trial, Term *goal, Bits *variables) {
+  const Scale scale = scale_of(trial->arena, goal);
+  Term *rest = goal;
+  for (size_t i = 0; i < scale.count; i++) {
+    Bits mask = 0;
+    Term *fixed = term_like(scale.value, fixed_bits(scale, i, &mask));
+    Term *taken = term_eq(term_and(scale.value, term_like(fixed, mask)), fixed);
+    Term *narrowed = term_or(term_and(scale.value, term_like(fixed, ~mask)), fixed);
+    Arena scratch = arena_make(trial->arena->heap);
+    const Answer answer = blast_search(blast_start(&scratch, false),
+                                       term_and(taken, term_replace(goal, scale.value, narrowed)), variables);
+    arena_free(&scratch);
+    if (answer != ANSWER_NONE)
+      return answer;
+    rest = term_unless(rest, taken);
+  }
+  return solver_search(trial, rest, variables);
+}
+
+static bool has_scale(Trial *trial) {
+  return trial_is_provable(trial) && scale_of(trial->arena, question_of(trial)->fails).count;
+}
+
+static void solve(Trial *trial) { question_pursue(trial, scale_search); }
+
+const Method METHOD_SCALE = {"cases", has_scale, solve, .delay = 0.01, .share = 3};
