@@ -83,7 +83,8 @@ static void enter_function(Walk *walk, LLVMValueRef function) {
   LLVMBuilderRef builder = walk->device->builder;
   Values *callees = &walk_symbol(walk, function)->callees;
   PUSH(walk->arena, walk->functions, function);
-  table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
+  if (walk->overlays_instructions)
+    table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
   retarget_function(walk, function);
   if (catch_remove_invokes(walk, function) || walk->julia)
     edit_prune(&walk->scratch, builder, function);
@@ -106,6 +107,15 @@ typedef struct {
 
 typedef VEC(Visit) Visits;
 
+/* Whether the reference may be more than a direct call. Asking the function would mean a look at all its uses. */
+static bool names_address(const Reference *reference) {
+  LLVMValueRef call = reference->instruction;
+  bool named = !call || module_callee(call) != reference->symbol;
+  for (unsigned i = 0; !named && i < LLVMGetNumArgOperands(call); i++)
+    named = edit_base(LLVMGetOperand(call, i)) == reference->symbol;
+  return named;
+}
+
 static void enter(Walk *walk, LLVMValueRef value, Visits *stack) {
   const bool own = walk_symbol(walk, value)->from_module;
   if (LLVMIsAGlobalVariable(value))
@@ -117,7 +127,7 @@ static void enter(Walk *walk, LLVMValueRef value, Visits *stack) {
   for (size_t i = references.count; i-- > 0;) {
     LLVMValueRef target = references.items[i].symbol;
     if (own && LLVMIsAFunction(target) && match(walk, target)->replacement) {
-      if (!edit_address_taken(target))
+      if (!names_address(&references.items[i]) || !edit_address_taken(target))
         continue;
       target = make_stand_in(walk, target);
     }
@@ -220,6 +230,8 @@ bool apply_module(Device *device, const ApplyRequest *request) {
     return false;
   walk_tell(walk, (ApplyEvent){.step = APPLY_LOADED});
   walk->matcher = match_begin(job, device->backend, device->lowering, device->selection->winners);
+  EACH (quirk, device->selection->winners)
+    walk->overlays_instructions |= (*quirk)->instruction && (*quirk)->layer == LAYER_USER;
   Visits stack = {0};
   EACH (entry, device->entries) {
     LLVMValueRef function = device_function(device, entry);

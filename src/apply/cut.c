@@ -2,8 +2,6 @@
  * nothing but a throw can follow are `doomed`, and slice.c cuts them down. */
 #include "apply/walk.h"
 
-#include <stdlib.h>
-
 LLVMValueRef cut_only_marker(LLVMValueRef function) {
   enum { MOST_STEPS = 64 };
   LLVMValueRef at = edit_first(function);
@@ -18,17 +16,13 @@ LLVMValueRef cut_only_marker(LLVMValueRef function) {
 }
 
 LLVMValueRef cut_build_marker(Walk *walk, Site site) {
-  LLVMValueRef marker = throw_build(&walk->scratch, walk->device->builder, &site.throw);
-  edit_set_string(marker, THROW_MARK, arena_printf(&walk->scratch, "%zu", walk->sites.count));
-  PUSH(walk->arena, walk->sites, arena_copy(walk->arena, &site, sizeof site));
-  return marker;
+  return device_build_marker(walk->device, arena_copy(walk->arena, &site, sizeof site));
 }
 
 Site cut_site_of(Walk *walk, LLVMValueRef marker) {
-  const char *mark = edit_get_string(&walk->scratch, marker, THROW_MARK);
-  const size_t index = mark ? strtoul(mark, NULL, 10) : SIZE_MAX;
-  if (index < walk->sites.count)
-    return *walk->sites.items[index];
+  const Throw *marked = device_marked_throw(walk->device, marker);
+  if (marked)
+    return *(const Site *)marked;
   Site site = {.settled_type = true, .settled_reason = true};
   throw_read(walk->arena, marker, &site.throw);
   return site;

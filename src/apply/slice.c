@@ -219,9 +219,8 @@ static bool has_effect(Slice *s, LLVMValueRef at) {
   return !walk_symbol(s->walk, callee)->from_module || !walk_symbol(s->walk, callee)->left;
 }
 
-/* Markers are the same site if they have the same mark. */
-static bool same_site(Slice *s, LLVMValueRef a, LLVMValueRef b) {
-  return a == b || string_equal(edit_get_string(s->arena, a, THROW_MARK), edit_get_string(s->arena, b, THROW_MARK));
+static bool same_site(const Slice *s, LLVMValueRef a, LLVMValueRef b) {
+  return device_marked_throw(s->walk->device, a) == device_marked_throw(s->walk->device, b);
 }
 
 /* Values of `sole`: the marker that a block comes to with no effect on the way, or MIXED. None yet means either. */

@@ -5,7 +5,7 @@
 #include "apply/apply.h"
 #include "apply/match.h"
 
-/* One throw of the module. Its markers carry its index as their THROW_MARK. */
+/* One throw of the module. Its markers lead to `throw`, which is therefore first. */
 typedef struct {
   Throw throw;
   bool settled_type, settled_reason; /* nothing that a caller shows can improve on them */
@@ -32,11 +32,10 @@ typedef struct {
   Arena scratch; /* for one function at a time */
   Matcher *matcher;
   Table symbols;
-  Values functions; /* of the module, in the order in which they were reached */
-  Values variables; /* that were reached */
-  VEC(Site *) sites;
+  Values functions;     /* of the module, in the order in which they were reached */
+  Values variables;     /* that were reached */
   Table thrown_objects; /* in the function at hand: the marker for each value that was a throw's first argument */
-  bool julia, catches;
+  bool julia, catches, overlays_instructions;
 } Walk;
 
 Symbol *walk_symbol(Walk *walk, LLVMValueRef value);

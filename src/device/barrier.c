@@ -43,8 +43,9 @@ static LLVMValueRef barrier_ahead(Arena *arena, LLVMValueRef at, const ValueSet 
 static void report(Device *device, const Table *reach, LLVMValueRef at, LLVMValueRef barrier) {
   Arena *arena = device->job->arena;
   Diags *diags = device->job->diags;
-  Throw site = {0};
-  const char *what = throw_read(arena, at, &site)
+  const Throw *marked = throw_is_marker(at) ? device_marked_throw(device, at) : NULL;
+  Throw site = marked ? *marked : (Throw){0};
+  const char *what = marked || throw_read(arena, at, &site)
                          ? arena_printf(arena, "a throw of %s", site.type)
                          : arena_printf(arena, "a throw in `%s`", origin_name(arena, module_callee(at)));
   Diagnostic *error = diag_error(diags, "barrier", site.place.file ? site.place : origin_place(arena, at),

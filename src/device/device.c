@@ -60,7 +60,8 @@ Device *device_open(Job *job, const Program *program, const foible_target *targe
 }
 
 bool device_is_native(const Device *device, const char *triple) {
-  return strncmp(triple, device->triple, strcspn(device->triple, "-") + 1) == 0 ||
+  const size_t length = strcspn(device->triple, "-");
+  return (strcspn(triple, "-") == length && !strncmp(triple, device->triple, length)) ||
          strings_match(device->backend->accepts, triple);
 }
 
@@ -107,6 +108,26 @@ bool device_run_passes(Device *device, const char *pipeline) {
     diag_error(device->job->diags, "unsupported", device->backend->place, "LLVM cannot run the passes of `%s`: %s",
                device->backend->name, LLVMGetErrorMessage(error));
   return !error;
+}
+
+LLVMValueRef device_build_marker(Device *device, const Throw *throw) {
+  LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(device->context), device->throws.count, false);
+  LLVMValueRef marker = LLVMGetNamedFunction(device->module, THROW_PREFIX);
+  if (!marker) {
+    LLVMTypeRef word = LLVMTypeOf(index);
+    marker = LLVMAddFunction(device->module, THROW_PREFIX,
+                             LLVMFunctionType(LLVMVoidTypeInContext(device->context), &word, 1, false));
+    module_add_attribute(marker, MODULE_FUNCTION_INDEX, "noreturn");
+  }
+  PUSH(device->job->arena, device->throws, throw);
+  return edit_call(device->builder, marker, (Values){&index, 1, 0});
+}
+
+const Throw *device_marked_throw(const Device *device, LLVMValueRef marker) {
+  LLVMValueRef index = LLVMGetNumArgOperands(marker) ? LLVMIsAConstantInt(LLVMGetOperand(marker, 0)) : NULL;
+  return index && LLVMConstIntGetZExtValue(index) < device->throws.count
+             ? device->throws.items[LLVMConstIntGetZExtValue(index)]
+             : NULL;
 }
 
 ValueSet device_throwers(const Device *device) {
@@ -223,6 +244,19 @@ static bool legalize(Device *device) {
   return true;
 }
 
+/* The markers and hooks that are no longer called. It costs far less than LLVM's pass. */
+static void remove_unused(Device *device) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    EACH_FUNCTION (function, device->module)
+      if (!LLVMGetFirstUse(function) &&
+          (LLVMIsDeclaration(function) || LLVMGetLinkage(function) == LLVMInternalLinkage)) {
+        changed |= !LLVMIsDeclaration(function);
+        LLVMDeleteFunction(function);
+      }
+  }
+}
+
 bool device_complete(Device *device) {
   const size_t errors = device->job->diags->errors;
   if (!define_runtime(device) || (!device->backend->hooks[HOOK_STOP] && !returning_propagate(device)))
@@ -235,8 +269,8 @@ bool device_complete(Device *device) {
       return false;
     legal_report(device, device->suspected, legal_scan(device));
     kernel_set_conventions(device);
-  } else if (!device_run_passes(device, "globaldce")) {
-    return false;
+  } else {
+    remove_unused(device);
   }
   air_describe(device);
   if (device->has_reader)

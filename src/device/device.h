@@ -58,7 +58,7 @@ typedef struct {
   /* For the caller to set. */
   VEC(Entry) entries;
   Values held;     /* functions that only the replacement of an instruction may come to call; external until then */
-  Table front_end; /* by name, the functions that came with the module */
+  Table front_end; /* by name, the module's own functions, where a user's quirk has an `instruction` */
   bool foreign;    /* the module was compiled for another machine, so address space 0 may point anywhere */
   bool linkable;   /* it may call what it does not define */
   bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
@@ -66,8 +66,11 @@ typedef struct {
   bool optimize;   /* machine code always is, as is a module that is legal only then */
   bool assembly;   /* device_emit gives the target's assembly, whatever the format */
 
+  /* A marker that takes an argument stands for the throw of that index here: attributes would cost much more. */
+  VEC(const Throw *) throws;
   VEC(foible_site) sites;
-  Quirks used; /* whose device sides are in the module */
+  Table site_at; /* by marker, between device_prepare and device_complete: its number */
+  Quirks used;   /* whose device sides are in the module */
   Table used_at;
   Verdicts verdicts; /* on those that have been validated */
   Table decided;     /* the Verdict of each */
@@ -103,6 +106,13 @@ static inline LLVMValueRef device_function(const Device *device, const Entry *en
 Values device_entry_functions(const Device *device);
 /* Runs a pipeline as `opt -passes` spells it. */
 bool device_run_passes(Device *device, const char *pipeline);
+/* Builds a marker for `throw`, which must last, but not its `unreachable`. */
+LLVMValueRef device_build_marker(Device *device, const Throw *throw);
+/* The throw that such a marker was built for; NULL for a marker of a script. */
+const Throw *device_marked_throw(const Device *device, LLVMValueRef marker);
+static inline foible_site *device_site_of(const Device *device, LLVMValueRef marker) {
+  return &device->sites.items[(uintptr_t)table_get_at(&device->site_at, marker) - 1];
+}
 /* The functions that hold a throw marker. */
 ValueSet device_throwers(const Device *device);
 /* Drops what functions and their calls promise about memory and returning, for when their bodies gain effects. */

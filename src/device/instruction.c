@@ -165,7 +165,7 @@ bool instruction_replace_all(Device *device, bool late) {
   /* Functions are added at the end as the loop goes, and are visited too. */
   for (LLVMValueRef function = LLVMGetFirstFunction(device->module); function && r.all.count;
        function = LLVMGetNextFunction(function)) {
-    const bool lowered = late || !table_get(&device->front_end, module_name_of(function));
+    const bool lowered = late || !device->front_end.count || !table_get(&device->front_end, module_name_of(function));
     EACH_INSTRUCTION (instruction, function) {
       const char *name = name_of(instruction);
       const Candidate *best = name ? choose(&r, instruction, *candidates_for(&r, instruction, name), lowered) : NULL;

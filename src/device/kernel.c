@@ -234,13 +234,20 @@ void kernel_set_conventions(Device *device) {
   if (!device_has_grid(device))
     return;
   const unsigned convention = target_convention(device->backend->convention);
-  EACH_FUNCTION (function, device->module) {
-    if (!target_is_kernel(function) && !LLVMGetIntrinsicID(function))
+  /* The calls of a module that has only C's convention agree with it already. */
+  bool needed = convention != LLVMCCallConv || device->foreign;
+  EACH_FUNCTION (function, device->module)
+    if (!target_is_kernel(function) && !LLVMGetIntrinsicID(function) &&
+        LLVMGetFunctionCallConv(function) != convention) {
       LLVMSetFunctionCallConv(function, convention);
+      needed = true;
+    }
+  if (!needed)
+    return;
+  EACH_FUNCTION (function, device->module)
     EACH_INSTRUCTION (call, function)
       if (LLVMIsACallInst(call) && !LLVMIsAIntrinsicInst(call) && !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
         LLVMSetInstructionCallConv(call, convention);
-  }
 }
 
 /* The index is kept in a thread-local variable, and only if a hook asks for it. */

@@ -174,6 +174,8 @@ static void add_lack(Scan *scan, LLVMValueRef user, const char *what, bool type)
 }
 
 static void scan_instruction(Scan *scan, LLVMValueRef instruction) {
+  if (LLVMIsABranchInst(instruction) || LLVMIsAUnreachableInst(instruction))
+    return;
   Device *device = scan->device;
   const char *construct = construct_of(device, instruction), *type = type_missing_from(device, instruction);
   if (construct && rejects(device, construct))

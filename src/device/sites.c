@@ -6,22 +6,26 @@
 #include "script/script.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdlib.h>
 
 enum { MOST_SITES = (1 << 24) - 1 };
 enum { PARAM_MAILBOX, PARAM_SITE, PARAM_CODE, PARAM_TYPE, PARAM_REASON, PARAM_COUNT };
 
-/* Equal throws of scripts share a number. Those of a module carry a mark that only their copies share. */
-static void number_site(Device *device, Table *numbers, LLVMValueRef marker, Throw *site) {
+/* Equal throws of scripts share a number; one of a module shares it only with its own copies at the same place. */
+static void number_site(Device *device, Table *numbers, Text *key, LLVMValueRef marker) {
   Arena *arena = device->job->arena;
-  const char *mark = edit_get_string(arena, marker, THROW_MARK);
-  if (mark && (!site->place.file || origin_is_system(site->place.file)) && origin_place(arena, marker).file)
+  const Throw *marked = device_marked_throw(device, marker);
+  Throw read = marked ? *marked : (Throw){0}, *site = &read;
+  if (!marked)
+    throw_read(arena, marker, site);
+  else if ((!site->place.file || origin_is_system(site->place.file)) && origin_place(arena, marker).file)
     site->place = origin_place(arena, marker);
-  Text key = {.arena = arena};
-  wire_put_list(&key, (const char *[]){site->type, site->reason ? site->reason : "", site->quirk ? site->quirk : "",
-                                       mark ? mark : "", NULL});
-  place_put(&key, site->place);
-  void **number = table_slot(arena, numbers, text_bytes(&key));
+  key->size = 0;
+  wire_put(key, (uintptr_t)marked);
+  if (!marked)
+    wire_put_list(key,
+                  (const char *[]){site->type, site->reason ? site->reason : "", site->quirk ? site->quirk : "", NULL});
+  place_put(key, site->place);
+  void **number = table_slot(arena, numbers, text_bytes(key));
   if (!*number) {
     const Protocol *protocol = device->protocol;
     const int64_t code = protocol_code(device->program, protocol, site->type);
@@ -36,21 +40,20 @@ static void number_site(Device *device, Table *numbers, LLVMValueRef marker, Thr
     made.keeps = protocol_keeps(protocol, &made);
     protocol_check_site(device->job->diags, device->program, protocol, &made);
     PUSH(arena, device->sites, made);
-    *number = arena_printf(arena, "%zu", device->sites.count);
+    *number = (void *)device->sites.count;
   }
-  edit_set_string(marker, "foible-site", *number);
+  table_put_at(arena, &device->site_at, marker, *number);
 }
 
 void sites_number(Device *device) {
   Table numbers = {0};
-  const ValueSet throwers = device_throwers(device);
+  Text key = {.arena = device->job->arena};
   EACH_FUNCTION (function, device->module)
-    if (graph_has(&throwers, function))
-      EACH_INSTRUCTION (instruction, function) {
-        Throw site;
-        if (throw_read(device->job->arena, instruction, &site))
-          number_site(device, &numbers, instruction, &site);
-      }
+    EACH_BLOCK (block, function) {
+      LLVMValueRef marker = LLVMGetPreviousInstruction(LLVMGetLastInstruction(block));
+      if (marker && throw_is_marker(marker))
+        number_site(device, &numbers, &key, marker);
+    }
   if (device->sites.count > MOST_SITES)
     diag_error(device->job->diags, "limit", (Place){0}, "a module can have at most %d throw sites", MOST_SITES);
 }
@@ -249,11 +252,11 @@ bool sites_define_protocol(Device *device) {
   graph_add_callers(device->job->arena, &throwers);
   device_forget_effects(&throwers);
   for (size_t i = 0; i < holders; i++)
-    EACH_INSTRUCTION (marker, throwers.list.items[i]) {
-      if (!throw_is_marker(marker))
+    EACH_BLOCK (block, throwers.list.items[i]) {
+      LLVMValueRef marker = LLVMGetPreviousInstruction(LLVMGetLastInstruction(block));
+      if (!marker || !throw_is_marker(marker))
         continue;
-      const char *number = edit_get_string(device->job->arena, marker, "foible-site");
-      build_raise(device, &reporter, marker, &device->sites.items[strtoul(number, NULL, 10) - 1]);
+      build_raise(device, &reporter, marker, device_site_of(device, marker));
       if (device->backend->hooks[HOOK_STOP])
         LLVMInstructionEraseFromParent(marker);
     }

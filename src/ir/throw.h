@@ -10,8 +10,6 @@
 #define THROW_PREFIX "foible.throw."
 /* The reason of q.always_throws. */
 #define THROW_UNSPECIFIED "the host's function always throws"
-/* An attribute that tells apart a module's throws where all else about them is equal. */
-#define THROW_MARK "foible-mark"
 
 /* All but the type may be NULL. */
 typedef struct {

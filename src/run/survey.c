@@ -59,7 +59,7 @@ SiteList survey_sites(const Survey *survey, const Device *device, const Check *c
           graph_add(arena, &reached, module_callee(call));
         continue;
       }
-      foible_site *site = &device->sites.items[strtoul(edit_get_string(arena, call, "foible-site"), NULL, 10) - 1];
+      foible_site *site = device_site_of(device, call);
       /* A helper's throw has a site for each quirk that it was compiled into. */
       Text key = {.arena = arena};
       wire_put_list(&key, (const char *[]){site->type, site->reason, NULL});

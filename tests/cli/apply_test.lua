@@ -1,0 +1,185 @@
+-- Matching, folding and the errors of `apply` and `check --against`, on small modules; and the back ends' output.
+local t = require("harness")
+
+local function script(text)
+  return t.write("quirks.lua", 'local q = require("foible")\nlocal unary = q.fn({ q.i32 }, q.i32)\n' .. text)
+end
+
+local function compile(name, source, ...)
+  t.write(name, source)
+  t.exits(0, t.sh({ "clang-22", "-g", "-S", "-emit-llvm", name, "-o", "module.ll", ... }))
+end
+
+-- Gives the report; `code` is the exit code that it must come with.
+local function apply(code, backend, ...)
+  local report, result = t.json("apply", "module.ll", "-b", backend, "-o", "out.ll", ...)
+  t.exits(code, result)
+  return report
+end
+
+local function run(main)
+  t.write("main.c", "#include <stdio.h>\nextern unsigned long foible_exception;\nint main() {" .. main .. "}")
+  t.exits(0, t.sh("clang-22 -w -O2 -std=gnu89 main.c out.ll"))
+  return t.exits(0, t.sh("./a.out; true")).out
+end
+
+t.test("quirks match by symbol, pattern, demangled name and instruction", function()
+  compile(
+    "k.cpp",
+    [[extern "C" { int plain(int); int numbered_17(int); }
+    namespace ns { int scoped(int x) { return x; } }
+    int (*volatile pointer)(int) = plain;
+    extern "C" int k(int x) { return plain(x) + numbered_17(x) + ns::scoped(x) + pointer(x) + 100000 / x; }]]
+  )
+  script(
+    [[
+    for symbol, value in pairs({ plain = 1, ["numbered_*"] = 20, ["ns::scoped"] = 300 }) do
+      q.overlay("q" .. value, { symbol = symbol, sig = unary, device = function(_) return value end })
+    end
+    q.overlay("d", { instruction = "sdiv", sig = q.fn({ q.i32, q.i32 }, q.i32), device = function(x, y) return x // y * 2 end })]]
+  )
+  apply(0, "host", "quirks.lua")
+  t.equal("4322", run('printf("%d", k(50));'))
+end)
+
+t.test("a quirk that does not fit is stale, and two of equal rank are ambiguous", function()
+  compile("k.c", "float f(float); int ab(int); int k(int x) { return f(x) + ab(x); }")
+  script([[
+    for _, symbol in ipairs({ "f", "a*", "*b" }) do
+      q.overlay(symbol, { symbol = symbol, sig = unary, device = function(x) return x end })
+    end]])
+  local report = apply(1, "cuda", "quirks.lua")
+  t.contains(t.diagnostic(report, "stale", "`f`").detail, "(f32) -> f32")
+  t.diagnostic(report, "ambiguous", "`ab`")
+end)
+
+t.test("check --against finds dead quirks, and refutes a claim by the module's own body", function()
+  compile("k.c", "int twice(int x) { return x == 77 ? 0 : (int)(2u * x); }")
+  script([[
+    local function double(x) return x + x end
+    q.override("twice", { sig = unary, host = double, device = double })
+    q.overlay("twise", { sig = unary, device = double })]])
+  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--against", "module.ll")
+  t.exits(1, result)
+  t.contains(t.diagnostic(report, "inconsistent", "`twice`").detail, "77")
+  t.contains(t.diagnostic(report, "dead", "`twise`").help, "twice")
+end)
+
+t.test("only a proved override is folded", function()
+  compile(
+    "k.c",
+    "int proved(int), plain(int); int a() { return proved(proved(1000)); } int b() { return proved(0); }"
+      .. "int c() { return plain(1000); }"
+  )
+  script([[
+    local function device(x) return 7000000 // x end
+    q.override("proved", { sig = unary, host = device, device = device })
+    q.overlay("plain", { sig = unary, host = function(_) return 1 end, device = device })]])
+  local report = apply(0, "host", "quirks.lua")
+  t.lacks(t.read("out.ll"), "proved_i32")
+  t.contains(t.read("out.ll"), "plain_i32")
+  t.equal("DivideError", report.sites[1].type)
+  t.equal("1000 7000 0 1", run('printf("%d %d ", a(), c()); printf("%d ", b()); printf("%d", foible_exception != 0);'))
+end)
+
+t.test("all that a back end lacks is reported in one run, with its chain and a skeleton", function()
+  compile(
+    "k.c",
+    "int missing(int);\nstatic int inner(int x) {\n return missing(x) * 0.1; }\n"
+      .. "void k(long i, int *p) { p[i] = inner(p[i]); }"
+  )
+  t.write("out.ll", "kept")
+  local report = apply(1, "metal", "--each", "k")
+  local call = t.diagnostic(report, "unresolved", "`missing`")
+  t.equal({ 3, "in k -> inner", 4 }, { call.line, call.detail, call.notes[1].line })
+  t.contains(call.help, "sig = q.fn({ q.i32 }, q.i32)")
+  t.diagnostic(report, "unsupported", "f64")
+  t.equal("kept", t.read("out.ll"))
+end)
+
+t.test("a catch that would change the result is an error", function()
+  compile(
+    "k.cpp",
+    "static int f(int x) { if (x) throw 1; return 2; }\n"
+      .. 'extern "C" int k(int x) { try { return f(x); } catch (int) { return 3; } }'
+  )
+  t.equal(2, t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`").line)
+end)
+
+t.test("a throw before a barrier is reported where threads stop by returning", function()
+  local kernel = "void wait(void), abort(void); void k(long i, int *p) { %s if (p[i]) abort(); %s p[i] = 1; }"
+  script('q.device_function("wait", { sig = q.fn({}), device = function() q.barrier() end })')
+  compile("k.c", kernel:format("", "wait();"), "-w")
+  t.diagnostic(apply(1, "pocl", "quirks.lua", "--each", "k"), "barrier", "Abort")
+  apply(0, "cuda", "quirks.lua", "--each", "k")
+  compile("k.c", kernel:format("wait();", ""), "-w")
+  apply(0, "pocl", "quirks.lua", "--each", "k")
+end)
+
+t.test("a module that was compiled for the device keeps its kernels, and --link defines its calls", function()
+  compile("library.c", "int helper(int x) { return x + 1; } int unused(void) { return 0; }", "--target=nvptx64")
+  t.exits(0, t.sh("mv module.ll library.ll"))
+  compile(
+    "k.c",
+    "int helper(int); __attribute__((nvptx_kernel)) void k(int *p) { if (!*p) __builtin_trap(); *p = helper(*p); }",
+    "--target=nvptx64"
+  )
+  t.diagnostic(apply(1, "cuda"), "unresolved", "`helper`")
+  t.diagnostic(apply(1, "amdgpu"), "unsupported", "compiled for nvptx64")
+  t.equal(1, #apply(0, "cuda", "--link", "library.ll").sites)
+  t.lacks(t.read("out.ll"), "@unused")
+  t.equal({ "k" }, t.decode(t.read("out.ll.manifest.json")).kernels)
+end)
+
+t.test("a variable that start-up code sets is an error", function()
+  compile("k.cpp", 'int g(); static int v = g(); extern "C" int k() { return v; }')
+  t.diagnostic(apply(1, "cuda"), "unsupported", "start-up")
+end)
+
+t.test("a broken module gets a clear error", function()
+  compile("k.c", "int k(int x) { return x; }", "-c")
+  t.exits(0, t.sh("llvm-as-22 module.ll -o whole.bc"))
+  for content, message in pairs({
+    [t.read("whole.bc"):sub(1, 400)] = "cannot read this as LLVM bitcode",
+    ["\127ELF\0\0"] = "neither LLVM IR nor bitcode",
+    ["define void @k() {\n  frobnicate\n}"] = "cannot read this as LLVM IR",
+    ["define i32 @k() {\n  %a = add i32 %a, 1\n  ret i32 %a\n}"] = "verifier",
+  }) do
+    t.write("module.ll", content)
+    t.diagnostic(apply(1, "cuda"), "module", message)
+  end
+end)
+
+t.test("the library lowers for every back end", function()
+  t.need("ptxas")
+  for _, row in ipairs({
+    { "cuda", "out.ptx", "ptxas -arch sm_90 out.ptx -o /dev/null" },
+    { "amdgpu", "out.o", "ld.lld-22 -shared --no-undefined out.o -o /dev/null" },
+    { "opencl", "out.spv", "spirv-val out.spv" },
+    { "oneapi", "out.spv", "spirv-val out.spv" },
+    { "pocl", "out.spv", "spirv-val out.spv" },
+    { "metal", "out.bc", "llvm-dis-22 out.bc -o - | llvm-as-22 -o /dev/null" },
+    { "host", "out.o", "clang-22 -shared -Wl,--no-undefined out.o -lm" },
+  }) do
+    t.exits(0, t.foible("lower", "-b", row[1], "-o", row[2]))
+    t.exits(0, t.sh(row[3]))
+  end
+end)
+
+t.test("PTX has no fused, approximate or flushing instruction, and a throw survives -O2", function()
+  script([[
+    for _, T in ipairs(q.floats) do
+      q.overlay("f", { sig = q.fn({ T, T }, T), device = function(x, y)
+        if x < 0 then q.throw("DomainError", "negative") end
+        return q.sqrt(x * y + x) / y + q.rem(x, y)
+      end })
+    end]])
+  t.exits(0, t.foible("lower", "quirks.lua", "-b", "cuda", "-o", "out.ptx"))
+  for _, word in ipairs({ "fma.", ".approx", ".ftz", ".full", "mul.f32", "add.f32", "mul.f64" }) do
+    t.lacks(t.read("out.ptx"), word)
+  end
+  t.exits(0, t.foible("lower", "quirks.lua", "-b", "cuda", "-o", "out.ll"))
+  local optimized = t.exits(0, t.sh("opt-22 -O2 -S out.ll")).out
+  t.equal(3, select(2, optimized:gsub("call [^\n]*@foible_throw", "")), "throws")
+  t.lacks(optimized, "negative")
+end)
