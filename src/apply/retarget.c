@@ -4,6 +4,8 @@
 
 #include <llvm-c/Target.h>
 
+enum { WORD = 64 };
+
 /* A host may fuse this or not, and a device always would; unfused, the two give the same results. */
 static void split_multiply_add(LLVMBuilderRef builder, LLVMValueRef call) {
   edit_before(builder, call);
@@ -47,6 +49,7 @@ typedef struct {
   LLVMBuilderRef builder;
   Table differs; /* by type: itself if it does, and the table if not */
   Arena *arena;
+  bool lacks_wide; /* then an i128 in memory is only its bytes */
 } Layouts;
 
 /* Whether the two layouts give the type another size, or any part of it another offset. */
@@ -55,6 +58,7 @@ static bool differs(Layouts *l, LLVMTypeRef type) {
   if (known || !LLVMTypeIsSized(type))
     return known == type;
   bool result = LLVMABISizeOfType(l->old, type) != LLVMABISizeOfType(l->new, type);
+  result |= l->lacks_wide && edit_width(type) == 2 * WORD;
   if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
     result |= differs(l, LLVMGetElementType(type));
   for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind && i < edit_element_count(type); i++)
@@ -98,6 +102,11 @@ static void allocate_bytes(const Layouts *l, LLVMValueRef slot) {
 static LLVMValueRef packed(Layouts *l, LLVMValueRef constant) {
   LLVMTypeRef type = LLVMTypeOf(constant), byte = LLVMInt8TypeInContext(LLVMGetTypeContext(type));
   const bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+  if (edit_width(type) == 2 * WORD && differs(l, type) && LLVMIsAConstantInt(constant)) {
+    LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
+    LLVMValueRef high = LLVMBuildLShr(l->builder, constant, LLVMConstInt(type, WORD, false), "");
+    return LLVMConstArray2(word, (LLVMValueRef[]){LLVMConstTrunc(constant, word), LLVMConstTrunc(high, word)}, 2);
+  }
   if (!differs(l, type) || !(is_struct || LLVMGetTypeKind(type) == LLVMArrayTypeKind))
     return constant;
   if (LLVMIsNull(constant))
@@ -149,6 +158,7 @@ void retarget_layout(Device *device, LLVMModuleRef module) {
     return;
   Arena *arena = device->job->arena;
   Layouts l = {LLVMGetModuleDataLayout(module), LLVMCreateTargetData(device->layout), device->builder, .arena = arena};
+  l.lacks_wide = strings_contain(device->backend->lacks, "i128");
   Values moving = {0};
   EACH_GLOBAL (global, module)
     if (!LLVMIsDeclaration(global) && differs(&l, LLVMGlobalGetValueType(global)))

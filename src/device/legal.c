@@ -164,9 +164,15 @@ static void offer(Scan *scan, Diagnostic *error, const char *advice, const char 
 
 static void add_lack(Scan *scan, LLVMValueRef user, const char *what, bool type) {
   Device *device = scan->device;
+  LLVMValueRef holder = LLVMIsAInstruction(user) ? edit_function_of(user) : user;
+  /* The quirks that take 128-bit operations apart have that type themselves until they are inlined. */
+  if (!device->inferred && !device->linkable && string_equal(what, "i128") &&
+      string_starts(module_name_of(holder), "foible.device.")) {
+    device->optimize = true;
+    return;
+  }
   Diagnostic *error = add(scan, user, "unsupported", what,
                           arena_printf(scan->arena, "uses %s, which %s lacks", what, device->backend->name));
-  LLVMValueRef holder = LLVMIsAInstruction(user) ? edit_function_of(user) : user;
   if (error && LLVMIsAFunction(holder))
     offer(scan, error,
           type ? "compute without that type, or replace the function" : "do without, or replace the function",
