@@ -79,7 +79,11 @@ function foible_floor_mod(x, y)
     return foible_opposed(rest, y) ? foible_add(rest, y) : rest
 end
 
-foible_power(x::T, y::T) where {T} = y === T(2) ? foible_mul(x, x) : ccall("llvm.pow", llvmcall, T, (T, T), x, y)
+foible_pow(x::Float16, y) = foible_convert(Float16, foible_pow(foible_convert(Float32, x), foible_convert(Float32, y)))
+foible_pow(x::Float32, y) = ccall("llvm.pow.f32", llvmcall, Float32, (Float32, Float32), x, y)
+foible_pow(x::Float64, y) = ccall("llvm.pow.f64", llvmcall, Float64, (Float64, Float64), x, y)
+
+foible_power(x::T, y::T) where {T} = y === T(2) ? foible_mul(x, x) : foible_pow(x, y)
 
 foible_abs(x::Integer) = foible_negative(x) ? foible_negate(x) : x
 foible_abs(x::AbstractFloat) = Core.Intrinsics.abs_float(x)

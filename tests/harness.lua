@@ -142,6 +142,10 @@ end
 
 -- Gives the path of a program that a user may lack, or skips the test.
 function t.need(program)
+  if program == "julia" then -- what it precompiles for an audit takes a minute, so all tests share that
+    local shared, cache = t.quote(t.command .. "-julia-cache"), t.quote(t.dir .. ".cache/foible")
+    os.execute(("mkdir -p %s %s && ln -sfn %s %s/julia"):format(shared, cache, shared, cache))
+  end
   return first_line("command -v " .. t.quote(program)) or t.skip(program .. " is not installed")
 end
 

@@ -18,6 +18,9 @@ end
 
 -- An example that lacks a tool says which, and exits with 77.
 function installed.run_example(command, path)
+  if t.read(path):find("foible audit ", 1, true) then
+    t.need("julia")
+  end
   local result = t.sh({ "env", "FOIBLE=" .. command, path })
   if result.code == 77 then
     t.skip(result.out .. result.err)

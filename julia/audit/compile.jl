@@ -5,28 +5,35 @@ const CC = Base.Compiler
 
 struct Device <: CC.AbstractInterpreter
     table::Core.MethodTable
+    folds::Bool
     world::UInt
     results::Vector{CC.InferenceResult}
     sources::IdDict{Core.CodeInstance,Core.CodeInfo}
 end
 
-Device(table::Core.MethodTable) = Device(table, Base.get_world_counter(), [], IdDict())
+Device(table::Core.MethodTable; folds::Bool) = Device(table, folds, Base.get_world_counter(), [], IdDict())
 
 CC.InferenceParams(::Device) = CC.InferenceParams()
 CC.OptimizationParams(::Device) = CC.OptimizationParams()
 CC.get_inference_world(device::Device) = device.world
 CC.get_inference_cache(device::Device) = device.results
-CC.cache_owner(device::Device) = device.table
+CC.cache_owner(device::Device) = (device.table, device.folds)
 CC.codegen_cache(device::Device) = device.sources
 CC.method_table(device::Device) = CC.OverlayMethodTable(device.world, device.table)
 
 # Folding a consistent overlay runs the host's method, which would take on trust the claim that is being checked.
 function CC.concrete_eval_eligible(device::Device, @nospecialize(f), result::CC.MethodCallResult, arguments::CC.ArgInfo,
                                    state::CC.AbsIntState)
-    CC.is_nonoverlayed(result.effects) || return :none
+    device.folds || CC.is_nonoverlayed(result.effects) || return :none
     return @invoke CC.concrete_eval_eligible(device::CC.AbstractInterpreter, f::Any, result::CC.MethodCallResult,
                                              arguments::CC.ArgInfo, state::CC.AbsIntState)
 end
+
+# What follows handles types as data. Compiling it again for each of them would take longer than running it.
+@nospecialize
+
+"What a stand-in throws. Like the `nothing` that the packages throw, it needs no allocation."
+struct Thrown{Type} end
 
 "The host or a device, with the optimised code that it has made so far."
 struct Side
@@ -41,33 +48,39 @@ struct Undecided <: Exception
     reason::String
 end
 
+# The methods above invalidate the host's compiler, except in the world where Julia itself runs it.
+function ask(side::Side, question, arguments...)
+    side.compiler isa Device && return question(side.compiler, arguments...)
+    return Base.invoke_in_world(unsafe_load(cglobal(:jl_typeinf_world, UInt)), question, side.compiler, arguments...)
+end
+
 "The methods that calls of these types may reach."
-function targets(side::Side, @nospecialize(signature))
+function targets(side::Side, signature)
     found = CC.findall(signature, CC.method_table(side.compiler))
     return Core.MethodInstance[CC.specialize_method(match) for match in (found === nothing ? [] : found.matches)]
 end
 
 function code_of(side::Side, target::Core.MethodInstance)
     return get!(side.code, target) do
-        code = CC.typeinf_code(side.compiler, target, true)
+        code = ask(side, CC.typeinf_code, target, true)
         code isa Core.CodeInfo || throw(Undecided("Julia cannot infer `$(target.def.name)`"))
         return code
     end
 end
 
-function result_type(side::Side, @nospecialize(signature))
+function result_type(side::Side, signature)
     result = Union{}
     for target in targets(side, signature)
-        result = Union{result,something(CC.typeinf_type(side.compiler, target), Any)}
+        result = Union{result,something(ask(side, CC.typeinf_type, target), Any)}
     end
     return result
 end
 
-value_type(target::Core.MethodInstance, code::Core.CodeInfo, @nospecialize(value)) =
+value_type(target::Core.MethodInstance, code::Core.CodeInfo, value) =
     CC.widenconst(CC.argextype(value, code, CC.sptypes_from_meth_instance(target)))
 
 "The methods that a statement may call; none for a builtin."
-function callees(side::Side, target::Core.MethodInstance, code::Core.CodeInfo, @nospecialize(statement))
+function callees(side::Side, target::Core.MethodInstance, code::Core.CodeInfo, statement)
     if Meta.isexpr(statement, :invoke)
         edge = statement.args[1]
         return Core.MethodInstance[edge isa Core.CodeInstance ? CC.get_ci_mi(edge) : edge]
@@ -102,14 +115,14 @@ function doomed(side::Side, target::Core.MethodInstance, callers::Vector{Core.Me
     return result
 end
 
-only_throws(side::Side, @nospecialize(signature)) =
+only_throws(side::Side, signature) =
     result_type(side, signature) === Union{} && all(target -> doomed(side, target)[1], targets(side, signature))
 
 const THROW_MARKER = Expr(:foreigncall, QuoteNode(Symbol("extern foible.throw.Exception")), Cvoid, Core.svec(), 0,
                           QuoteNode(:llvmcall))
 
 "Refuses what needs Julia's runtime or a device, and settles what Julia's own LLVM passes would."
-function portable(target::Core.MethodInstance, code::Core.CodeInfo, @nospecialize(statement))
+function portable(target::Core.MethodInstance, code::Core.CodeInfo, statement)
     refuse(what) = throw(Undecided("`$(target.def.name)` $what"))
     statement isa Core.EnterNode && refuse("catches exceptions")
     if Meta.isexpr(statement, :foreigncall)
@@ -127,8 +140,26 @@ function portable(target::Core.MethodInstance, code::Core.CodeInfo, @nospecializ
     return statement
 end
 
-"Adds `instance` and all that it calls to `graph`, as the pairs that jl_emit_native takes."
-function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance)
+"The type that a statement which never returns throws, as far as it can be told."
+function thrown_by(side::Side, target::Core.MethodInstance, code::Core.CodeInfo, statement)
+    for callee in callees(side, target, code, statement)
+        inner = code_of(side, callee)
+        for i in eachindex(inner.code)
+            never_returns(inner, i) && return thrown_by(side, callee, inner, inner.code[i])
+        end
+    end
+    T = Meta.isexpr(statement, :call, 2) ? value_type(target, code, statement.args[2]) : Any
+    return !isconcretetype(T) || T === Nothing ? :Exception : T <: Thrown ? T.parameters[1] : nameof(T)
+end
+
+instance_for(side::Side, signature) =
+    ask(side, CC.typeinf_ext, only(targets(side, signature)), CC.SOURCE_MODE_NOT_REQUIRED)::Core.CodeInstance
+
+"""
+Adds `instance` and all that it calls to `graph`, as the pairs that jl_emit_native takes. Code that is `to_run` here
+throws in earnest, but still without what a package does on the way, which only a device can.
+"""
+function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance, to_run::Bool)
     any(x -> x === instance, graph) && return
     target = CC.get_ci_mi(instance)
     original = code_of(side, target)
@@ -138,12 +169,24 @@ function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance)
     for (i, statement) in enumerate(original.code)
         if !cut[i]
             code.code[i] = portable(target, original, statement)
-            Meta.isexpr(statement, :invoke) && gather!(graph, side, statement.args[1])
+            Meta.isexpr(statement, :invoke) && gather!(graph, side, statement.args[1], to_run)
+        elseif to_run && never_returns(original, i)
+            code.code[i] = Expr(:call, GlobalRef(Core, :throw), Thrown{thrown_by(side, target, original, statement)}())
         elseif !(statement isa Union{Core.ReturnNode,Core.GotoNode})
             code.code[i] = never_returns(original, i) ? THROW_MARKER : nothing
             code.ssavaluetypes[i] = Nothing
         end
     end
+end
+
+"A call of this signature on a device, compiled for `invoke`."
+function runnable(side::Side, signature)
+    graph = Any[]
+    gather!(graph, side, instance_for(side, signature), true)
+    for i in 1:2:length(graph)
+        side.compiler.sources[graph[i]] = graph[i+1]
+    end
+    return CC.add_codeinsts_to_jit!(side.compiler, graph[1], CC.SOURCE_MODE_ABI)
 end
 
 function print_module(text::Ptr{Cvoid}, llvm_module::Ptr{Cvoid})
@@ -157,7 +200,7 @@ end
 function llvm_text(calls::Vector{Pair{Side,Any}})
     graph = Any[]
     for (side, signature) in calls
-        gather!(graph, side, CC.typeinf_ext(side.compiler, only(targets(side, signature)), CC.SOURCE_MODE_NOT_REQUIRED))
+        gather!(graph, side, instance_for(side, signature), false)
     end
     parameters = Base.CodegenParams(; track_allocations = false, code_coverage = false, prefer_specsig = true,
                                     debug_info_kind = Cint(0), debug_info_level = Cint(0), safepoint_on_entry = false,

@@ -3,11 +3,7 @@
 # A package's quirks.jl expects the package around it. Stand-ins for its table and macros come in by `using`, so
 # whatever the file defines or imports by itself takes their place.
 
-"What a stand-in throws. Like the `nothing` that the packages throw, it needs no allocation."
-struct Thrown{Type} end
-
 function stand_in_throw(arguments)
-    @nospecialize
     named = isempty(arguments) || !(arguments[1] isa String) ? nothing : match(r"^(\w+)(:|$)", arguments[1])
     return :(throw($(Thrown{Symbol(named === nothing ? "Exception" : named[1])}())))
 end
@@ -45,15 +41,14 @@ function scope_with_stand_ins(session::Session)
     return scope
 end
 
-function each_expression(visit, @nospecialize(expression))
-    @nospecialize visit
+function each_expression(visit, expression)
     expression isa Expr || return
     visit(expression)
     foreach(part -> each_expression(visit, part), expression.args)
 end
 
 "Prepares one top-level expression: imports the standard libraries that it names, and drops a throw macro that needs the package."
-function adapted(session::Session, scope::Module, @nospecialize(expression))
+function adapted(session::Session, scope::Module, expression)
     unknown(name) = name isa Symbol && !invokelatest(isdefined, scope, name)
     needs_package = Ref(false)
     each_expression(expression) do part
@@ -67,9 +62,9 @@ function adapted(session::Session, scope::Module, @nospecialize(expression))
     return needs_package[] && defines in session.throw_macros ? nothing : expression
 end
 
-explained(@nospecialize(exception)) = invokelatest(sprint, showerror, exception; context = :limit => true)::String
+explained(exception) = invokelatest(sprint, showerror, exception; context = :limit => true)::String
 
-function report_load_failure(session::Session, file::String, @nospecialize(exception))
+function report_load_failure(session::Session, file::String, exception)
     at = place(session, abspath(file), 0)
     while exception isa LoadError
         at, exception = place(session, exception.file, exception.line), exception.error
@@ -98,7 +93,6 @@ end
 
 "The value of an expression that was given with a flag, or nothing after an error. A package that it starts with is imported."
 function evaluated(convert, session::Session, scope::Module, flag::String, text::String)
-    @nospecialize convert
     try
         expression = Meta.parse(text)
         each_expression(expression) do part

@@ -8,14 +8,14 @@ struct Audit
     device::Side
 end
 
-Audit(session::Session, scope::Module, table::Core.MethodTable) =
-    Audit(session, scope, table, Side(CC.NativeInterpreter()), Side(Device(table)))
+Audit(session::Session, scope::Module, table::Core.MethodTable; folds::Bool) =
+    Audit(session, scope, table, Side(CC.NativeInterpreter()), Side(Device(table; folds)))
 
 claims(method::Method) = CC.decode_effects_override(method.purity).consistent_overlay
 place(audit::Audit, method::Method) = place(audit.session, method)
 
 "A signature's parameters: `(Float32, Type{T}) where T`."
-function parameter_text(scope::Module, @nospecialize(signature))
+function parameter_text(scope::Module, signature)
     variables = String[]
     while signature isa UnionAll
         push!(variables, spelled(scope, signature.var))
@@ -28,12 +28,12 @@ end
 title(audit::Audit, method::Method) = "`$(method.name)$(parameter_text(audit.scope, method.sig))`"
 
 "The overlay that a call of exactly this signature reaches, or nothing."
-function overlay_for(audit::Audit, @nospecialize(signature))
+function overlay_for(audit::Audit, signature)
     match, _ = CC._findsup(signature, audit.table, audit.device.compiler.world)
     return match === nothing ? nothing : match.method
 end
 
-host_methods(audit::Audit, @nospecialize(signature)) =
+host_methods(audit::Audit, signature) =
     Method[match.method for match in Base._methods_by_ftype(signature, -1, audit.host.compiler.world)]
 
 function report_dead(audit::Audit, method::Method)
@@ -57,7 +57,7 @@ function contested(overlays::Vector{Method}, a::Method, b::Method)
     return beats(a, b) || beats(b, a) || shared <: Union{winners...} ? nothing : shared
 end
 
-function report_ambiguous(audit::Audit, a::Method, b::Method, @nospecialize(shared))
+function report_ambiguous(audit::Audit, a::Method, b::Method, shared)
     calls = "$(a.name)$(parameter_text(audit.scope, shared))"
     diagnose(audit.session, "error", "ambiguous", place(audit, a),
              "the overlays $(title(audit, a)) and $(title(audit, b)) both match `$calls`",
@@ -65,7 +65,7 @@ function report_ambiguous(audit::Audit, a::Method, b::Method, @nospecialize(shar
              :help => "Julia silently uses neither: add an overlay for `$calls`, or narrow one of them")
 end
 
-function trial(audit::Audit, @nospecialize(signature), concrete::Bool)
+function trial(audit::Audit, signature, concrete::Bool)
     result = record(:signature => parameter_text(audit.scope, signature))
     try
         host_throws = only_throws(audit.host, signature)
@@ -76,10 +76,9 @@ function trial(audit::Audit, @nospecialize(signature), concrete::Bool)
         result[:both_throw] && return result
         concrete || throw(Undecided("it takes none of the plain bits types that are tried"))
         pose!(result, audit.host, audit.device, signature)
-        result[:id] = string(length(push!(audit.session.trials, (audit.scope, audit.device.compiler, signature))))
+        result[:id] = string(length(push!(audit.session.trials, (audit.scope, audit.device, signature))))
     catch exception
-        exception isa Undecided || rethrow()
-        result[:reason] = exception.reason
+        result[:reason] = exception isa Undecided ? exception.reason : "Julia cannot compile it: $(explained(exception))"
     end
     return result
 end
@@ -89,7 +88,10 @@ function send_trials(audit::Audit, method::Method, types::Vector{Any})
     trials = throws ? filter(whole -> get(whole, :both_throw, false), [trial(audit, method.sig, false)]) : Record[]
     if isempty(trials)
         reached(signature) = overlay_for(audit, signature) === method && !isempty(host_methods(audit, signature))
-        trials = Record[trial(audit, S, true) for S in first(filter(reached, signatures(method, types)), MOST_TRIALS)]
+        most = claims(method) ? MOST_TRIALS : MOST_PLAIN_TRIALS
+        for signature in signatures(method, types)
+            length(trials) < most && reached(signature) && push!(trials, trial(audit, signature, true))
+        end
         isempty(trials) && push!(trials, trial(audit, method.sig, false))
     end
     send(audit.session.output, "overlay",

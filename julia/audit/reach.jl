@@ -1,9 +1,9 @@
 # --reach: walks a function's optimised call graph on the device, and reports the throws that no overlay covers.
 
 "`f(::Float32, n::Int)`, `f(Float32, Int)` and `f(1f0, 2)` all give the same signature."
-function signature_of(scope::Module, @nospecialize(call))
+function signature_of(scope::Module, call)
     Meta.isexpr(call, :call) || error("expected a call, such as `sqrt(::Float32)`")
-    function argument_type(@nospecialize(argument))
+    function argument_type(argument)
         Meta.isexpr(argument, :(::)) && return Core.eval(scope, argument.args[end])
         value = Core.eval(scope, argument)
         return value isa Type ? value : typeof(value)
@@ -42,7 +42,7 @@ function report_uncovered(audit::Audit, text::String, helper::Method, path::Vect
              :help => "it builds its exception on the heap: give $name an overlay that throws as the device does")
 end
 
-function check_reach(audit::Audit, text::String, @nospecialize(signature))
+function check_reach(audit::Audit, text::String, signature)
     queue = Any[(target, Record[]) for target in targets(audit.device, signature)]
     isempty(queue) && diagnose(audit.session, "misuse", "usage", record(), "`--reach $text` matches no method")
     seen = Base.IdSet{Any}()

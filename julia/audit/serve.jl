@@ -9,20 +9,20 @@ function audit_scope(session::Session, scope::Module, file::Union{String,Nothing
         return T isa Type && is_plain(T) ? T : error("this is no concrete type of plain bits")
     end
     nothing in Any[tables; reaches; types] && return
-    if isempty(tables)
-        tables = filter(table -> !isempty(overlays_of(table)), invokelatest(tables_in!, Core.MethodTable[], scope))
-    end
+    isempty(tables) && append!(tables, invokelatest(tables_in!, Core.MethodTable[], scope))
     count = 0
     for table in tables
-        audit = Audit(session, scope, table)
-        count += invokelatest(check_overlays, audit, unique!(Any[types; TYPES]))
-        foreach((text, reach) -> invokelatest(check_reach, audit, text, reach), session.reaches, reaches)
+        isempty(overlays_of(table)) && continue
+        count += invokelatest(check_overlays, Audit(session, scope, table; folds = false), distinct(Any[types; TYPES]))
+        for (text, reach) in zip(session.reaches, reaches)
+            invokelatest(check_reach, Audit(session, scope, table; folds = true), text, reach)
+        end
     end
     count > 0 ||
         diagnose(session, "misuse", "usage", record(:file => file),
-                 isempty(tables) || isempty(session.only) ? "there is no overlay to audit" :
+                 isempty(session.only) ? "there is no overlay to audit" :
                  "no overlay is named $(join(session.only, " or "))",
-                 :help => isempty(tables) ? "to audit a package's table, name it: --table PACKAGE.method_table" : nothing)
+                 :help => isempty(session.tables) ? "to audit a package's table, name it: --table PACKAGE.method_table" : nothing)
 end
 
 function audit_all(session::Session)
@@ -49,23 +49,26 @@ function serve(io::IO, output::IO)
     end
 end
 
+@specialize
+
 # What runs while the package is precompiled is kept in the cache: a small audit, with a replay.
 module Rehearsal
     using Base.Experimental: @MethodTable, @consistent_overlay
     @MethodTable(table)
     half(x) = x / 2
     fail(x) = throw(DomainError(x))
-    @consistent_overlay table half(x::Union{Float32,Rational{Int}}) = x < 0 ? fail(x) : x * sign(1)
+    @consistent_overlay table half(x::Union{Float32,Rational{Int}}) = x < 0 ? fail(x) : x * 2
     @consistent_overlay table fail(x) = throw(nothing)
     @consistent_overlay table fail(x, y) = throw(nothing)
-    walk(a, i) = sum(a[i:end]) + sqrt(a[1])
+    @consistent_overlay table Base.sign(x::Real) = x
+    walk(x, i) = (x, x)[i] + exponent(x) + isqrt(i)
 end
 
 if ccall(:jl_generating_output, Cint, ()) == 1
     let session = Session(IOBuffer(), [], [], [], [], [], [], true, [])
-        audit = Audit(session, Rehearsal, Rehearsal.table)
+        audit = Audit(session, Rehearsal, Rehearsal.table; folds = false)
         check_overlays(audit, TYPES)
-        check_reach(audit, "walk", Tuple{typeof(Rehearsal.walk),Vector{Float32},Int})
+        check_reach(audit, "walk", Tuple{typeof(Rehearsal.walk),Float32,Int})
         answer_replay(session, "1", ["0x3f800000"])
         answer_replay(session, "2", ["0x1", "0x2"])
     end

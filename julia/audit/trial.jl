@@ -5,24 +5,34 @@ const TYPES = Any[Float64, Float32, Int64, Int32, UInt64, UInt32, Float16, Int16
                   Bool, Rational{Int64}, ComplexF64, ComplexF32, UnitRange{Int64}, StepRange{Int64,Int64},
                   StepRangeLen{Int64,Int64,Int64,Int64}, CartesianIndices{2,NTuple{2,Base.OneTo{Int64}}}]
 const MOST_TRIALS = 24
+const MOST_PLAIN_TRIALS = 6
 const MOST_LEAVES = 32
 const Scalar = Union{Bool,Char,Base.BitInteger,Base.IEEEFloat}
 
-is_constant(@nospecialize(T)) = Base.issingletontype(T) || (Base.isType(T) && !Base.has_free_typevars(T))
-constant(@nospecialize(T)) = Base.isType(T) ? T.parameters[1] : T.instance
+"`unique`, without a set that is compiled anew for each type in it."
+function distinct(types::Vector{Any})
+    kept = Any[]
+    for T in types
+        T in kept || push!(kept, T)
+    end
+    return kept
+end
 
-function is_plain(@nospecialize(T))
+is_constant(T) = Base.issingletontype(T) || (Base.isType(T) && !Base.has_free_typevars(T))
+constant(T) = Base.isType(T) ? T.parameters[1] : T.instance
+
+function is_plain(T)
     (T === Union{} || is_constant(T)) && return T !== Union{}
     return isbitstype(T) && (isprimitivetype(T) ? T <: Scalar : all(is_plain, fieldtypes(T)))
 end
 
-function leaf_types(@nospecialize(T), leaves::Vector{Any} = Any[])
+function leaf_types(T, leaves::Vector{Any} = Any[])
     is_constant(T) && return leaves
     isprimitivetype(T) ? push!(leaves, T) : foreach(field -> leaf_types(field, leaves), fieldtypes(T))
     return leaves
 end
 
-argument_leaves(@nospecialize(signature)) = foldl((leaves, T) -> leaf_types(T, leaves), signature.parameters; init = Any[])
+argument_leaves(signature) = foldl((leaves, T) -> leaf_types(T, leaves), signature.parameters; init = Any[])
 
 """
 Signatures to try a method at: each type in every place that takes it, then each place varied by itself. A parameter
@@ -30,10 +40,10 @@ that is itself of a plain type is tried at that type, whatever the list says.
 """
 function signatures(method::Method, types::Vector{Any})
     pool = Any[types; Any[Type{T} for T in types]]
-    function choices(@nospecialize(parameter))
+    function choices(parameter)
         bound = Base.rewrap_unionall(parameter, method.sig)
         own = filter(is_plain, Base.uniontypes(bound))
-        return unique!(Any[filter(T -> T <: bound, pool); own])
+        return distinct(Any[filter(T -> T <: bound, pool); own])
     end
     parameters = Any[Base.unwrap_unionall(method.sig).parameters...]
     rest = Base.isvarargtype(parameters[end]) ? choices(Base.unwrapva(pop!(parameters))) : nothing
@@ -48,7 +58,7 @@ function signatures(method::Method, types::Vector{Any})
     for shape in shapes, (i, place) in enumerate(shape), T in place
         push!(found, Tuple{Any[j == i ? T : first(shape[j]) for j in eachindex(shape)]...})
     end
-    return unique!(found)
+    return distinct(found)
 end
 
 # ---- The functions that are compiled. They use builtins alone, so no overlay can change them. ----
@@ -56,7 +66,7 @@ end
 struct Call{Signature,Result} end
 
 "An expression for a value of type `T` from the next `leaves`. Each struct, with its type, is also added to `structs`."
-function assembled(@nospecialize(T), next::Ref{Int}, structs::Vector{Any})
+function assembled(T, next::Ref{Int}, structs::Vector{Any})
     is_constant(T) && return QuoteNode(constant(T))
     isprimitivetype(T) && return :(Core.getfield(leaves, $(next[] += 1)))
     fields = Any[assembled(field, next, structs) for field in fieldtypes(T)]
@@ -64,14 +74,14 @@ function assembled(@nospecialize(T), next::Ref{Int}, structs::Vector{Any})
     return T <: Tuple ? :(Core.tuple($(fields...))) : Expr(:new, T, fields...)
 end
 
-function assembled_call(@nospecialize(signature), structs::Vector{Any} = Any[])
+function assembled_call(signature, structs::Vector{Any} = Any[])
     next = Ref(0)
     return Expr(:call, Any[assembled(T, next, structs) for T in signature.parameters]...)
 end
 
 const SLOT_SIZE = 16
 
-function stores!(statements::Vector{Any}, @nospecialize(T), value)
+function stores!(statements::Vector{Any}, T, value)
     if isprimitivetype(T)
         slot = :(Core.Intrinsics.add_ptr(out, $(UInt(SLOT_SIZE * length(statements)))))
         push!(statements, :(Core.Intrinsics.pointerset(Core.bitcast($(Ptr{T}), $slot), $value, 1, 1)))
@@ -81,24 +91,26 @@ function stores!(statements::Vector{Any}, @nospecialize(T), value)
     return statements
 end
 
-side_body(@nospecialize(signature), @nospecialize(R)) =
+side_body(signature, R) =
     Expr(:block, :(result = Core.typeassert($(assembled_call(signature)), $R)), stores!(Any[], R, :result)..., nothing)
 
 # A struct is valid if its constructor makes it from its fields: 2//4 and 1//-2 are no inputs.
-function validity_body(@nospecialize(signature))
+function validity_body(signature)
     structs = Any[]
     assembled_call(signature, structs)
     valid = foldr((made, rest) -> :($(Expr(:call, made.args...)) === $made && $rest), structs; init = true)
     return Expr(:block, stores!(Any[], Bool, valid)..., nothing)
 end
 
+@specialize
 @generated foible_host(::Call{S,R}, out::Ptr{Cvoid}, leaves...) where {S,R} = side_body(S, R)
 @generated foible_device(::Call{S,R}, out::Ptr{Cvoid}, leaves...) where {S,R} = side_body(S, R)
 @generated foible_assume(::Call{S}, out::Ptr{Cvoid}, leaves...) where {S} = validity_body(S)
 @generated replayed(::Call{S}, leaves...) where {S} = assembled_call(S)
 @generated rebuilt(::Call{S}, leaves...) where {S} = Expr(:tuple, assembled_call(S).args...)
+@nospecialize
 
-llvm_type(@nospecialize(T)) =
+llvm_type(T) =
     T === Bool ? "i1" : T === Float16 ? "half" : T === Float32 ? "float" : T === Float64 ? "double" : "i$(8sizeof(T))"
 
 "IR for `foible.NAME`, which takes and gives leaves, around Julia's `foible_NAME` in `text`."
@@ -125,7 +137,7 @@ function wrapper(text::String, name::String, arguments::Vector{Any}, results::Ve
 end
 
 "Adds to `trial` the module that the prover is to be given."
-function pose!(trial::Record, host::Side, device::Side, @nospecialize(signature))
+function pose!(trial::Record, host::Side, device::Side, signature)
     expected, given = result_type(host, signature), result_type(device, signature)
     R = expected !== Union{} ? expected : is_plain(given) ? given : Any
     R === Any && expected === Union{} || is_plain(R) || throw(Undecided("it gives $R, which is no plain bits type"))
@@ -152,23 +164,22 @@ end
 
 # ---- Replay ----
 
-function leaves_of(@nospecialize(value), leaves::Vector{Any} = Any[])
+function leaves_of(value, leaves::Vector{Any} = Any[])
     value isa Type && return leaves
     isprimitivetype(typeof(value)) && return push!(leaves, value)
     foreach(i -> leaves_of(getfield(value, i), leaves), 1:nfields(value))
     return leaves
 end
 
-unsigned_type(@nospecialize(T)) = (UInt8, UInt16, UInt32, UInt64, UInt128)[trailing_zeros(sizeof(T))+1]
-from_bits(@nospecialize(T), text::String) = Core.bitcast(T, parse(UInt128, text) % unsigned_type(T))
-bits_of(@nospecialize(leaf)) = repr(Core.bitcast(unsigned_type(typeof(leaf)), leaf))
+unsigned_type(T) = (UInt8, UInt16, UInt32, UInt64, UInt128)[trailing_zeros(sizeof(T))+1]
+from_bits(T, text::String) = Core.bitcast(T, parse(UInt128, text) % unsigned_type(T))
+bits_of(leaf) = repr(Core.bitcast(unsigned_type(typeof(leaf)), leaf))
 
 struct Threw
     exception::Any
 end
 
 function outcome(run)
-    @nospecialize
     try
         return run()
     catch exception
@@ -176,14 +187,14 @@ function outcome(run)
     end
 end
 
-function agree(@nospecialize(a), @nospecialize(b))
+function agree(a, b)
     (a isa Threw || b isa Threw || typeof(a) !== typeof(b)) && return typeof(a) === typeof(b)
     same(x, y) = x === y || (x isa AbstractFloat && isnan(x) && isnan(y))
     return isbits(a) ? all(splat(same), zip(leaves_of(a), leaves_of(b))) : a === b
 end
 
 "Julia source that gives exactly this value, type and all."
-function literal(scope::Module, @nospecialize(value))
+function literal(scope::Module, value)
     T = typeof(value)
     value isa Union{Int8,Int16,Int32,Int128} && return "$T($value)"
     value isa Base.IEEEFloat && isnan(value) && value !== T(NaN) && return "reinterpret($T, $(bits_of(value)))"
@@ -194,7 +205,7 @@ function literal(scope::Module, @nospecialize(value))
 end
 
 "For people, and as JSON reports give it."
-function described(scope::Module, @nospecialize(result))
+function described(scope::Module, result)
     result isa Threw || return literal(scope, result), isbits(result) ? join(map(bits_of, leaves_of(result)), ", ") : ""
     thrown = result.exception
     text = "throws $(thrown isa Thrown ? typeof(thrown).parameters[1] : nameof(typeof(thrown)))"
@@ -202,16 +213,15 @@ function described(scope::Module, @nospecialize(result))
 end
 
 "Runs both sides, unless the prover has shown that the device's never `ends`."
-function replay(scope::Module, device::Device, @nospecialize(signature), bits::Vector{String}, ends::Bool)
+function replay(scope::Module, device::Side, signature, bits::Vector{String}, ends::Bool)
     leaves = Any[from_bits(T, text) for (T, text) in zip(argument_leaves(signature), bits)]
     call = Call{signature,Nothing}()
-    target = only(targets(Side(device), Tuple{typeof(replayed),typeof(call),argument_leaves(signature)...}))
-    compiled = CC.typeinf_ext_toplevel(device, target, CC.SOURCE_MODE_ABI)
+    compiled = runnable(device, Tuple{typeof(replayed),typeof(call),argument_leaves(signature)...})
     on_host = outcome(() -> replayed(call, leaves...))
     on_device = ends ? outcome(() -> invoke(replayed, compiled, call, leaves...)) : nothing
     values = rebuilt(call, leaves...)
     text = "$(spelled(scope, values[1]))($(join((literal(scope, value) for value in values[2:end]), ", ")))"
-    host, device = described(scope, on_host), described(scope, on_device)
-    return record(:differs => !ends || !agree(on_host, on_device), :call => text, :host => host[1], :host_bits => host[2],
-                  :device => device[1], :device_bits => device[2])
+    expected, given = described(scope, on_host), described(scope, on_device)
+    return record(:differs => !ends || !agree(on_host, on_device), :call => text, :host => expected[1], :host_bits => expected[2],
+                  :device => given[1], :device_bits => given[2])
 end

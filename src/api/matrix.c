@@ -43,7 +43,11 @@ static void tabulate(Operation *operation, const void *data) {
   Results *results = &operation->results;
   if ((unsigned)options->format > FOIBLE_MATRIX_HTML)
     diag_misuse(job->diags, "usage", NULL, "there is no matrix format %d", (int)options->format);
-  const Quirks quirks = operation_subjects(operation, options->only);
+  const Quirks subjects = operation_subjects(operation, options->only);
+  Quirks quirks = {0};
+  EACH (quirk, subjects)
+    if ((*quirk)->devices.count) /* one in Julia source alone applies on no back end */
+      PUSH(arena, quirks, *quirk);
   const Selections selections = plan_backends(job, operation->program, options->backends);
   if (job->diags->misused)
     return;

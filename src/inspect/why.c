@@ -52,6 +52,8 @@ static Rows describe_choice(const Inspection *inspection, const Quirk *winner, c
 
 static const char *absence(Arena *arena, const Quirk *quirk, const Backend *backend) {
   const Guard *when = &quirk->when;
+  if (!quirk->devices.count)
+    return "it is Julia source, for `export` alone";
   if (!when->versions_hold)
     return arena_printf(arena, "it is for %s, and -D gives no such version", strings_join(arena, when->versions, ", "));
   EACH (lack, when->lacks)

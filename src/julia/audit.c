@@ -25,8 +25,7 @@ static void ask(Audit *audit, const Program *program, const JuliaPackage *packag
   const char *const *lists[] = {options->files, options->tables, options->reach, options->types, options->only};
   for (size_t i = 0; i < COUNT(lists); i++)
     helper_tell_list(&audit->helper, strings_copy(arena, lists[i]));
-  Strings throw_macros = {0};
-  PUSH(arena, throw_macros, "@gputhrow");
+  Strings throw_macros = strings_copy(arena, (const char *[]){"@gputhrow", NULL});
   EACH (other, program->julia_packages)
     if ((*other)->throw_macro && !strings_contain(throw_macros, (*other)->throw_macro))
       PUSH(arena, throw_macros, (*other)->throw_macro);

@@ -25,13 +25,15 @@ static const char *helper_source(Arena *arena) {
   return text_string(&source);
 }
 
-/* The folder that is both the helper's package and Julia's depot for it, or "" if there can be none. */
+/* The folder that is both the helper's package and Julia's depot for it, or "" if there is to be none. Precompiling
+ * costs as much as three audits without it, so it waits until a cache is seen to last: for its second audit. */
 static const char *install(Arena *arena, const char *cache_dir, const char *source) {
   if (!cache_dir)
     return "";
   const char *folder = arena_printf(arena, "%s/julia/%.16s", cache_dir, digest_of((Bytes[]){bytes_of(source)}, 1).hex);
-  if (file_make_folder(arena, folder) ||
-      file_write(arena, arena_printf(arena, "%s/FoibleAudit.jl", folder), bytes_of(source)))
+  const char *package = arena_printf(arena, "%s/FoibleAudit.jl", folder);
+  const bool seen = access(package, F_OK) == 0;
+  if (file_make_folder(arena, folder) || file_write(arena, package, bytes_of(source)) || !seen)
     return "";
   char *absolute = realpath(folder, NULL);
   arena_defer(arena, free, absolute);
@@ -50,7 +52,9 @@ static void become_julia(const Caller *caller, void *data) {
                          "-e",
                          embedded_find("julia/start.jl")->content.data,
                          NULL};
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (nothing >= 0)
+    dup2(nothing, STDIN_FILENO);
   fcntl(caller->socket, F_SETFD, 0);
   execvp(words[0], (char *const *)words);
   child_send(caller, TAG_NOT_STARTED, bytes_of(file_error(helper->job->arena, errno)));

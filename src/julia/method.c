@@ -67,7 +67,9 @@ const char *method_head(Diags *diags, const Backend *backend, const Quirk *quirk
     const char *written = method->has_params ? method->params.items[i] : "";
     if (count > types.count && string_starts(written, "::")) {
       PUSH(arena, params, written);
-    } else if ((agree = next < types.count)) {
+    } else if (next == types.count) {
+      agree = false;
+    } else {
       const char *type = spell_type(arena, backend, types.items[next]);
       agree = !contradicts(arena, backend, written, type);
       PUSH(arena, params, arena_printf(arena, "%s::%s", next < names.count ? names.items[next] : "", type));

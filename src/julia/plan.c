@@ -123,9 +123,12 @@ static bool yield_to_rivals(const Plan *plan, Exported *export) {
   const Backend *backend = plan->selection->backend;
   const char *condition = export->condition;
   EACH (rival, plan->exports) {
-    if (rival == export || !string_equal(rival->key, export->key))
-      continue;
     const long lead = select_rank(rival->quirk, backend) - select_rank(export->quirk, backend);
+    const bool takes_any_arguments = !rival->quirk->signature && !rival->method.has_params;
+    if (rival == export ||
+        !(string_equal(rival->key, export->key) ||
+          (lead > 0 && takes_any_arguments && string_equal(rival->method.name, export->method.name))))
+      continue;
     const bool overlaps = !rival->condition || !export->condition || string_equal(rival->condition, export->condition);
     if (lead < 0 || (!lead && (rival > export || !overlaps)))
       continue;
@@ -153,6 +156,8 @@ static const char *why_plain(const Plan *plan, const Exported *export, const Ver
     return "it exists on devices alone";
   if (!quirk->consistent)
     return quirk->has_ulp ? "it is only close to the host's" : "it claims nothing";
+  if (export->julia != quirk->julia && quirk->signature)
+    return "it outranks the definition that names this method, and its reference may not be Julia's";
   if (quirk->assume)
     return "its claim holds only where its `assume` does";
   if (!verdict || verdict->kind != VERDICT_PROVED)

@@ -88,6 +88,21 @@ const char *spell_number(Arena *arena, const Expr *number) {
                                           : spell_integer(arena, number->bits, number->type);
 }
 
+const char *spell_zero(Arena *arena, const Backend *backend, const Type *type) {
+  if (type->kind == TYPE_ARRAY)
+    return arena_printf(arena, "Base.ntuple(_ -> %s, Base.Val(%zu))", spell_zero(arena, backend, type->element),
+                        type->length);
+  if (type->element)
+    return arena_printf(arena, "reinterpret(%s, UInt(0))", spell_type(arena, backend, type));
+  if (type->kind != TYPE_STRUCT)
+    return spell_number(arena, &(Expr){.type = type});
+  Strings members = {0};
+  EACH (field, type->fields)
+    PUSH(arena, members,
+         arena_printf(arena, "%s = %s", spell_name(arena, field->name), spell_zero(arena, backend, field->type)));
+  return arena_printf(arena, "(; %s)", strings_join(arena, members, ", "));
+}
+
 const char *spell_string(Arena *arena, const char *text) {
   Text literal = {.arena = arena};
   text_puts(&literal, "\"");

@@ -8,6 +8,8 @@
 const char *spell_type(Arena *arena, const Backend *backend, const Type *type);
 /* Of an EXPR_NUMBER, with exactly its type. It needs no parentheses. */
 const char *spell_number(Arena *arena, const Expr *number);
+/* The value whose bits are all zero. */
+const char *spell_zero(Arena *arena, const Backend *backend, const Type *type);
 /* A literal that holds these bytes and nothing else. */
 const char *spell_string(Arena *arena, const char *text);
 /* An identifier near to `name` that is no keyword, and hides nothing that translated code uses. */

@@ -197,9 +197,11 @@ static const char *field_name(const Writer *w, const Type *type, size_t index) {
 
 static Phrase construction(Writer *w, const Expr *expr) {
   Strings members = {0};
-  for (size_t i = 0; i < expr->operands.count; i++) {
+  for (size_t i = 0; i < expr->type->fields.count; i++) {
     const char *name = field_name(w, expr->type, i);
-    const char *value = argument(w, expr->operands.items[i]);
+    const char *value = i < expr->operands.count ? argument(w, expr->operands.items[i])
+                                                 : spell_zero(w->arena, w->translation->selection->backend,
+                                                              expr->type->fields.items[i].type);
     PUSH(w->arena, members, name ? arena_printf(w->arena, "%s = %s", name, value) : value);
   }
   return SAY(ATOM, "(%s%s)", strings_join(w->arena, members, ", "), members.count == 1 ? "," : "");

@@ -1,0 +1,149 @@
+-- `foible audit`. Julia is slow to start, so each run audits many files, and the tests share what it found.
+local t = require("harness")
+
+local BACKENDS = { "cuda", "amdgpu", "metal", "opencl", "oneapi", "pocl" }
+
+local function with_julia(program, ...)
+  return t.sh({ "env", "JULIA=" .. program, t.command, "audit", ... })
+end
+
+-- A stand-in that greets as Julia does, and then does `rest`.
+local function fake_julia(version, rest)
+  local greeting = ('{"version": "%s"}'):format(version)
+  t.write("greeting", string.pack("i8s8", 0, greeting))
+  t.write("fake", "#!/bin/sh\ncat greeting >&3\n" .. rest)
+  t.sh("chmod +x fake")
+  return "./fake"
+end
+
+t.test("a missing or unfit Julia is a clear error", function()
+  t.write("a.jl", "")
+  t.contains(
+    t.exits(2, with_julia("/no/julia", "a.jl")).err,
+    "needs Julia, but `/no/julia` cannot be run: No such file"
+  )
+  t.contains(t.exits(2, with_julia("false", "a.jl")).err, "needs Julia, but `false` ended early")
+  t.contains(t.exits(2, with_julia(fake_julia("1.10.4", ""), "a.jl")).err, "Julia 1.12, but `./fake` is 1.10.4")
+  local crashed = t.exits(1, with_julia(fake_julia("1.12.5", "echo last words; kill -SEGV $$"), "a.jl"))
+  t.contains(crashed.err, "the audit is incomplete: Julia was ended by SIGSEGV: last words")
+end)
+
+t.test("wrong usage is found before Julia starts", function()
+  t.write("a.jl", "")
+  t.contains(t.exits(2, with_julia("false")).err, "needs a Julia file")
+  t.contains(t.exits(2, with_julia("false", "missing.jl")).err, "missing.jl")
+  t.contains(t.exits(2, with_julia("false", "a.jl", "-b", "host")).err, "has no Julia package")
+end)
+
+if t.sanitized then
+  return
+end
+
+t.test("a file that fails to load is an error at its line", function()
+  t.need("julia")
+  t.write("syntax.jl", "x = 1\ny = (\n")
+  t.write("throws.jl", 'x = 1\n\ninclude("inner.jl")\n')
+  t.write("inner.jl", "\n@device_override Base.no_such_helper(x) = 1\n")
+  t.write("empty.jl", "x = 1\n")
+  local report = t.json("audit", "syntax.jl", "throws.jl", "empty.jl")
+  t.equal("syntax.jl", t.diagnostic(report, "syntax", "Julia cannot parse").file)
+  local failure = t.diagnostic(report, "script", "Julia cannot load `throws.jl`")
+  t.equal({ t.path("inner.jl"), 2 }, { failure.file, failure.line })
+  t.contains(failure.detail, "no_such_helper")
+  t.equal("empty.jl", t.diagnostic(report, "usage", "there is no overlay to audit").file)
+end)
+
+local function entry(report, name)
+  for _, quirk in ipairs(report.quirks) do
+    if quirk.name == name then
+      return quirk
+    end
+  end
+  error("no entry for " .. name)
+end
+
+t.test("the cases draw the findings in their comments, and no others", function()
+  t.need("julia")
+  local paths = t.glob("tests/cases/julia/*.jl")
+  local report, result = t.json("audit", "--timeout", "120", table.unpack(paths))
+  t.exits(1, result)
+  local expected, found, details = {}, {}, {}
+  for _, path in ipairs(paths) do
+    local number = 0
+    for line in io.lines(path) do
+      number = number + 1
+      expected[path .. ":" .. number] = line:match("# expect: (%S+)")
+    end
+  end
+  for _, diagnostic in ipairs(report.diagnostics) do
+    if diagnostic.severity ~= "note" then
+      found[diagnostic.file .. ":" .. diagnostic.line] = ("%s[%s]"):format(diagnostic.severity, diagnostic.code)
+    end
+    details[#details + 1] = diagnostic.detail
+  end
+  t.equal(expected, found, "findings")
+  details = table.concat(details, "\n")
+  t.contains(details, "for    abs(-0.0)\nhost   0.0\ndevice -0.0")
+  t.contains(details, "for    eight_times(Int32(123456))\nhost   987648\ndevice 0")
+  t.contains(details, "for    spin(0x07)\nhost   0x07\ndevice never ends")
+  t.equal("throws DomainError", entry(report, "sqrt").counterexample.device)
+  t.equal("inference", entry(report, "warp").method)
+  for _, name in ipairs({ "isodd", "isone", "conj", "throw_boundserror" }) do
+    t.equal("proved", entry(report, name).verdict, name)
+  end
+  t.equal({ "undecided", "undecided" }, { entry(report, "cbrt").verdict, entry(report, "size").verdict })
+  t.contains(entry(report, "cbrt").reason, "calls `vendor_cbrt`")
+  t.diagnostic(report, "inconsistent", "the plain overlay `abs(Float32)`")
+  t.equal("Float64", report.julia.types[1])
+end)
+
+t.test("a package's table is audited, with the helpers that a call reaches", function()
+  t.need("julia")
+  t.write(
+    "packages/Tiny.jl",
+    [[module Tiny
+Base.Experimental.@MethodTable(table)
+struct Metres; value::Int16; end
+@noinline stop() = throw(nothing)
+longer(x) = x
+Base.Experimental.@consistent_overlay table @inline Base.Math.sin_domain_error(x) = stop()
+Base.Experimental.@consistent_overlay table longer(x) = x isa Metres ? Metres(0) : x
+Base.Experimental.@consistent_overlay table Base.isempty(x::Vector) = length(x) == 0
+kernel(x) = x > 9 ? throw(DomainError(x)) : sin(x) + cos(x)
+end]]
+  )
+  local result = t.sh(
+    "JULIA_LOAD_PATH=packages:@stdlib JULIA_DEPOT_PATH=$PWD/depot: "
+      .. t.quote(t.command)
+      .. " audit --json --table Tiny.table --reach 'Tiny.kernel(::Float32)' --type Tiny.Metres --require proved"
+  )
+  local report = t.decode(t.exits(1, result).out)
+  local uncovered = t.diagnostic(report, "unresolved", "throw helper `cos_domain_error(Any)`")
+  t.equal(9, uncovered.notes[#uncovered.notes].line)
+  t.lacks(result.out, "helper `s")
+  t.equal("warning", t.diagnostic(report, "unresolved", "in place").severity)
+  t.contains(t.diagnostic(report, "inconsistent", "longer").detail, "longer(Tiny.Metres(Int16(")
+  t.diagnostic(report, "unverifiable", "is undecided, but a proof is required")
+end)
+
+t.test("each exported file loads, covers its package's, folds, and passes the audit", function()
+  t.need("julia")
+  local words = { "audit", "--timeout", "5", "--reach", "asin(::Float32)", "--reach", "Int32(::Int64)" }
+  for _, backend in ipairs(BACKENDS) do
+    t.exits(0, t.foible("export", "--to", "julia", "-b", backend, "-o", backend .. ".jl"))
+    local checks = ('const BACKEND = "%s"\ninclude("%s.jl")\n'):format(backend, backend)
+    for _, name in ipairs({ "covers", "inference" }) do
+      checks = checks .. ('include("%s/tests/cli/julia/%s.jl")\n'):format(t.root, name)
+    end
+    words[#words + 1] = t.write("with_" .. backend .. ".jl", checks)
+  end
+  local report, result = t.json(table.unpack(words))
+  t.equal({}, report.diagnostics, "diagnostics")
+  t.exits(0, result)
+  local proved = 0
+  for _, quirk in ipairs(report.quirks) do
+    assert(quirk.verdict == "proved" or quirk.verdict == "unclaimed" or quirk.name == "div", quirk.name)
+    proved = proved + (quirk.verdict == "proved" and 1 or 0)
+  end
+  assert(proved >= 30 * #BACKENDS, proved)
+end)
