@@ -146,6 +146,11 @@ static void build_printf(Device *device, Table *strings, const char *format, LLV
   LLVMTypeRef types[] = {packed ? LLVMPointerTypeInContext(device->context, 0) : constant,
                          LLVMPointerTypeInContext(device->context, 0)};
   LLVMValueRef values[] = {LLVMConstPointerCast(string_for(device, strings, format, constant), types[0]), thread};
+  if (device->backend->generic) {
+    /* SPIR-V's printf takes a pointer to a byte, not to an array, and only an offset other than 0 makes one. */
+    LLVMValueRef one = LLVMConstInt(LLVMTypeOf(thread), 1, false);
+    values[0] = LLVMConstInBoundsGEP2(LLVMInt8TypeInContext(device->context), values[0], &one, 1);
+  }
   if (packed) {
     values[1] = edit_alloca(builder, LLVMTypeOf(thread));
     LLVMBuildStore(builder, thread, values[1]);
@@ -164,6 +169,7 @@ static LLVMValueRef define_printer(Device *device, Reporter *reporter, const foi
   listed.place.file = script_short_name(device->program, site->place.file);
   const PrintedLine line = protocol_line(arena, device->protocol->prints, &listed);
   Text format = {.arena = arena};
+  text_puts(&format, device->backend->generic ? " " : ""); /* see build_printf */
   add_escaped(&format, line.before);
   text_puts(&format, line.after ? "%lu" : "");
   add_escaped(&format, line.after ? line.after : "");

@@ -26,7 +26,7 @@ typedef struct {
   ThreadBody body;
   void *const *arguments;
   uint32_t group_threads;
-  uint64_t groups;
+  uint64_t groups, threads; /* those from this index on are not started */
   atomic_uint_fast64_t next_group;
   struct {
     uint32_t group_count[DIMENSIONS];
@@ -57,6 +57,12 @@ static uint64_t index_of(const Processor *processor) {
 }
 
 int64_t threads_current(void) { return here ? (int64_t)index_of(here) : -1; }
+
+static void run_thread(const Processor *processor) {
+  const uint64_t index = index_of(processor);
+  if (index < processor->work->threads)
+    processor->work->body(index, processor->work->arguments);
+}
 
 /* Steps through positions with x fastest. False when it comes round to the first. */
 static bool advance(uint32_t *position, const uint32_t *extent) {
@@ -93,7 +99,7 @@ SWITCHES_STACKS static void stop(void) {
 }
 
 SWITCHES_STACKS static void start_fiber(void) {
-  here->work->body(index_of(here), here->work->arguments);
+  run_thread(here);
   stop();
 }
 
@@ -146,7 +152,7 @@ static void run_in_turn(Processor *processor) {
   if (_setjmp(processor->stopped) && !advance(processor->local, work->grid->group_size))
     return;
   do
-    work->body(index_of(processor), work->arguments);
+    run_thread(processor);
   while (advance(processor->local, work->grid->group_size));
 }
 
@@ -211,6 +217,8 @@ bool threads_run(const Launch *launch, ThreadBody body, void *const *arguments) 
     work.described.group_count[d] = grid->group_count[d];
     work.described.group_size[d] = (uint16_t)grid->group_size[d];
   }
+  /* A kernel for a grid tests the bound itself. */
+  work.threads = device_has_grid(launch->device) ? UINT64_MAX : launch->threads;
   const size_t wanted = launch->has_shared ? 1 : launch->jobs < work.groups ? launch->jobs : work.groups;
   Arena arena = arena_make(launch_arena(launch)->heap);
   Processor *processors = NEW_ARRAY(&arena, Processor, wanted);

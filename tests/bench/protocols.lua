@@ -16,13 +16,19 @@ end
 -- The module and the flags of a variant: a protocol, "returns" or "traps".
 local function variant(name)
   local is_baseline = name == "returns" or name == "traps"
-  return ("%s.ll %s --protocol %s"):format(is_baseline and name or "throws", t.quote(folder .. "quirks.lua"), is_baseline and "site" or name)
+  return ("%s.ll %s --protocol %s"):format(
+    is_baseline and name or "throws",
+    t.quote(folder .. "quirks.lua"),
+    is_baseline and "site" or name
+  )
 end
 
 -- One of PoCL's threads, and the fastest launch: both keep other work on the machine out of the figure.
 local function seconds(kernel, name)
-  local line = "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
-  local result = t.exits(0, t.sh(line:gsub("%f[%u]N%f[^%u]", THREADS):format(t.quote(t.command), variant(name), kernel, LAUNCHES)))
+  local line =
+    "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
+  local result =
+    t.exits(0, t.sh(line:gsub("%f[%u]N%f[^%u]", THREADS):format(t.quote(t.command), variant(name), kernel, LAUNCHES)))
   return tonumber(result.out:match("the fastest took (%S+) ms")) / 1e3
 end
 
@@ -38,7 +44,11 @@ local function row(label, cells)
 end
 
 t.test("modules", function()
-  for name, fail in pairs({ throws = "do { helper(); __builtin_unreachable(); } while (0)", returns = "return", traps = "bare_trap()" }) do
+  for name, fail in pairs({
+    throws = "do { helper(); __builtin_unreachable(); } while (0)",
+    returns = "return",
+    traps = "bare_trap()",
+  }) do
     compile(name, fail)
   end
   print("ptxas -v for sm_90: registers / bytes of stack")
@@ -51,7 +61,12 @@ t.test("modules", function()
     row(kernel, cells)
   end
 
-  print(("PoCL, %d threads: the fastest of %d launches, as a ratio to a check that only returns"):format(THREADS, LAUNCHES * ROUNDS))
+  print(
+    ("PoCL, %d threads: the fastest of %d launches, as a ratio to a check that only returns"):format(
+      THREADS,
+      LAUNCHES * ROUNDS
+    )
+  )
   row("", { "returns", table.unpack(PROTOCOLS) })
   for _, kernel in ipairs(ROUNDS > 0 and KERNELS or {}) do
     local best = {}

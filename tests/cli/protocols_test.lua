@@ -10,12 +10,15 @@ local function apply_twice(...)
 end
 
 t.test("each compatible protocol has its published layout", function()
-  t.write("placed.lua", [[
+  t.write(
+    "placed.lua",
+    [[
     local q = require("foible")
     q.backend("placed", { extends = "host",
       local_id = function(d) return d + 1 end, group_size = function(_) return 10 end,
       group_id = function(d) return d * 100 + 40 end, group_count = function(_) return 1000 end })
-  ]])
+  ]]
+  )
   local place = "status 1 thread 2 3 4 group 41 141 241 "
   for protocol, expected in pairs({
     record = place .. "lock 2: DomainError: a negative number",
@@ -40,7 +43,13 @@ t.test("every protocol compiles for every back end that can have it", function()
         t.diagnostic(report, "unsupported", "has no `printf`")
       else
         t.exits(0, result)
-        t.exits(0, t.sh(({ cuda = { t.need("ptxas"), "-arch=sm_90", output }, oneapi = { t.need("spirv-val"), output } })[backend] or "true"))
+        t.exits(
+          0,
+          t.sh(
+            ({ cuda = { t.need("ptxas"), "-arch=sm_90", output }, oneapi = { t.need("spirv-val"), output } })[backend]
+              or "true"
+          )
+        )
       end
     end
   end
@@ -63,7 +72,8 @@ for _, protocol in ipairs(PROTOCOLS) do
         if protocol == "packed" then
           t.equal(thrown.code == 3 and "DomainError" or "OverflowError", thrown.type)
         else
-          local expected = { { "OverflowError", "more than 100% of what fits" }, { "DomainError", "a negative number" } }
+          local expected =
+            { { "OverflowError", "more than 100% of what fits" }, { "DomainError", "a negative number" } }
           t.equal(expected[thrown.thread % 2 + 1], { thrown.type, thrown.reason })
         end
       end
@@ -95,17 +105,22 @@ end
 end
 
 local function run_twice(flags)
-  return (common.json("run " .. common.kernels() .. " --each twice --threads 2 --arg i32[]=1,-1 --arg i32[2] " .. flags))
+  return (
+    common.json("run " .. common.kernels() .. " --each twice --threads 2 --arg i32[]=1,-1 --arg i32[2] " .. flags)
+  )
 end
 
 t.test("a code comes from the type, never from the reason", function()
-  script("s.lua", [[
+  script(
+    "s.lua",
+    [[
     q.exception("Narrow", { like = "InexactError" })
     q.exception("Strange")
     throws("a", "DomainError", "BoundsError: misleading")
     throws("b", "Narrow", "")
     throws("negative", "Strange", "OverflowError")
-  ]])
+  ]]
+  )
   local report, result = common.json("throws s.lua -b amdgpu --protocol packed")
   t.exits(0, result)
   t.equal({ 3, 5, 1 }, { report.sites[1].code, report.sites[2].code, report.sites[3].code })
@@ -134,8 +149,10 @@ t.test("throws numbers the sites as lower does, on every back end", function()
   t.equal({ "type", "reason", "thread", "group", "place" }, report.sites[1].keeps)
   t.equal(common.json("lower -b cuda -o k.ll").sites, common.json("throws -b cuda").sites)
   t.equal({}, common.json("throws " .. script("none.lua", "")).sites)
-  t.contains(t.foible("throws", common.quirks, "-b", "amdgpu", "--protocol", "packed").out,
-    'amdgpu: protocol `packed` keeps type, group\n    1  negative: DomainError "a negative number", code 3')
+  t.contains(
+    t.foible("throws", common.quirks, "-b", "amdgpu", "--protocol", "packed").out,
+    'amdgpu: protocol `packed` keeps type, group\n    1  negative: DomainError "a negative number", code 3'
+  )
   t.diagnostic(common.json("throws --protocol packd"), "usage", "there is no protocol `packd`")
 end)
 
@@ -157,7 +174,10 @@ local OWN = [[
 
 -- What header.c prints, with the header that `apply`'s manifest gives.
 local function decode_by_header(compiler, printed)
-  t.exits(0, t.foible("export", "--to", "c-header", "--manifest", "twice.o.manifest.json", "--prefix", "my", "-o", "decode.h"))
+  t.exits(
+    0,
+    t.foible("export", "--to", "c-header", "--manifest", "twice.o.manifest.json", "--prefix", "my", "-o", "decode.h")
+  )
   local line = "%s -Wall -Wextra -Wconversion -pedantic -Werror -I. %s -x none twice.o -o decode && ./decode %s"
   return t.exits(0, t.sh(line:format(compiler, t.quote(common.folder .. "header.c"), t.quote(printed or "")))).out
 end
@@ -171,20 +191,30 @@ t.test("a script's own protocol needs no C", function()
   t.equal({ "type", "thread", "group" }, common.json("throws own.lua -b host --protocol own").sites[1].keeps)
   local changes = common.json("diff own.lua " .. script("new.lua", OWN:format(34)) .. " -b host --protocol own").changes
   t.equal({ 1, 33, 34 }, { #changes, changes[1].old.code, changes[1].new.code })
-  t.exits(0, t.foible("apply", "kernels.ll", "own.lua", "--each", "twice", "-b", "host", "--protocol", "own", "-o", "twice.o"))
+  t.exits(
+    0,
+    t.foible("apply", "kernels.ll", "own.lua", "--each", "twice", "-b", "host", "--protocol", "own", "-o", "twice.o")
+  )
   t.equal("DomainError|a negative|2|-:0\n", decode_by_header("clang-22 -std=c99"))
-  t.diagnostic(common.json("check " .. script("wide.lua", OWN:format(64))), "type", "the code 64 does not fit in 6 bits")
+  t.diagnostic(
+    common.json("check " .. script("wide.lua", OWN:format(64))),
+    "type",
+    "the code 64 does not fit in 6 bits"
+  )
 end)
 
 t.test("fields that are named for parts need no `read`", function()
-  script("s.lua", [[
+  script(
+    "s.lua",
+    [[
     throws("negative", "DomainError", "no")
     q.protocol("plain", { layout = q.struct({ { "site", q.u32 }, { "thread", q.u64 } }),
       report = function(box, site, _, _, _)
         if q.atomic_cas(q.address(box.site), 0, site) == 0 then box.thread = q.thread_index() end
       end })
     q.protocol("loud", { prints = "{site} {file}:{line} 100%", report = function(_, _, _, _, _) return true end })
-  ]])
+  ]]
+  )
   local thrown = run_twice("s.lua -b host --protocol plain").exception
   t.equal({ "DomainError", "no", 1 }, { thrown.type, thrown.reason, thrown.thread })
   local report = run_twice("s.lua -b host --protocol loud")
@@ -203,7 +233,8 @@ t.test("a wrong `read` or `prints` is an error", function()
     ["read = { site = 1 }"] = { "type", "`site` cannot be" },
     ['prints = "{kind}"'] = { "type", "is not a line" },
   }) do
-    local body = 'q.protocol("p", { layout = q.struct({ { "a", q.array(q.u32, 2) } }), %s, report = function(_, _, _, _, _) end })'
+    local body =
+      'q.protocol("p", { layout = q.struct({ { "a", q.array(q.u32, 2) } }), %s, report = function(_, _, _, _, _) end })'
     t.diagnostic(common.json("check " .. script("s.lua", body:format(fields))), table.unpack(expected))
   end
 end)
@@ -222,7 +253,10 @@ t.test("text stays text in a header, and in a printed line", function()
   local reason = 'a "b" \\ ??/ */ decoding_x %s %n\n\xc3\xa91'
   script("s.lua", ('throws("negative", "DomainError", %q)'):format(reason))
   t.exits(0, t.foible("export", "s.lua", "--to", "c-header", "-b", "cuda", "-o", "quirks.h"))
-  t.write("main.c", '#include "quirks.h"\n#include <stdio.h>\nint main(void) { fputs(quirks_sites[0].reason, stdout); }\n')
+  t.write(
+    "main.c",
+    '#include "quirks.h"\n#include <stdio.h>\nint main(void) { fputs(quirks_sites[0].reason, stdout); }\n'
+  )
   t.equal(reason, t.exits(0, t.sh("clang-22 -std=c99 -Werror main.c && ./a.out")).out)
   local thrown = run_twice("s.lua -b cuda --simulate --protocol print").exception
   t.equal({ reason, 1 }, { thrown.reason, thrown.thread })
@@ -253,12 +287,15 @@ end)
 
 t.test("diff names the one site whose code changes", function()
   local words = { "diff", cases .. "old.lua", cases .. "moved.lua", "-b", "amdgpu", "--protocol", "packed" }
-  t.equal([[
+  t.equal(
+    [[
 amdgpu:
   changed site of bad_narrowing
     - InexactError "value does not fit", code 5, keeps type, group
     + OverflowError "value does not fit", code 4, keeps type, group
-]], t.exits(1, t.foible(table.unpack(words))).out)
+]],
+    t.exits(1, t.foible(table.unpack(words))).out
+  )
   local changes = t.json(table.unpack(words)).changes
   t.equal({ 1, "bad_narrowing", 5, 4 }, { #changes, changes[1].quirk, changes[1].old.code, changes[1].new.code })
 end)
@@ -267,7 +304,12 @@ local function summary(old, new, flags)
   local report, result = common.json(("diff %s %s %s"):format(script("old.lua", old), script("new.lua", new), flags))
   local lines = {}
   for i, change in ipairs(report.changes) do
-    lines[i] = ("%s %s %s %s"):format(change.backend, change.change, change.kind, change.quirk == t.null and "-" or change.quirk)
+    lines[i] = ("%s %s %s %s"):format(
+      change.backend,
+      change.change,
+      change.kind,
+      change.quirk == t.null and "-" or change.quirk
+    )
   end
   t.equal({}, report.diagnostics)
   t.exits(#lines > 0 and 1 or 0, result)
@@ -281,7 +323,10 @@ t.test("diff finds verdicts, coverage, protocols and back ends", function()
   local right = "device = function(x) return x end"
   local lines, changes = summary(same(right), same("device = function(x) return x | 1 end"), "-b cuda")
   t.equal({ { "cuda changed verdict f" }, "proved", "refuted" }, { lines, changes[1].old, changes[1].new })
-  t.equal({ "metal removed coverage f" }, (summary(same(right), same(right .. ', when = { backend = "cuda" }'), "-b cuda -b metal")))
+  t.equal(
+    { "metal removed coverage f" },
+    (summary(same(right), same(right .. ', when = { backend = "cuda" }'), "-b cuda -b metal"))
+  )
   t.equal({ "cuda changed coverage f" }, (summary(same(right), same(right .. ', symbol = "g"'), "-b cuda")))
   t.equal({ "cuda added coverage g", "cuda added site g" }, (summary("", 'throws("g", "DomainError", "")', "-b cuda")))
   local backend = 'q.backend("mine", { extends = "cuda", protocol = "%s" })'
@@ -295,7 +340,10 @@ t.test("diff follows throws into helpers, whatever the order", function()
   local old = helper:format("low") .. user:format("a") .. user:format("b")
   local reordered = user:format("b") .. user:format("a")
   t.equal({}, (summary(old, helper:format("low") .. reordered, "-b host")))
-  t.equal({ "host changed site a", "host changed site b" }, (summary(old, helper:format("less") .. reordered, "-b host")))
+  t.equal(
+    { "host changed site a", "host changed site b" },
+    (summary(old, helper:format("less") .. reordered, "-b host"))
+  )
   local sites = common.json("throws old.lua -b host").sites
   t.equal({ "a", "b" }, { sites[1].quirk, (sites[2] or {}).quirk })
 end)

@@ -5,7 +5,13 @@ local t = require("harness")
 local run, on = common.run, common.on
 
 t.test("an exception reads like a host's", function()
-  local result = t.sh(("%s run %s %s -b host --each twice --threads 2 --arg 'i32[]=4,-1' --arg 'i32[2]'"):format(t.quote(t.command), common.kernels(), t.quote(common.quirks)))
+  local result = t.sh(
+    ("%s run %s %s -b host --each twice --threads 2 --arg 'i32[]=4,-1' --arg 'i32[2]'"):format(
+      t.quote(t.command),
+      common.kernels(),
+      t.quote(common.quirks)
+    )
+  )
   t.exits(1, result)
   t.contains(result.out, "i32[2] = [8, 0]\nDomainError: a negative number\n  thrown by thread 1 at ")
   t.contains(result.out, "kernels.c:12\n   12 |     negative();\n")
@@ -85,7 +91,8 @@ end
 
 for _, backend in ipairs({ "host", "pocl", table.unpack(common.simulated) }) do
   t.test("barriers hold a group together on " .. backend, function()
-    local report = run(0, on(backend) .. " --each mirror --threads 6 --group-size 3 --arg i32[]=10,20,30,40,50,60 --arg i32=3")
+    local report =
+      run(0, on(backend) .. " --each mirror --threads 6 --group-size 3 --arg i32[]=10,20,30,40,50,60 --arg i32=3")
     t.equal({ { 36, 26, 16, 66, 56, 46 } }, report.buffers)
   end)
 end
@@ -98,13 +105,16 @@ t.test("a simulation stops a thread as its back end does", function()
 end)
 
 t.test("a simulation runs what is chosen for its back end", function()
-  t.write("own.lua", [[
+  t.write(
+    "own.lua",
+    [[
     local q = require("foible")
     local lane = q.asm("mov.u32 $0, %laneid;", "=r", q.fn({}, q.u32))
     q.device_function("thread_index", { sig = q.fn({}, q.u64), when = { backend = "cuda" },
       device = function() return q.u64(lane()) ~ 1 end })
     q.backend("mine", { extends = "cuda", simulate = { ["*%laneid;"] = function() return q.local_id(0) % 32 end } })
-  ]])
+  ]]
+  )
   local flags = " own.lua --kernel throw_at --threads 2 --arg u64=0"
   t.diagnostic(run(1, on("cuda") .. flags), "unsupported", "%laneid;`, in `throw_at`, cannot be simulated")
   t.equal(1, run(1, on("mine") .. flags).exception.thread)
@@ -112,7 +122,9 @@ t.test("a simulation runs what is chosen for its back end", function()
 end)
 
 t.test("a CUDA kernel is simulated with its ids, shared memory and printf", function()
-  t.write("flip.cu", [[
+  t.write(
+    "flip.cu",
+    [[
     extern "C" __attribute__((device)) int printf(const char *, ...);
     extern "C" __attribute__((global)) void flip(int *cells) {
       __attribute__((shared)) int tile[4];
@@ -122,24 +134,33 @@ t.test("a CUDA kernel is simulated with its ids, shared memory and printf", func
       cells[i] = tile[3 - t];
       if (i == 5) printf("%d%% %s %.1f\n", i, "of", 2.5);
     }
-  ]])
-  t.exits(0, t.sh(t.need("clang-22") .. " -O1 -S -emit-llvm --cuda-device-only -nocudainc -nocudalib flip.cu -o flip.ll"))
-  local report = common.json("run flip.ll -b cuda --simulate --kernel flip --threads 8 --group-size 4 --arg i32[]=1,2,3,4,5,6,7,8")
+  ]]
+  )
+  t.exits(
+    0,
+    t.sh(t.need("clang-22") .. " -O1 -S -emit-llvm --cuda-device-only -nocudainc -nocudalib flip.cu -o flip.ll")
+  )
+  local report =
+    common.json("run flip.ll -b cuda --simulate --kernel flip --threads 8 --group-size 4 --arg i32[]=1,2,3,4,5,6,7,8")
   t.equal({ {}, { { 4, 3, 2, 1, 8, 7, 6, 5 } }, "5% of 2.5\n" }, { report.diagnostics, report.buffers, report.printed })
 end)
 
 t.test("an OpenCL C kernel gives the same on PoCL and simulated", function()
-  t.write("flip.cl", [[
+  t.write(
+    "flip.cl",
+    [[
     kernel void flip(global float *cells) {
       local float tile[4];
       tile[get_local_id(0)] = cells[get_global_id(0)];
       barrier(CLK_LOCAL_MEM_FENCE);
       cells[get_global_id(0)] = floor(tile[3 - get_local_id(0)]);
     }
-  ]])
+  ]]
+  )
   t.exits(0, t.sh(t.need("clang-22") .. " -O1 -S -emit-llvm -target spir64 flip.cl -o flip.ll"))
   for _, backend in ipairs({ "opencl", "pocl" }) do
-    local report = common.json("run flip.ll --kernel flip --threads 8 --group-size 4 --arg f32[]=1.5,2,3,4,5,6,7,8 " .. on(backend))
+    local report =
+      common.json("run flip.ll --kernel flip --threads 8 --group-size 4 --arg f32[]=1.5,2,3,4,5,6,7,8 " .. on(backend))
     t.equal({ {}, { { 4, 3, 2, 1, 8, 7, 6, 5 } } }, { report.diagnostics, report.buffers })
   end
 end)
@@ -170,11 +191,15 @@ t.test("a crash names its thread", function()
 end)
 
 t.test("a refuted quirk is not run", function()
-  t.write("wrong.lua", [[
+  t.write(
+    "wrong.lua",
+    [[
     local q = require("foible")
     q.override("negative", { sig = q.fn({}), host = q.always_throws, device = function() end })
-  ]])
-  local report = common.json("run " .. common.kernels() .. " wrong.lua -b host --each twice --threads 1 --arg i32[1] --arg i32[1]")
+  ]]
+  )
+  local report =
+    common.json("run " .. common.kernels() .. " wrong.lua -b host --each twice --threads 1 --arg i32[1] --arg i32[1]")
   t.diagnostic(report, "inconsistent", "negative")
   t.equal({}, report.buffers)
 end)
@@ -192,7 +217,11 @@ t.test("a missing driver is an error that says what to do", function()
   t.contains(t.diagnostic(run(2, "-b metal" .. TWICE), "driver", "no driver for it").help, "--simulate")
   t.write("empty/libcuda.so.1", "not a library")
   t.diagnostic(run_with("LD_LIBRARY_PATH=empty", 2, "-b cuda" .. TWICE), "driver", "its driver cannot be loaded")
-  t.diagnostic(run_with("OCL_ICD_VENDORS=empty OCL_ICD_FILENAMES=", 2, "-b pocl" .. TWICE), "driver", "cannot run on pocl")
+  t.diagnostic(
+    run_with("OCL_ICD_VENDORS=empty OCL_ICD_FILENAMES=", 2, "-b pocl" .. TWICE),
+    "driver",
+    "cannot run on pocl"
+  )
 end)
 
 t.test("an OpenCL device is chosen by platform, number or name", function()
@@ -200,7 +229,10 @@ t.test("an OpenCL device is chosen by platform, number or name", function()
   t.contains(device, "Portable Computing Language")
   t.equal(device, run(1, "-b opencl --device 0" .. TWICE).device)
   t.equal(device, run(1, "-b oneapi --device portable" .. TWICE).device)
-  t.contains(t.diagnostic(run(2, "-b oneapi" .. TWICE), "driver", "of the platform `Intel*`").detail, "device 0: " .. device)
+  t.contains(
+    t.diagnostic(run(2, "-b oneapi" .. TWICE), "driver", "of the platform `Intel*`").detail,
+    "device 0: " .. device
+  )
 end)
 
 t.test("the CUDA driver is called as its reference says", function()
@@ -208,7 +240,10 @@ t.test("the CUDA driver is called as its reference says", function()
   if not t.read(include .. "/cuda.h") then
     t.skip("cuda.h is not beside ptxas")
   end
-  t.exits(0, t.sh({ t.need("clang-22"), "-shared", "-fPIC", "-I" .. include, common.folder .. "mock_cuda.c", "-olibcuda.so.1" }))
+  t.exits(
+    0,
+    t.sh({ t.need("clang-22"), "-shared", "-fPIC", "-I" .. include, common.folder .. "mock_cuda.c", "-olibcuda.so.1" })
+  )
   local function mocked(code, flags, failure)
     return run_with("LD_LIBRARY_PATH=. MOCK_FAIL=" .. (failure or ""), code, "-b cuda " .. flags)
   end
@@ -216,7 +251,10 @@ t.test("the CUDA driver is called as its reference says", function()
     local report = mocked(1, "--repeat 2 --group-size 2 --protocol " .. protocol .. TWICE)
     local thrown = report.exception
     t.equal({ "DomainError", "a negative number", 2, 12 }, { thrown.type, thrown.reason, thrown.thread, thrown.line })
-    t.equal({ "Mock Alpha", { 2, 4, 0, 8 }, t.null }, { report.device, report.buffers[2], report.launches[2].exception })
+    t.equal(
+      { "Mock Alpha", { 2, 4, 0, 8 }, t.null },
+      { report.device, report.buffers[2], report.launches[2].exception }
+    )
     t.lacks(t.read("loaded.ptx"), ".const")
     t.exits(0, t.sh("ptxas -arch=sm_90 loaded.ptx -o loaded.cubin"))
   end

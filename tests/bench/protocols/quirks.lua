@@ -9,4 +9,7 @@ for name, type in pairs({ out_of_bounds = "BoundsError", overflowed = "OverflowE
   })
 end
 
-q.overlay("bare_trap", { sig = q.fn({}), inline = "always", when = { backend = "cuda" }, device = q.intrinsic("llvm.trap") })
+q.overlay(
+  "bare_trap",
+  { sig = q.fn({}), inline = "always", when = { backend = "cuda" }, device = q.intrinsic("llvm.trap") }
+)

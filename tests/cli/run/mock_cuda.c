@@ -1,7 +1,7 @@
 /* A stand-in for libcuda.so.1, written from the driver's reference. It is compiled against NVIDIA's cuda.h, so its
  * exported names, signatures and constants are the real ones, and it refuses what the reference says the driver does.
- * Its addresses cannot be followed from the host. It cannot run PTX: it saves it, and acts as `twice` of kernels.c would.
- * MOCK_FAIL=FUNCTION:CODE makes a call fail. */
+ * Its addresses cannot be followed from the host. It cannot run PTX: it saves it, and acts as `twice` of kernels.c
+ * would. MOCK_FAIL=FUNCTION:CODE makes a call fail. */
 #include <cuda.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -43,20 +43,25 @@ static CUdeviceptr allocate(const void *content, size_t size) {
 
 static void *resolve(CUdeviceptr address, size_t size) {
   const size_t block = address >> 56, offset = address << 8 >> 8;
-  return block && block <= (size_t)block_count && offset + size <= blocks[block].size ? blocks[block].bytes + offset : NULL;
+  return block && block <= (size_t)block_count && offset + size <= blocks[block].size ? blocks[block].bytes + offset
+                                                                                      : NULL;
 }
 
 CUresult cuGetErrorName(CUresult error, const char **name) {
   switch (error) {
 #define NAMED(error)                                                                                                   \
-  case error: *name = #error; return CUDA_SUCCESS
+  case error:                                                                                                          \
+    *name = #error;                                                                                                    \
+    return CUDA_SUCCESS
     NAMED(CUDA_ERROR_NO_DEVICE);
     NAMED(CUDA_ERROR_OUT_OF_MEMORY);
     NAMED(CUDA_ERROR_INVALID_PTX);
     NAMED(CUDA_ERROR_INVALID_VALUE);
     NAMED(CUDA_ERROR_ILLEGAL_ADDRESS);
     NAMED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-  default: *name = NULL; return CUDA_ERROR_INVALID_VALUE;
+  default:
+    *name = NULL;
+    return CUDA_ERROR_INVALID_VALUE;
   }
 }
 
@@ -106,7 +111,8 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
   char *log = NULL;
   size_t room = 0;
   for (unsigned i = 0; i < count; i++) {
-    REQUIRE(options[i] == CU_JIT_ERROR_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(options[i] == CU_JIT_ERROR_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            CUDA_ERROR_INVALID_VALUE);
     if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
       log = values[i];
     else
@@ -175,8 +181,8 @@ static void throw_in(uint64_t thread, unsigned block_size) {
 }
 
 /* A thread that throws clears its input, so that a second launch does not. */
-CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                        unsigned shared, CUstream stream, void **params, void **extra) {
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+                        unsigned bz, unsigned shared, CUstream stream, void **params, void **extra) {
   ENTER_CONTEXT;
   REQUIRE(function == KERNEL && params && !extra && !shared && !stream, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(gx && gy == 1 && gz == 1 && bx && bx <= 1024 && by == 1 && bz == 1, CUDA_ERROR_INVALID_VALUE);

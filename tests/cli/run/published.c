@@ -28,7 +28,7 @@ int main(int argc, char **argv) {
            (char *)foible_exception + 96, AT(int32_t, 288));
   } else if (!strcmp(argv[1], "packed")) {
     const uint64_t word = AT(uint64_t, 0);
-    printf("group %d %d %d reserved %d code %d\n", (uint16_t)(word >> 48), (uint16_t)(word >> 32), (uint16_t)(word >> 16),
-           (uint8_t)(word >> 8), (uint8_t)word);
+    printf("group %d %d %d reserved %d code %d\n", (uint16_t)(word >> 48), (uint16_t)(word >> 32),
+           (uint16_t)(word >> 16), (uint8_t)(word >> 8), (uint8_t)word);
   }
 }
