@@ -110,13 +110,26 @@
 ---@field rejects? string[] patterns of the intrinsics, types and constructs that it cannot have
 ---@field barriers? string[] patterns of the functions in which a group's threads wait
 ---@field libraries? table<string, string|string[]> the symbols of each vendor library
+---@field printf? "printf"|"vprintf" how it prints; `vprintf` takes the values in a buffer
+---@field driver? "jit"|"opencl"|"cuda" what `run` launches it with
+---@field platform? string a pattern for the name of its OpenCL platform
+---@field simulate? table<string, foible.Device|string> what stands in on the CPU for a symbol or for assembly
 ---@field [string] any
+
+---Some bits of an integer in a mailbox.
+---@class foible.BitField
+---@field field? string its path, such as "thread[0]" (default: the whole mailbox)
+---@field shift? integer
+---@field bits? integer
+---@field from? 0|1 what it counts from
 
 ---@class foible.Protocol
 ---@field layout? foible.Type the mailbox
 ---@field report foible.Body|function fills the mailbox: (mailbox, site, code, type, reason)
 ---@field codes? table<string, integer> by exception type
 ---@field unknown? integer the code of any other type
+---@field read? table<string, string|foible.BitField> where the host finds thrown, site, code, type, reason and thread
+---@field prints? string a line with {type}, {reason} and {thread}; `report` then returns whether to print it
 ---@field [string] any
 
 ---@class foible

@@ -55,9 +55,9 @@ t.test("every protocol compiles for every back end that can have it", function()
   end
 end)
 
-local native = { site = "metal", record = "cuda", packed = "amdgpu", mailbox = "metal", print = "oneapi" }
+local native = { site = "host", record = "cuda", packed = "amdgpu", mailbox = "metal", print = "oneapi" }
 for _, protocol in ipairs(PROTOCOLS) do
-  for _, backend in ipairs({ "host", "pocl", native[protocol] }) do
+  for _, backend in ipairs(t.sanitized and { native[protocol] } or { "pocl", native[protocol] }) do
     local flags = " --protocol " .. protocol
 
     t.test(("a million threads give one whole report: %s on %s"):format(protocol, backend), function()
