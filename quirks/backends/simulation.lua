@@ -1,5 +1,5 @@
--- For `run --simulate`: what stands in, on the CPU, for each device's own intrinsics, library and assembly. A function is
--- compiled with the signature of the call, its integers unsigned. A string names a function of this machine.
+-- For `run --simulate`: what stands in, on the CPU, for each device's own intrinsics, library and assembly. A function
+-- is compiled with the signature of the call, its integers unsigned. A string names a function of this machine.
 local q = require("foible")
 
 local cuda, amdgpu, metal, spirv = {}, {}, {}, {}

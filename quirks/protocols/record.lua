@@ -1,4 +1,4 @@
--- The layout that CUDA.jl reads: a record that points at the type and the reason. Positions count from 1, as Julia's do.
+-- The layout that CUDA.jl reads: a record that points at the type and the reason. Positions count from 1.
 local q = require("foible")
 
 local position = q.array(q.u32, 3)

@@ -48,6 +48,7 @@ static const char *launches_json(Arena *arena, const Run *run) {
   EACH (launch, run->launches) {
     const Json object = json_put_object(list, NULL);
     json_put_verbatim(object, "seconds", arena_printf(arena, "%.9f", launch->seconds));
+    json_put_verbatim(object, "cpu_seconds", arena_printf(arena, "%.9f", launch->cpu_seconds));
     json_put_text(object, "exception", thrown_json(arena, launch->thrown));
   }
   return json_text(list);

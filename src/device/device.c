@@ -275,6 +275,7 @@ bool device_complete(Device *device) {
   air_describe(device);
   if (device->has_reader)
     reader_define(device);
+  mend_printf(device);
   /* Debug information describes the machine that the module was compiled for. */
   if (device->foreign && device_has_grid(device))
     LLVMStripModuleDebugInfo(device->module);

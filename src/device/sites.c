@@ -106,9 +106,11 @@ typedef struct {
 static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report, LLVMValueRef mailbox) {
   LLVMTypeRef passed[PARAM_COUNT];
   unsigned count = 0;
-  for (unsigned i = PARAM_SITE; i < PARAM_COUNT; i++)
-    if ((reporter->reads[i] = LLVMGetFirstUse(LLVMGetParam(report, i))))
+  for (unsigned i = PARAM_SITE; i < PARAM_COUNT; i++) {
+    reporter->reads[i] = LLVMGetFirstUse(LLVMGetParam(report, i));
+    if (reporter->reads[i])
       passed[count++] = reporter->types[i];
+  }
   LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(report));
   LLVMValueRef raise = reporter->raise =
       LLVMAddFunction(device->module, "foible_throw", LLVMFunctionType(result, passed, count, false));

@@ -68,6 +68,8 @@ void halves_inline_passers(Device *device);
 
 /* mend.c */
 void mend_module(Device *device);
+/* After the last function has been added. */
+void mend_printf(Device *device);
 
 /* legal.c */
 typedef struct Problems Problems;

@@ -69,7 +69,7 @@ static ValueOutcome read_integer(const Type *type, const char *word, char *into)
   word += negative || *word == '+';
   const unsigned base = word[0] == '0' && tolower((unsigned char)word[1]) == 'x' ? 16 : 10;
   word += base == 16 ? 2 : 0;
-  if (!*word || word[strspn(word, base == 16 ? "0123456789abcdefABCDEF" : "0123456789")])
+  if (!*word || strspn(word, base == 16 ? "0123456789abcdefABCDEF" : "0123456789") != strlen(word))
     return VALUE_MALFORMED;
   const Uint128 ones = ~(Uint128)0 >> (128 - (type->kind == TYPE_BOOL ? 1 : type->bits));
   const Uint128 most = type->is_signed ? (ones >> 1) + negative : negative ? 0 : ones;

@@ -81,7 +81,7 @@ static void enter_device(const Launch *launch, const Cuda *cuda) {
 static void load_module(const Launch *launch, Cuda *cuda) {
   char log[LOG_ROOM] = "";
   int options[] = {JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE};
-  void *values[] = {log, (void *)(sizeof log - 1)}; // NOLINT(performance-no-int-to-ptr): the driver takes it so
+  void *values[] = {log, (void *)(sizeof log - 1)};
   const char *ptx = arena_copy(launch_arena(launch), launch->image.data, launch->image.size);
   Handle module = NULL;
   const Result result = cuda->cuModuleLoadDataEx(&module, ptx, COUNT(options), options, values);

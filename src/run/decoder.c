@@ -9,8 +9,8 @@
 
 enum { MANIFEST_FORMAT = 1, LARGEST_MAILBOX = 1 << 24 };
 
-_Static_assert((int)DECODING_PARTS == PART_COUNT && (int)DECODING_GROUP == PART_GROUP_X &&
-                   (int)DECODING_POINTER == PART_POINTER,
+_Static_assert(+DECODING_PARTS == +PART_COUNT && +DECODING_GROUP_X == +PART_GROUP_X &&
+                   +DECODING_POINTER == +PART_POINTER,
                "the decoder numbers parts as scripts do");
 
 /* NULL unless it has this type. */

@@ -32,9 +32,13 @@ enum {
   DECODING_TYPE,
   DECODING_REASON,
   DECODING_THREAD,
-  DECODING_LOCAL,
-  DECODING_GROUP = DECODING_LOCAL + 3,
-  DECODING_PARTS = DECODING_GROUP + 3
+  DECODING_LOCAL_X,
+  DECODING_LOCAL_Y,
+  DECODING_LOCAL_Z,
+  DECODING_GROUP_X,
+  DECODING_GROUP_Y,
+  DECODING_GROUP_Z,
+  DECODING_PARTS
 };
 
 typedef struct {
@@ -104,8 +108,8 @@ static inline void decoding_locate(const decoding_tables *tables, const unsigned
   for (int d = 0; d < 3; d++) {
     const uint64_t size = launch->group_size[d];
     const uint64_t count = launch->group_count[d];
-    out->local[d] = size == 1 ? 0 : decoding_number(&tables->parts[DECODING_LOCAL + d], mailbox, size);
-    out->group[d] = count == 1 ? 0 : decoding_number(&tables->parts[DECODING_GROUP + d], mailbox, count);
+    out->local[d] = size == 1 ? 0 : decoding_number(&tables->parts[DECODING_LOCAL_X + d], mailbox, size);
+    out->group[d] = count == 1 ? 0 : decoding_number(&tables->parts[DECODING_GROUP_X + d], mailbox, count);
     known = known && size && count && out->local[d] >= 0 && out->group[d] >= 0;
     index += ((uint64_t)out->group[d] * size + (uint64_t)out->local[d]) * stride;
     stride *= size * count;

@@ -27,6 +27,6 @@ void isolate_llvm(void) {
     for (const ElfW(Dyn) *entry = object->l_ld; strstr(object->l_name, "/libLLVM") && entry->d_tag != DT_NULL; entry++)
       if (entry->d_tag == DT_GNU_HASH) { /* the linker has made it absolute on most machines */
         const ElfW(Addr) address = entry->d_un.d_ptr + (entry->d_un.d_ptr < object->l_addr ? object->l_addr : 0);
-        empty_filter((GnuHash *)address); // NOLINT(performance-no-int-to-ptr)
+        empty_filter((GnuHash *)address);
       }
 }

@@ -22,7 +22,7 @@ static void on_link_error(void *launch, LLVMErrorRef error) { check(launch, erro
 static void *address_of(const Launch *launch, const char *name) {
   LLVMOrcExecutorAddress address = 0;
   check(launch, LLVMOrcLLJITLookup(((Jit *)launch->state)->jit, &address, name));
-  return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+  return (void *)(uintptr_t)address;
 }
 
 static void define_exports(const Launch *launch, LLVMOrcLLJITRef jit) {
@@ -70,7 +70,7 @@ static void take_mailbox(Launch *launch, char *mailbox) {
 static const char *text_at(Launch *launch, PartName part, uint64_t address) {
   (void)launch;
   (void)part;
-  return (const char *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+  return (const char *)(uintptr_t)address;
 }
 
 const Driver driver_jit = {"jit",        FOIBLE_FORMAT_BC, 1,   simulate_compile, open_jit, run_threads,

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { TAG_DEVICE, TAG_STARTED, TAG_OUTCOME, TAG_FAILURE, TAG_FAULT };
@@ -81,12 +82,20 @@ static void catch_faults(const Caller *caller) {
     sigaction(faults[i], &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, NULL);
 }
 
+static uint64_t nanoseconds(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static void launch_once(Launch *launch) {
   Text wire = {.arena = launch_arena(launch)};
   child_send(launch->caller, TAG_STARTED, (Bytes){0});
-  const double start = child_clock();
+  const uint64_t start = nanoseconds(CLOCK_MONOTONIC);
+  const uint64_t used = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
   launch->driver->run(launch);
-  wire_put(&wire, (uint64_t)((child_clock() - start) * 1e9));
+  wire_put(&wire, nanoseconds(CLOCK_MONOTONIC) - start);
+  wire_put(&wire, nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - used);
   const size_t size = launch_mailbox_size(launch);
   char *mailbox = arena_alloc(wire.arena, size + 1, 1);
   if (size)
@@ -218,6 +227,7 @@ static void report_failure(const Launch *launch, WireReader *reader) {
 
 static Outcome read_outcome(WireReader *reader) {
   Outcome outcome = {.seconds = (double)wire_get(reader) / 1e9, .printed = ""};
+  outcome.cpu_seconds = (double)wire_get(reader) / 1e9;
   outcome.mailbox = wire_get_bytes(reader);
   for (size_t i = 0; i < COUNT(outcome.texts); i++) {
     outcome.texts[i].address = wire_get(reader);

@@ -54,7 +54,7 @@ extern const Driver driver_jit, driver_opencl, driver_cuda;
 
 /* What one launch left. */
 typedef struct {
-  double seconds;
+  double seconds, cpu_seconds;
   Bytes mailbox;
   const char *printed;
   struct {

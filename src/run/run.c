@@ -27,7 +27,8 @@ static const char *lay_out(const foible_run_options *options, Launch *launch, bo
     if (!threads[d] || threads[d] > MOST_THREADS / launch->threads)
       return "a launch has from 1 to 2^40 threads";
     launch->threads *= threads[d];
-    if ((group_threads *= grid->group_size[d]) > LARGEST_GROUP)
+    group_threads *= grid->group_size[d];
+    if (group_threads > LARGEST_GROUP)
       return "a group has at most 4096 threads";
   }
   if (!options->group_size[0] && !options->group_size[1] && !options->group_size[2])
@@ -128,7 +129,7 @@ static bool decode_all(const Launch *launch, const Outcomes *outcomes, Run *run)
       return false;
     }
     restore_path(launch->device, &thrown->place);
-    PUSH(job->arena, run->launches, {outcome->seconds, read ? thrown : NULL});
+    PUSH(job->arena, run->launches, {outcome->seconds, outcome->cpu_seconds, read ? thrown : NULL});
   }
   return true;
 }

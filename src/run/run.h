@@ -6,7 +6,7 @@
 #include "run/launch.h"
 
 typedef struct {
-  double seconds;
+  double seconds, cpu_seconds;
   const foible_thrown *thrown; /* or NULL */
 } LaunchResult;
 

@@ -29,7 +29,8 @@ static void swap_hooks(Device *device) {
       backend->hooks[hook] = arena_copy(arena, &impl, sizeof impl);
   }
   backend->provides = strings_copy(arena, strings_terminated(arena, backend->provides));
-  PUSH(arena, backend->provides, THREADS_PREFIX "*");
+  const char *simulated = THREADS_PREFIX "*";
+  PUSH(arena, backend->provides, simulated);
   backend->barriers = strings_copy(arena, strings_terminated(arena, backend->barriers));
   PUSH(arena, backend->barriers, hook_symbol(arena, HOOK_BARRIER));
   device->backend = backend;

@@ -147,9 +147,13 @@ typedef enum {
   PART_TYPE,
   PART_REASON,
   PART_THREAD,
-  PART_LOCAL_X, /* then y and z */
-  PART_GROUP_X = PART_LOCAL_X + 3,
-  PART_COUNT = PART_GROUP_X + 3
+  PART_LOCAL_X,
+  PART_LOCAL_Y,
+  PART_LOCAL_Z,
+  PART_GROUP_X,
+  PART_GROUP_Y,
+  PART_GROUP_Z,
+  PART_COUNT
 } PartName;
 
 typedef struct {

@@ -5,7 +5,7 @@ local t = require("harness")
 local folder = t.root .. "/tests/bench/protocols/"
 local KERNELS = { "gather", "scale", "window" }
 local PROTOCOLS = { "site", "record", "packed", "mailbox", "print" }
-local THREADS, LAUNCHES, ROUNDS = 1 << 18, 100, tonumber(os.getenv("ROUNDS")) or 5
+local THREADS, LAUNCHES, ROUNDS = 1 << 18, 40, tonumber(os.getenv("ROUNDS")) or 5
 
 local function compile(name, fail)
   t.write("fail.h", "__attribute__((noreturn)) void bare_trap(void);\n#define FAIL(helper) " .. fail .. "\n")
@@ -23,13 +23,18 @@ local function variant(name)
   )
 end
 
--- One of PoCL's threads, and the fastest launch: both keep other work on the machine out of the figure.
+-- The lower quartile of CPU time, on one of PoCL's threads: all three keep other work out of the figure.
 local function seconds(kernel, name)
-  local line =
-    "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
+  local line = "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --json"
+    .. " --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
   local result =
     t.exits(0, t.sh(line:gsub("%f[%u]N%f[^%u]", THREADS):format(t.quote(t.command), variant(name), kernel, LAUNCHES)))
-  return tonumber(result.out:match("the fastest took (%S+) ms")) / 1e3
+  local times = {}
+  for used in result.out:gmatch('"cpu_seconds": ([%d.]+)') do
+    times[#times + 1] = tonumber(used)
+  end
+  table.sort(times)
+  return times[#times // 4]
 end
 
 local function resources(kernel, name)
@@ -62,7 +67,7 @@ t.test("modules", function()
   end
 
   print(
-    ("PoCL, %d threads: the fastest of %d launches, as a ratio to a check that only returns"):format(
+    ("PoCL, %d threads: CPU time over %d launches, as a ratio to a check that only returns"):format(
       THREADS,
       LAUNCHES * ROUNDS
     )

@@ -90,25 +90,26 @@ static void a_printed_line_decodes(void **state) {
 static void a_damaged_manifest_is_refused_or_safe(void **state) {
   (void)state;
   char *manifest = manifest_under("mailbox");
-  size_t refused = 0;
   for (char *at = strpbrk(manifest, "012345678"); at; at = strpbrk(at + 1, "012345678")) {
     const char digit = *at;
     *at = digit == '0' ? '9' : '0';
     foible_decoder *decoder = NULL;
-    const char *problem = NULL;
-    if (foible_decoder_new(&decoder, manifest, strlen(manifest), &problem) == FOIBLE_OK) {
+    if (foible_decoder_new(&decoder, manifest, strlen(manifest), NULL) == FOIBLE_OK) {
       const size_t size = foible_decoder_mailbox_size(decoder);
-      void *mailbox = memset(malloc(size), 'x', size);
+      void *mailbox = memset(malloc(size), 0xff, size);
       foible_thrown thrown;
       assert_int_equal(foible_decode(decoder, mailbox, size, NULL, &thrown), FOIBLE_FINDING);
       assert_string_equal(thrown.type, "Unknown"); /* its text has no end */
       free(mailbox);
     }
-    refused += problem != NULL;
     foible_decoder_free(decoder);
     *at = digit;
   }
-  assert_true(refused > 10);
+  memcpy(strstr(manifest, "4452"), "  99", 4); /* a mailbox that ends inside the reason */
+  foible_decoder *decoder = NULL;
+  const char *problem = NULL;
+  assert_int_equal(foible_decoder_new(&decoder, manifest, strlen(manifest), &problem), FOIBLE_USAGE);
+  assert_string_equal(problem, "its `layout` is damaged");
   free(manifest);
 }
 
