@@ -6,9 +6,14 @@
  * - A function that can fail returns a foible_status. The library never exits, aborts or prints.
  * - What comes back through an out-parameter is yours to free. What a getter returns is borrowed from its owner.
  * - An options struct starts with `version`: set it to FOIBLE_OPTIONS_VERSION and zero what you do not need.
- *   Lists in options end with NULL, and a NULL list is empty.
+ *   Lists in options end with NULL, and a NULL list is empty. A later release only adds members at the end, under a
+ *   higher version, and reads no more of a struct than its `version` has; so old callers need no rebuild. A version
+ *   that the library does not know yet is FOIBLE_USAGE.
+ * - Records that a report lends may also gain members at their end, so reach each through its getter.
  * - A context serves one thread at a time, foible_cancel aside. Contexts share nothing.
  * - Operations fork: LLVM, solvers, drivers and compiled code run in a child process, whose death is a diagnostic.
+ *   The library waits for its own children alone, and sets no signal handler and no locale in your process.
+ * - Scripts run in your process, in a sandbox, on a stack of the library's own; 64 KiB of yours is enough.
  */
 #ifndef FOIBLE_H
 #define FOIBLE_H
@@ -127,6 +132,7 @@ typedef struct {
   size_t count, size; /* elements, and bytes */
 } foible_buffer;
 
+/* Here, as in each function that frees or gets, the object may be NULL. */
 FOIBLE_API void foible_report_free(foible_report *report);
 
 /* These give NULL past the last one. */
@@ -152,7 +158,8 @@ typedef enum {
   FOIBLE_RENDER_JUNIT        /* the verdicts and errors, as JUnit XML */
 } foible_rendering;
 
-/* Gives NULL if memory ran out. */
+/* The text lives as long as the report. `color` adds a terminal's escapes to what is for people. Gives NULL if memory
+ * ran out. */
 FOIBLE_API const char *foible_report_render(foible_report *report, foible_rendering rendering, bool color);
 
 /* Writes the output to `path`, the manifest to `path`.manifest.json and, unless it is NULL, a Make rule to `depfile`.
@@ -167,12 +174,15 @@ FOIBLE_API foible_status foible_report_save_rendering(foible_report *report, foi
 
 typedef struct foible_context foible_context;
 
-/* Behaves like realloc, and frees when `new_size` is 0. It is also called in forked children. */
+/* Behaves like realloc, and frees when `new_size` is 0. Blocks are aligned as malloc's are. It is also called in forked
+ * children, so a lock in it needs pthread_atfork. It serves scripts, definitions and reports, and must outlive them;
+ * LLVM, Z3 and the JSON library use malloc. */
 typedef struct {
   void *(*resize)(void *user, void *block, size_t old_size, size_t new_size);
   void *user;
 } foible_allocator;
 
+/* Called on the thread of the operation, which it may cancel. `label` names a claim, and may be NULL. */
 typedef void (*foible_progress)(void *user, size_t done, size_t total, const char *label);
 
 typedef struct {
@@ -181,10 +191,10 @@ typedef struct {
   const char *const *definitions;  /* "key=value": what `when` guards and q.definitions see */
   const char *const *include_dirs; /* where `require` looks after the script's own folder */
   bool no_std;                     /* leave out the shipped quirks; back ends and protocols stay */
-  bool warnings_are_errors;
-  double timeout;        /* seconds for each claim; 0 is the default */
-  unsigned jobs;         /* 0 is one for each processor */
-  const char *cache_dir; /* where verdicts are kept; NULL keeps none */
+  bool warnings_are_errors;        /* as -Werror */
+  double timeout;                  /* seconds for each claim; 0 is the default */
+  unsigned jobs;                   /* 0 is one for each processor */
+  const char *cache_dir;           /* where verdicts and lowered output are kept; NULL keeps none */
   foible_progress progress;
   void *progress_user;
   bool with_std;             /* operations work on the shipped quirks too, even where scripts are loaded */
@@ -218,12 +228,12 @@ typedef struct {
 } foible_target;
 
 typedef enum {
-  FOIBLE_FORMAT_LL,
-  FOIBLE_FORMAT_BC,
-  FOIBLE_FORMAT_PTX,
-  FOIBLE_FORMAT_HSACO,
-  FOIBLE_FORMAT_SPV,
-  FOIBLE_FORMAT_OBJECT
+  FOIBLE_FORMAT_LL,    /* LLVM IR as text */
+  FOIBLE_FORMAT_BC,    /* LLVM bitcode */
+  FOIBLE_FORMAT_PTX,   /* for NVIDIA */
+  FOIBLE_FORMAT_HSACO, /* a linked code object for AMD, which takes ld.lld */
+  FOIBLE_FORMAT_SPV,   /* SPIR-V */
+  FOIBLE_FORMAT_OBJECT /* an object file */
 } foible_format;
 
 typedef struct {
@@ -250,6 +260,11 @@ typedef struct {
 /* Validates the definitions and compiles them into one module for a back end. */
 FOIBLE_API foible_status foible_lower(foible_context *context, const foible_lower_options *options,
                                       foible_report **out);
+/* A short cut for builds, which makes no context and runs no script. If the cache holds what foible_lower gave a
+ * context of these `settings` for these script files, and nothing that it was made from has changed, gives true and
+ * that report. Otherwise `*out` is NULL. */
+FOIBLE_API bool foible_lower_cached(const foible_options *settings, const char *const *scripts,
+                                    const foible_lower_options *options, foible_report **out);
 
 typedef struct {
   unsigned version;

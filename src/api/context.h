@@ -9,8 +9,9 @@ struct foible_context {
   foible_options options; /* its strings are in the arena */
   size_t stack_size;      /* that its scripts may need */
   Program *program;
-  Diags diags; /* of the scripts */
-  bool ruined; /* memory ran out in a script */
+  Diags diags;         /* of the scripts */
+  bool ruined;         /* memory ran out in a script */
+  bool is_interactive; /* a prompt has changed it, so its scripts no longer tell what it holds */
   atomic_bool cancel;
 };
 

@@ -52,6 +52,8 @@ static bool spell(Text *question, const Program *program, const void *data) {
   wire_put(question, options->format);
   wire_put_list(question, options->only);
   wire_put(question, options->require_proved);
+  if (!program)
+    return true;
   /* A cache may be shared with machines of another processor. */
   const Backend *backend = program_backend(program, target->backend);
   return backend && !string_equal(target->cpu ? target->cpu : backend->cpu, "native");
@@ -59,4 +61,11 @@ static bool spell(Text *question, const Program *program, const void *data) {
 
 foible_status foible_lower(foible_context *context, const foible_lower_options *options, foible_report **out) {
   return operation_run_or_reuse(context, lower, spell, options, out);
+}
+
+bool foible_lower_cached(const foible_options *settings, const char *const *scripts,
+                         const foible_lower_options *options, foible_report **out) {
+  if (out)
+    *out = operation_recall(settings, scripts, spell, options);
+  return out && *out;
 }

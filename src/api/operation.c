@@ -46,6 +46,25 @@ static void work_in_child(const Caller *caller, void *data) {
   child_send(caller, JOB_RESULTS, text_bytes(&wire));
 }
 
+static void take_results(foible_report *report, Bytes results) {
+  WireReader reader = {.arena = &report->arena, .rest = results};
+  report->diags.misused = wire_get(&reader);
+  for (uint64_t count = wire_get(&reader); count && !reader.damaged; count--)
+    diag_get(&reader, &report->diags);
+  report->dependencies = wire_get_list(&reader);
+  report->results = results_get(&reader);
+}
+
+static bool take_kept_results(foible_report *report, Arena *scratch, const Reuse *reuse) {
+  Bytes kept;
+  if (!reuse_load(scratch, reuse, &kept))
+    return false;
+  take_results(report, kept);
+  EACH (verdict, report->results.verdicts)
+    verdict->cached |= verdict->method && !string_equal(verdict->method, "throws");
+  return true;
+}
+
 static void receive(Request *request, ChildEvent event) {
   foible_report *report = request->report;
   const foible_options *options = &request->context->options;
@@ -55,11 +74,7 @@ static void receive(Request *request, ChildEvent event) {
     const size_t total = wire_get(&reader);
     options->progress(options->progress_user, done, total, wire_get_string(&reader));
   } else if (event.tag == JOB_RESULTS) {
-    report->diags.misused = wire_get(&reader);
-    for (uint64_t count = wire_get(&reader); count && !reader.damaged; count--)
-      diag_get(&reader, &report->diags);
-    report->dependencies = wire_get_list(&reader);
-    report->results = results_get(&reader);
+    take_results(report, event.payload);
   }
 }
 
@@ -105,14 +120,9 @@ static bool is_worth_keeping(const foible_report *report) {
 static void reuse_or_supervise(Request *request) {
   Reuse before;
   Reuse after;
-  Bytes kept;
   const bool reusable = open_reuse(request, &before);
-  if (reusable && reuse_load(&request->scratch, &before, &kept)) {
-    receive(request, (ChildEvent){.tag = JOB_RESULTS, .payload = kept});
-    EACH (verdict, request->report->results.verdicts)
-      verdict->cached |= verdict->method && !string_equal(verdict->method, "throws");
+  if (reusable && take_kept_results(request->report, &request->scratch, &before))
     return;
-  }
   supervise(request);
   /* A module may have changed while the child was reading it. */
   if (reusable && is_worth_keeping(request->report) && open_reuse(request, &after) &&
@@ -181,6 +191,42 @@ foible_status operation_run_or_reuse(foible_context *context, OperationWork work
   if (request.cancelled || report->diags.misused)
     return request.cancelled ? FOIBLE_CANCELLED : FOIBLE_USAGE;
   return report->diags.errors || report->results.finding ? FOIBLE_FINDING : FOIBLE_OK;
+}
+
+typedef struct {
+  const foible_options *settings;
+  const char *const *scripts;
+  OperationSpelling spell;
+  const void *options;
+  foible_report *report;
+  bool found;
+} Recall;
+
+static void recall(void *data) {
+  Recall *wanted = data;
+  Arena *arena = &wanted->report->arena;
+  Text question = {.arena = arena};
+  Reuse reuse;
+  wanted->found = wanted->spell(&question, NULL, wanted->options) &&
+                  reuse_open_unloaded(arena, wanted->settings, strings_copy(arena, wanted->scripts),
+                                      text_bytes(&question), &reuse) &&
+                  take_kept_results(wanted->report, arena, &reuse);
+  /* A warning is shown with its source line, and may have to become an error. */
+  EACH (diagnostic, wanted->report->diags.list)
+    wanted->found &= (*diagnostic)->severity == FOIBLE_NOTE;
+}
+
+foible_report *operation_recall(const foible_options *settings, const char *const *scripts, OperationSpelling spell,
+                                const void *options) {
+  if (!settings || !options || settings->version != FOIBLE_OPTIONS_VERSION ||
+      *(const unsigned *)options != FOIBLE_OPTIONS_VERSION)
+    return NULL;
+  const Heap heap = heap_make(&settings->allocator);
+  Recall wanted = {settings, scripts, spell, options, report_new(&heap.allocator), false};
+  if (wanted.report && heap_try(&wanted.report->heap, recall, &wanted) && wanted.found)
+    return wanted.report;
+  foible_report_free(wanted.report);
+  return NULL;
 }
 
 static bool is_named(const Quirk *quirk, const char *pattern, Arena *arena) {

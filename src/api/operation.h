@@ -24,6 +24,9 @@ foible_status operation_run(foible_context *context, OperationWork work, const v
 typedef bool (*OperationSpelling)(Text *question, const Program *program, const void *options);
 foible_status operation_run_or_reuse(foible_context *context, OperationWork work, OperationSpelling spell,
                                      const void *options, foible_report **out);
+/* Those results for scripts that have not been loaded, or NULL. `spell` then gets no program. */
+foible_report *operation_recall(const foible_options *settings, const char *const *scripts, OperationSpelling spell,
+                                const void *options);
 
 /* The scripts' quirks or, with no script, the library's; of those, the ones that match `only`, if it names any. */
 Quirks operation_subjects(Operation *operation, const char *const *only);

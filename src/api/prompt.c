@@ -51,6 +51,8 @@ static void keep_values(void *data) {
 
 foible_status foible_enter(foible_context *context, const foible_enter_options *options, bool *defined,
                            foible_report **out) {
+  if (context)
+    context->is_interactive = true;
   if (defined)
     *defined = false;
   if (!context || !out || !options || options->version != FOIBLE_OPTIONS_VERSION || !options->text)
@@ -72,6 +74,8 @@ foible_status foible_enter(foible_context *context, const foible_enter_options *
 }
 
 foible_status foible_take_diagnostics(foible_context *context, foible_report **out) {
+  if (context)
+    context->is_interactive = true;
   const foible_status status = operation_run(context, NULL, &(unsigned){FOIBLE_OPTIONS_VERSION}, out);
   if (out && *out)
     context->diags = (Diags){.arena = &context->arena};

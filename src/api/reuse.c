@@ -1,64 +1,99 @@
-/* The scripts have just been loaded, and in the sandbox what they define follows from their text and the options. So
- * the key is those, the modules that they name, and the programs that do the work. An entry is named by the question
- * and the scripts' paths alone, so an edit replaces it and the cache does not grow. It starts with a digest of the key
- * and the rest, which a stale or torn entry fails. */
+/* In the sandbox, what scripts define follows from the options and from what they found at each path that they tried.
+ * So the key is those, the modules that they name, and the programs that do the work. An entry is named by the
+ * question, the options and the scripts' paths alone, so an edit replaces it and the cache does not grow. It holds the
+ * paths, a digest of the key and the results, which a stale or torn entry fails, and the results. */
 #include "api/reuse.h"
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "script/state.h"
 
+#include <errno.h>
 #include <gnu/libc-version.h>
 #include <llvm-c/Core.h>
+#include <sys/stat.h>
 
 #define FOLDER "results-1"
 enum { LARGEST_FILE = 256 << 20 };
 
-static void put_options(Text *name, const foible_context *context) {
-  const foible_options *options = &context->options;
-  wire_put_list(name, options->definitions);
-  wire_put_list(name, options->include_dirs);
-  wire_put_list(name, options->limits);
-  wire_put_list(name, strings_terminated(name->arena, context->program->script->roots));
-  wire_put(name, options->no_std);
-  text_add(name, &options->timeout, sizeof options->timeout);
+/* Names the entry, and starts the text of its key. Each option that can change a result must be here. */
+static bool begin(Text *key, const foible_options *options, Strings scripts, Bytes question, Reuse *reuse) {
+  if (!options->cache_dir || options->no_sandbox)
+    return false;
+  wire_put_bytes(key, question);
+  wire_put_list(key, strings_terminated(key->arena, scripts));
+  wire_put_list(key, options->definitions);
+  wire_put_list(key, options->include_dirs);
+  wire_put_list(key, options->limits);
+  wire_put(key, options->no_std);
+  wire_put(key, options->with_std);
+  text_add(key, &options->timeout, sizeof options->timeout);
+  const Digest name = digest_of((Bytes[]){text_bytes(key)}, 1);
+  *reuse = (Reuse){.path = arena_printf(key->arena, "%s/" FOLDER "/%s", options->cache_dir, name.hex)};
+  unsigned llvm[3];
+  LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
+  text_printf(key, "%s %u.%u.%u %s", embedded_build_id, llvm[0], llvm[1], llvm[2], gnu_get_libc_version());
+  return true;
 }
 
-static bool put_modules(Text *key, const Program *program) {
-  Table seen = {0};
-  EACH (quirk, program->quirks) {
-    const Impl *host = (*quirk)->host;
-    Bytes module;
-    if (!host || host->kind != IMPL_LLVM || table_get(&seen, host->path))
-      continue;
-    if (file_read(key->arena, host->path, LARGEST_FILE, &module))
-      return false;
-    table_put(key->arena, &seen, host->path, key);
-    text_puts(key, digest_of(&module, 1).hex);
-  }
+static void add_input(Text *key, Reuse *reuse, ScriptInput input) {
+  PUSH(key->arena, reuse->inputs, input.path);
+  wire_put_string(key, input.path);
+  wire_put_string(key, input.content.data ? digest_of(&input.content, 1).hex : NULL);
+}
+
+/* Reading a pipe would use it up. */
+static bool add_file(Text *key, Reuse *reuse, const char *path) {
+  ScriptInput input = {.path = path};
+  struct stat status;
+  if (!path ||
+      (stat(path, &status) ? errno != ENOENT && errno != ENOTDIR
+                           : !S_ISREG(status.st_mode) || file_read(key->arena, path, LARGEST_FILE, &input.content)))
+    return false;
+  add_input(key, reuse, input);
   return true;
 }
 
 bool reuse_open(Arena *arena, const foible_context *context, Bytes question, Reuse *reuse) {
-  if (!context->options.cache_dir || context->options.no_sandbox || context->diags.errors)
-    return false;
-  Text key = {.arena = arena};
-  wire_put_bytes(&key, question);
-  put_options(&key, context);
-  const Digest name = digest_of((Bytes[]){text_bytes(&key)}, 1);
-  unsigned llvm[3];
-  LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
-  text_printf(&key, "%s %u.%u.%u %s", embedded_build_id, llvm[0], llvm[1], llvm[2], gnu_get_libc_version());
-  wire_put(&key, context->diags.list.count); /* the scripts' may have been taken */
   const Script *script = context->program->script;
-  for (size_t i = script->library_sources; i < script->sources.count; i++) {
-    wire_put_string(&key, script->sources.items[i]->name);
-    wire_put_bytes(&key, script->sources.items[i]->text);
-  }
-  if (!put_modules(&key, context->program))
+  Text key = {.arena = arena};
+  if (context->diags.errors || context->is_interactive || script->met_obstacle ||
+      !begin(&key, &context->options, script->roots, question, reuse))
     return false;
-  *reuse = (Reuse){arena_printf(arena, "%s/" FOLDER "/%s", context->options.cache_dir, name.hex),
-                   digest_of((Bytes[]){text_bytes(&key)}, 1)};
+  EACH (input, script->inputs)
+    add_input(&key, reuse, *input);
+  Table seen = {0};
+  EACH (quirk, context->program->quirks) {
+    const Impl *host = (*quirk)->host;
+    if (!host || host->kind != IMPL_LLVM || table_get(&seen, host->path))
+      continue;
+    table_put(arena, &seen, host->path, reuse);
+    if (!add_file(&key, reuse, host->path))
+      return false;
+  }
+  reuse->key = digest_of((Bytes[]){text_bytes(&key)}, 1);
+  return true;
+}
+
+static bool read_entry(Arena *arena, const char *path, Strings *inputs, WireReader *reader) {
+  *reader = (WireReader){.arena = arena};
+  if (file_read(arena, path, LARGEST_FILE, &reader->rest))
+    return false;
+  for (uint64_t count = wire_get(reader); count && !reader->damaged; count--)
+    PUSH(arena, *inputs, wire_get_string(reader));
+  return !reader->damaged;
+}
+
+bool reuse_open_unloaded(Arena *arena, const foible_options *options, Strings scripts, Bytes question, Reuse *reuse) {
+  Text key = {.arena = arena};
+  Strings inputs = {0};
+  WireReader reader;
+  if (!begin(&key, options, scripts, question, reuse) || !read_entry(arena, reuse->path, &inputs, &reader))
+    return false;
+  EACH (path, inputs)
+    if (!add_file(&key, reuse, *path))
+      return false;
+  reuse->key = digest_of((Bytes[]){text_bytes(&key)}, 1);
   return true;
 }
 
@@ -67,17 +102,20 @@ static Digest seal_of(const Reuse *reuse, Bytes results) {
 }
 
 bool reuse_load(Arena *arena, const Reuse *reuse, Bytes *results) {
-  const size_t seal = strlen(reuse->key.hex);
-  Bytes file;
-  if (file_read(arena, reuse->path, LARGEST_FILE, &file) || file.size < seal)
+  WireReader reader;
+  if (!read_entry(arena, reuse->path, &(Strings){0}, &reader))
     return false;
-  *results = (Bytes){file.data + seal, file.size - seal};
-  return memcmp(file.data, seal_of(reuse, *results).hex, seal) == 0;
+  const char *seal = wire_get_string(&reader);
+  *results = reader.rest;
+  return string_equal(seal, seal_of(reuse, *results).hex);
 }
 
 void reuse_store(Arena *arena, const Reuse *reuse, Bytes results) {
   Text file = {.arena = arena};
-  text_puts(&file, seal_of(reuse, results).hex);
+  wire_put(&file, reuse->inputs.count);
+  EACH (path, reuse->inputs)
+    wire_put_string(&file, *path);
+  wire_put_string(&file, seal_of(reuse, results).hex);
   text_add(&file, results.data, results.size);
   if (file.size <= LARGEST_FILE && !file_make_folder(arena, file_beside(arena, reuse->path, "")))
     file_write(arena, reuse->path, text_bytes(&file));

@@ -72,6 +72,8 @@ int cli_help(const Command *command, FILE *stream);
  * code. Ctrl-C cancels the context until it is closed. */
 int cli_open(const Arguments *arguments, size_t first_script, foible_context **context);
 void cli_close(foible_context *context);
+/* Finishes `lower` from the cache and gives its exit code, or gives -1. */
+int cli_lower_cached(const Arguments *arguments, const foible_lower_options *lowering);
 /* Has Ctrl-C cancel this context, which may be NULL, instead. */
 void cli_interrupt(foible_context *context);
 /* Saves the output and the depfile, prints the report and frees it. Gives the exit code. */

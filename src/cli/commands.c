@@ -46,6 +46,9 @@ static int lower(const Arguments *arguments) {
       .version = FOIBLE_OPTIONS_VERSION, .only = arguments->only.items, .require_proved = arguments->require};
   if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
     return FOIBLE_USAGE;
+  const int code = cli_lower_cached(arguments, &options);
+  if (code >= 0)
+    return code;
   RETURN_OPERATION(arguments, 0, foible_lower, &options);
 }
 

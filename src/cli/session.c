@@ -59,7 +59,17 @@ static int exit_code(const Arguments *arguments, foible_status status) {
   return status == FOIBLE_CANCELLED ? EXIT_INTERRUPTED : (int)status;
 }
 
-static bool read_options(const Arguments *arguments, foible_options *options) {
+static bool read_options(const Arguments *arguments, char cache[PATH_MAX], foible_options *options) {
+  *options = (foible_options){.version = FOIBLE_OPTIONS_VERSION,
+                              .definitions = arguments->definitions.items,
+                              .include_dirs = arguments->include_dirs.items,
+                              .no_std = arguments->no_std,
+                              .with_std = arguments->with_std,
+                              .limits = arguments->limits.items,
+                              .no_sandbox = arguments->no_sandbox,
+                              .warnings_are_errors = arguments->werror,
+                              .cache_dir = cache_folder(arguments, cache, PATH_MAX),
+                              .progress = is_terminal(stderr) ? show_progress : NULL};
   uint64_t jobs = 0;
   char *end = NULL;
   options->timeout = arguments->timeout ? strtod(arguments->timeout, &end) : 0;
@@ -75,20 +85,22 @@ static bool read_options(const Arguments *arguments, foible_options *options) {
   return valid;
 }
 
+int cli_lower_cached(const Arguments *arguments, const foible_lower_options *lowering) {
+  char cache[PATH_MAX];
+  foible_options options;
+  foible_report *report = NULL;
+  if (!read_options(arguments, cache, &options))
+    return FOIBLE_USAGE;
+  return foible_lower_cached(&options, arguments->operands.items, lowering, &report)
+             ? cli_finish(arguments, FOIBLE_OK, report)
+             : -1;
+}
+
 int cli_open(const Arguments *arguments, size_t first_script, foible_context **context) {
   char cache[PATH_MAX];
-  foible_options options = {.version = FOIBLE_OPTIONS_VERSION,
-                            .definitions = arguments->definitions.items,
-                            .include_dirs = arguments->include_dirs.items,
-                            .no_std = arguments->no_std,
-                            .with_std = arguments->with_std,
-                            .limits = arguments->limits.items,
-                            .no_sandbox = arguments->no_sandbox,
-                            .warnings_are_errors = arguments->werror,
-                            .cache_dir = cache_folder(arguments, cache, sizeof cache),
-                            .progress = is_terminal(stderr) ? show_progress : NULL};
+  foible_options options;
   *context = NULL;
-  if (!read_options(arguments, &options))
+  if (!read_options(arguments, cache, &options))
     return FOIBLE_USAGE;
   (void)signal(SIGINT, SIG_IGN);
   foible_status status = foible_new(context, &options);

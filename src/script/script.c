@@ -114,12 +114,15 @@ static bool push_file(lua_State *L, const char *folder, const char *name) {
   if (push_loaded(L, path))
     return true;
   const char *objection = sandbox_forbids(script, path);
+  script->met_obstacle |= objection != NULL;
   if (objection)
     luaL_error(L, "the sandbox does not read %s: %s", path, objection);
-  Bytes text;
+  Bytes text = {0};
   const int error = file_read(script->program->arena, path, LARGEST_SCRIPT, &text);
+  PUSH(script->program->arena, script->inputs, {arena_strdup(script->program->arena, path), text});
   if (error == ENOENT || error == ENOTDIR)
     return false;
+  script->met_obstacle |= error != 0;
   if (error)
     luaL_error(L, "cannot read %s: %s", path, file_error(script->program->arena, error));
   depend_on(script, path);
@@ -197,7 +200,6 @@ Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
   state_protect(script, diags, load_library, script);
   script->options.limits = options.limits;
   sandbox_exempt(script);
-  script->library_sources = script->sources.count;
   script->layer = LAYER_USER;
   return program;
 }
@@ -221,6 +223,7 @@ static void run_user_script(lua_State *L, void *data) {
 static void load_user_script(Program *program, UserScript user) {
   Script *script = program->script;
   program->has_scripts = true;
+  PUSH(program->arena, script->inputs, {user.once ? user.name : NULL, user.text});
   script->folder = file_beside(program->arena, user.name, "");
   if (!strings_contain(script->roots, user.name))
     PUSH(program->arena, script->roots, user.name);

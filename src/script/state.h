@@ -7,6 +7,12 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+/* What a script was given, or looked for. */
+typedef struct {
+  const char *path; /* NULL for a script in memory */
+  Bytes content;    /* NULL data if there was no such file */
+} ScriptInput;
+
 struct Script {
   Program *program;
   Diags *diags;
@@ -21,12 +27,13 @@ struct Script {
   size_t strings_loaded;
   lua_Integer values_shown; /* by `tostring`, which numbers them */
   VEC(Source *) sources;
-  size_t library_sources; /* how many of them came before the first script */
   Table sources_by_name;
   Table short_names; /* of the files that were read: by path, the name below the folder that they were found in */
   Strings dependencies;
-  Table syntaxes;   /* of the functions that have been parsed, by where they start */
-  Place body_place; /* of the call in a body that is running a constructor */
+  VEC(ScriptInput) inputs;
+  bool met_obstacle; /* a file was there and could not be read, so `inputs` do not tell all */
+  Table syntaxes;    /* of the functions that have been parsed, by where they start */
+  Place body_place;  /* of the call in a body that is running a constructor */
   VEC(Impl *) postponed;
   size_t quirks_checked;     /* for names of back ends, which may be defined later in their script */
   VEC(size_t) redefinitions; /* how many quirks there were at each q.redefine() of the running script */

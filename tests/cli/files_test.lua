@@ -117,6 +117,12 @@ t.test("a result is reused only while all its inputs are the same", function()
   t.contains(lower(0), ", 12")
   t.exits(0, t.sh("sed -i 's/, 12/, 13/' cache/results-1/*"))
   t.contains(lower(0), ", 12")
+
+  -- A file that appears earlier on the path of `require` counts too.
+  t.exits(0, t.sh("mkdir lib && mv step.lua lib"))
+  t.contains(lower(0, "-I", "lib"), ", 12")
+  t.write("step.lua", "return 13")
+  lower(1, "-I", "lib")
 end)
 
 -- Each write to a new file first writes half, and the Nth then fails or kills all the command's processes.

@@ -13,6 +13,8 @@ void fuzz_body(Job *job, Bytes input);
 void fuzz_pattern(Job *job, Bytes input);
 void fuzz_wire(Job *job, Bytes input);
 void fuzz_flags(Job *job, Bytes input);
+void fuzz_argument(Job *job, Bytes input);
+void fuzz_manifest(Job *job, Bytes input);
 
 static inline void fuzz_require(bool holds, const char *what) {
   if (holds)

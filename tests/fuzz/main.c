@@ -3,11 +3,11 @@
 static const struct {
   const char *name;
   void (*run)(Job *job, Bytes input);
-} targets[] = {{"script", fuzz_script}, {"body", fuzz_body},   {"pattern", fuzz_pattern},
-               {"wire", fuzz_wire},     {"flags", fuzz_flags}};
+} targets[] = {{"script", fuzz_script}, {"body", fuzz_body},         {"pattern", fuzz_pattern},  {"wire", fuzz_wire},
+               {"flags", fuzz_flags},   {"argument", fuzz_argument}, {"manifest", fuzz_manifest}};
 
 foible_context *fuzz_context(void) {
-  const char *const limits[] = {"instructions=200K", "memory=8M", "code=8M", "definitions=200", "body=5000", NULL};
+  const char *const limits[] = {"instructions=200K", "memory=2M", "code=4M", "definitions=200", "body=5000", NULL};
   const foible_options options = {.version = FOIBLE_OPTIONS_VERSION,
                                   .definitions = (const char *[]){"julia=1.12.5", NULL},
                                   .no_std = true,

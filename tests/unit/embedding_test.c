@@ -222,6 +222,28 @@ static void a_fatal_error_in_llvm_is_a_diagnostic(void **state) {
   foible_free(context);
 }
 
+static void a_crash_in_compiled_code_is_a_diagnostic(void **state) {
+  (void)state;
+  char path[] = "/tmp/foible-XXXXXX";
+  FILE *file = fdopen(mkstemp(path), "w");
+  assert_non_null(file);
+  fputs("define void @f(i64 %i, i64 %at) {\n%p = inttoptr i64 %at to ptr\nstore i8 1, ptr %p\nret void\n}\n", file);
+  fclose(file);
+  const foible_run_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                      .module = path,
+                                      .target.backend = "host",
+                                      .each = "f",
+                                      .args = (const char *[]){"i64=8", NULL},
+                                      .threads = {1}};
+  foible_context *context = loaded(script);
+  foible_report *report = NULL;
+  const foible_status status = foible_run(context, &options, &report);
+  unlink(path);
+  expect_failure(status, &report, "SIGSEGV");
+  expect_usable(context);
+  foible_free(context);
+}
+
 static void a_killed_or_crashed_worker_is_a_diagnostic(void **state) {
   (void)state;
   foible_context *context = loaded(script);
@@ -321,6 +343,7 @@ int main(int argc, char **argv) {
       TEST(each_allocation_fails_in_turn),
       TEST(a_thousand_contexts_do_not_grow_the_process),
       TEST(a_fatal_error_in_llvm_is_a_diagnostic),
+      TEST(a_crash_in_compiled_code_is_a_diagnostic),
       TEST(a_killed_or_crashed_worker_is_a_diagnostic),
       TEST(cancelling_ends_a_script_or_an_operation),
       TEST(a_thread_with_a_small_stack_is_enough),
