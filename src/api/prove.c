@@ -34,11 +34,21 @@ static const char *signature_of(Arena *arena, LLVMValueRef function) {
   Strings params = {0};
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     PUSH(arena, params, type_text(arena, LLVMTypeOf(LLVMGetParam(function, i))));
+  const char *const more = "...";
   if (LLVMIsFunctionVarArg(type))
-    PUSH(arena, params, "...");
+    PUSH(arena, params, more);
   const bool returns = LLVMGetTypeKind(LLVMGetReturnType(type)) != LLVMVoidTypeKind;
   return arena_printf(arena, "(%s)%s%s", strings_join(arena, params, ", "), returns ? " -> " : "",
                       returns ? type_text(arena, LLVMGetReturnType(type)) : "");
+}
+
+/* LLVM's integers have no sign, but a narrow one that is passed `zeroext` was unsigned in its source. */
+static const char *signs_of(Arena *arena, LLVMValueRef function) {
+  Text signs = {.arena = arena};
+  const unsigned count = LLVMCountParams(function);
+  for (unsigned i = 1; i <= count + 1; i++)
+    text_puts(&signs, module_has_attribute(function, i % (count + 1), "zeroext") ? "u" : "s");
+  return text_string(&signs);
 }
 
 /* Where a module in text defines the function. */
@@ -85,6 +95,7 @@ static void prove(Operation *operation, const void *data) {
               "give both functions one type");
     return;
   }
+  claim.signs = signs_of(job->arena, host);
   operation->checking.require_proved = options->require_proved;
   operation->results.lists_verdicts = true;
   if (verdict_report(job, &operation->checking, prove_claims(job, &operation->checking.prove, &claim, 1), (Notes){0},

@@ -33,6 +33,11 @@ Sampler sample_start(Arena *arena, const Model *model, uint64_t seed) {
   return sampler;
 }
 
+static Bits run_of_ones(Sampler *sampler, unsigned width) {
+  const Bits one_end = bits_mask(below(sampler, width + 1));
+  return one_end ^ bits_mask(below(sampler, width + 1));
+}
+
 static Bits some_integer(Sampler *sampler, unsigned width) {
   const Bits sign = below(sampler, 4) ? 1 : ~(Bits)0;
   switch (below(sampler, 10)) {
@@ -45,7 +50,7 @@ static Bits some_integer(Sampler *sampler, unsigned width) {
   case 3:
     return sign * (((Bits)1 << below(sampler, width)) + nudge(sampler));
   case 4:
-    return bits_mask(below(sampler, width + 1)) ^ bits_mask(below(sampler, width + 1)) ^ (sign == 1 ? 0 : sign);
+    return run_of_ones(sampler, width) ^ (sign == 1 ? 0 : sign);
   case 5:
     return sign * sampler->integers.items[below(sampler, sampler->integers.count)] + nudge(sampler);
   case 6:
@@ -133,7 +138,8 @@ static void sample_briefly(Trial *trial) {
   const size_t count = trial->model.params.count ? FIRST_SAMPLES : 1;
   uint64_t steps = 0;
   for (size_t i = 0; i < count && steps < FIRST_STEPS && !trial_is_decided(trial); i++) {
-    trial_try(trial, sample_next(&sampler));
+    /* The input of all zeros goes first: a loop is likeliest to end on it. */
+    trial_try(trial, i ? sample_next(&sampler) : &sampler.input);
     for (Side side = 0; side < SIDE_ASSUME; side++)
       steps += trial->machines[side]->steps +
                20 * trial->machines[side]->touches.count * trial->machines[side]->touches.count;

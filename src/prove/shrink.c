@@ -50,7 +50,9 @@ static bool offer(Shrinker *shrinker, size_t index, Bits bits) {
   Bits *arg = &shrinker->best.args[index];
   const Bits old = *arg;
   bits &= bits_mask(leaf.width);
-  if (complexity(leaf, bits) >= complexity(leaf, old))
+  const char *signs = shrinker->trial->claim->signs;
+  const bool is_unsigned = leaf.kind == LEAF_INTEGER && signs && leaf.owner < strlen(signs) && signs[leaf.owner] == 'u';
+  if (is_unsigned ? bits >= old : complexity(leaf, bits) >= complexity(leaf, old))
     return false;
   *arg = bits;
   if (differs(shrinker, &shrinker->best))

@@ -175,6 +175,13 @@ static Term *simplify_eq(Term *a, Term *b) {
   return extended ? term_eq(a->in[0], b->in[0]) : NULL;
 }
 
+/* Two choices on one condition with an arm in common can differ only in the other arm. */
+static Term *compare_choices(Prim op, Term *a, Term *b) {
+  if (!is(a, P_ITE) || !is(b, P_ITE) || a->in[0] != b->in[0] || (a->in[1] != b->in[1] && a->in[2] != b->in[2]))
+    return NULL;
+  return term_ite(a->in[0], term_op(op, a->in[1], b->in[1]), term_op(op, a->in[2], b->in[2]));
+}
+
 static Term *simplify_ite(Term *condition, Term *a, Term *b) {
   if (term_is_constant(condition) || a == b)
     return term_is(condition, 0) ? b : a;
@@ -331,7 +338,9 @@ Term *term_simplify(const Term *term) {
   case P_FDIV:
     return simplify_quotient(a, b);
   case P_EQ:
-    return simplify_eq(a, b);
+    return is(a, P_ITE) && term_width(a) > 1 ? compare_choices(op, a, b) : simplify_eq(a, b);
+  case P_FSAME:
+    return compare_choices(op, a, b);
   case P_ITE:
     return simplify_ite(a, b, term->in[2]);
   case P_EXTRACT:

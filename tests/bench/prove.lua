@@ -21,7 +21,8 @@ local tools = {
       .. " %s --disable-undef-input --disable-poison-input --src-unroll=70 --tgt-unroll=70 --smt-to="
       .. SECONDS * 1000,
     verdict = function(text)
-      return text:find("1 correct") and "proved" or text:find("1 incorrect") and "refuted" or "undecided"
+      local wrong = text:find("doesn't verify") and not text:find("ERROR: Timeout") and text:find("Example")
+      return text:find("seems to be correct") and "proved" or wrong and "refuted" or "undecided"
     end,
   } or nil,
 }

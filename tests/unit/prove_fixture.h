@@ -48,7 +48,7 @@ static inline int tear_down(void **state) {
 #define PROVE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 static inline uint64_t draw(Fixture *f) { return interpret_mix(f->random += 0x9e3779b97f4a7c15U); }
-static inline unsigned draw_below(Fixture *f, size_t limit) { return (unsigned)(draw(f) % limit); }
+static inline unsigned draw_below(Fixture *f, size_t limit) { return (unsigned)((draw(f) >> 32) * limit >> 32); }
 
 static inline Claim claim_of(Fixture *f, const char *text) {
   const Claim claim = {"pair", module_parse(&f->job, f->context, "pair", bytes_of(text)), "src", "tgt",

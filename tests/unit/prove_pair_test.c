@@ -252,7 +252,7 @@ static void no_method_is_ever_wrong(void **state) {
   }
   for (size_t m = 0; m < COUNT(ALONE); m++) {
     const bool is_complete = ALONE[m] == &METHOD_SWEEP;
-    const Verdict *verdicts = prove_claims_by(&f->job, &(ProveOptions){.timeout = is_complete ? 100 : 1}, claims, count,
+    const Verdict *verdicts = prove_claims_by(&f->job, &(ProveOptions){.timeout = is_complete ? 100 : 3}, claims, count,
                                               (const Method *[]){ALONE[m], NULL});
     size_t tally[VERDICT_PROVED + 1] = {0};
     for (size_t i = 0; i < count; i++) {

@@ -195,7 +195,7 @@ typedef struct {
 static const Caller *parent;
 
 static void give_up(int number) {
-  child_send(parent, 0, bytes_of("slow"));
+  child_send(parent, 0, (Bytes){"slow", 4}); /* NOLINT: it only writes to a socket */
   _exit(number);
 }
 
