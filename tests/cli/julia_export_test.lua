@@ -179,6 +179,43 @@ t.test("check marks Julia source as unverified", function()
   t.equal("error", t.diagnostic(t.json("check", "q.lua", "--require", "proved"), "unverifiable").severity)
 end)
 
+t.test("each file's @gputhrow reaches its package's own way of reporting", function()
+  local mocks = [[
+const said = String[]
+mutable struct Record; subtype; reason; end
+Base.setproperty!(::Record, ::Symbol, text) = push!(said, text)
+kernel_state() = (exception_info = Record(0, 0),)
+macro strptr(text::String) text end
+macro gpu_throw(text::String) :(push!(said, $text); throw(nothing)) end
+macro println(text::String) :(push!(said, $text)) end
+Base.Experimental.@MethodTable(method_table)
+macro device_override(definition) esc(:(Base.Experimental.@overlay(method_table, $definition))) end
+]]
+  t.write(
+    "q.lua",
+    PRELUDE
+      .. 'q.override("a", { julia = "error", host = q.always_throws, device = function() q.throw("DomainError", "x") end })'
+  )
+  local program = {}
+  for i, backend in ipairs({ "cuda", "amdgpu", "opencl" }) do
+    t.exits(0, t.foible("export", "q.lua", "--no-std", "--to", "julia", "-b", backend, "-o", backend .. ".jl"))
+    program[i] = ([[module M%d
+%sinclude("%s.jl")
+try @gputhrow "BoundsError" "why" catch thrown; println(thrown, said) end
+Base.visit(m -> println(Base.Compiler.decode_effects_override(m.purity).consistent_overlay), method_table)
+end]]):format(i, mocks, backend)
+  end
+  if not t.sanitized then
+    local output =
+      t.exits(0, t.sh({ t.need("julia"), "--startup-file=no", "--compile=min", "-e", table.concat(program, "\n") })).out
+    -- The mock's @device_override is plain, so only OpenCL.jl's file, which expects that, adds the claim.
+    t.equal(
+      'nothing["BoundsError", "why"]\nfalse\nnothing["BoundsError: why"]\nfalse\nnothing["ERROR: BoundsError: why."]\ntrue\n',
+      output
+    )
+  end
+end)
+
 -- ---- The translation ----
 
 local STRUCTS = [[
