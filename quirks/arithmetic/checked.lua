@@ -40,15 +40,12 @@ function checked.mul_overflow(x, y)
     local product = Wide(x) * Wide(y)
     return T(product), Wide(T(product)) ~= product
   elseif T.signed then
-    local high, low = checked.mul_overflow_parts(bits.abs(x), bits.abs(y))
-    return x * y, high or low > q.typeof(low)(T.max) + ((x < 0) ~= (y < 0) and 1 or 0)
+    local a, b = bits.abs(x), bits.abs(y)
+    local limit = q.typeof(a)(T.max) + ((x < 0) ~= (y < 0) and 1 or 0)
+    return x * y, integer.high_product(a, b) ~= 0 or a * b > limit
   else
     return x * y, integer.high_product(x, y) ~= 0
   end
-end
-
-function checked.mul_overflow_parts(x, y)
-  return integer.high_product(x, y) ~= 0, x * y
 end
 
 ---@param reason string
@@ -125,33 +122,25 @@ local function if_exact(result, exact)
   return result
 end
 
----By the definition: the value lies between the limits of T.
+---By the definition: the value is whole, and lies between the limits of T.
 ---@param T foible.Type
 ---@param x any
 ---@return any
 local function in_range(T, x)
-  if q.typeof(x).float then
-    return q.trunc(x) == x and q.f64(x) >= q.f64(T.min) and q.f64(x) < 2.0 ^ (T.signed and T.bits - 1 or T.bits)
-  elseif x < 0 then
-    return q.i128(x) >= q.i128(T.min)
-  else
-    return q.u128(x) <= q.u128(T.max)
-  end
+  local is_whole = not q.typeof(x).float or q.trunc(x) == x
+  return is_whole and q.i128(x) >= q.i128(T.min) and q.i128(x) <= q.i128(T.max)
 end
 
----By a round trip. A float that is too large comes back from T.max rounded up to itself, so that case is apart.
+---Without a wider type. The power of two above T.max is a float, though T.max itself may round to it.
+---@param T foible.Type
 ---@param x any
----@param converted any
 ---@return any
-local function survives(x, converted)
-  local From, T = q.typeof(x), q.typeof(converted)
-  if not From.float then
-    return From(converted) == x and (converted < 0) == (x < 0)
-  elseif T.bits - (T.signed and 1 or 0) > bits.formats[From].fraction + 1 then
-    return From(converted) == x and converted ~= T.max
-  else
-    return From(converted) == x
+local function fits(T, x)
+  local From = q.typeof(x)
+  if From.float then
+    return q.trunc(x) == x and x >= From(T.min) and x < 2.0 ^ (T.signed and T.bits - 1 or T.bits)
   end
+  return From(T(x)) == x and (T(x) < 0) == (x < 0)
 end
 
 -- A narrower integer widens to i64 or u64 unchanged, and an f16 to f32, so these four sources serve for all of them.
@@ -165,7 +154,7 @@ for _, From in ipairs({ q.i64, q.u64, q.f32, q.f64 }) do
           return if_exact(T(x), in_range(T, x))
         end,
         device = function(x)
-          return if_exact(T(x), survives(x, T(x)))
+          return if_exact(T(x), fits(T, x))
         end,
       })
     end

@@ -51,47 +51,34 @@ for _, extreme in ipairs({
   end, extreme.instruction)
 end
 
----Rounds to the nearest whole number. `ties` says where a half goes: "away" from zero, to "even", or "up".
+---Rounds to the nearest whole number by adding to the bits below the point, and clearing them. A carry out of the
+---fraction goes into the exponent, as it should.
 ---@param x any
----@param ties string
+---@param ties_away boolean or else to even
 ---@return any
-local function round(x, ties)
+local function round(x, ties_away)
   local T = q.typeof(x)
   local format = bits.formats[T]
   local W = format.word
-  local magnitude, negative = bits.magnitude(x), bits.is_negative(x)
-  local significand, exponent = bits.split(x)
-  if exponent >= format.bias + format.fraction then
-    return x
+  local magnitude, half, one = bits.magnitude(x), q.bitcast(W, T(0.5)), q.bitcast(W, T(1))
+  if magnitude < one then
+    return bits.float(T, bits.is_negative(x), (magnitude > half or magnitude == half and ties_away) and one or 0)
   end
-  -- The bit of the significand that is worth 1, and what lies below it. A number under 1/4 rounds as 1/4 does.
-  local one = W(1) << q.minimum(format.bias + format.fraction - exponent, format.fraction + 2)
-  local rest = significand & one - 1
-  local tie_grows = ties == "away" or ties == "even" and significand & one ~= 0 or ties == "up" and not negative
-  local grows = rest > one >> 1 or rest == one >> 1 and tie_grows
-  if exponent < format.bias then
-    return bits.float(T, negative, grows and q.bitcast(W, T(1)) or W(0))
-  end
-  return bits.float(T, negative, magnitude - rest + (grows and one or 0))
+  local below = W(format.unit - 1) >> (magnitude >> format.fraction) - format.bias
+  local tie_grows = ties_away or magnitude & below + 1 ~= 0
+  return bits.float(T, bits.is_negative(x), magnitude + (tie_grows and below ~ below >> 1 or below >> 1) & ~below)
 end
 
 for_floats("round_away", 1, function(x)
   return q.round(x)
 end, function(x)
-  return round(x, "away")
+  return round(x, true)
 end)
 
 for_floats("round_even", 1, function(x)
   return q.rint(x)
 end, function(x)
-  return round(x, "even")
-end)
-
-for_floats("round_up", 1, function(x)
-  -- A negative number is a tie if its double is whole. Any other whole number stays as it is either way.
-  return x < 0 and q.trunc(2 * x) == 2 * x and q.trunc(x) or q.round(x)
-end, function(x)
-  return round(x, "up")
+  return round(x, false)
 end)
 
 ---Squares and multiplies from the lowest bit up, and stops at the highest that is set.
@@ -159,32 +146,6 @@ function float.scaled(x, n)
     end
   end
   return x * power_of_two(T, q.maximum(q.minimum(n, most), least))
-end
-
-float.times_power_of_two = {}
-for _, T in ipairs({ q.f32, q.f64 }) do
-  local format = bits.formats[T]
-  local W = format.word
-
-  float.times_power_of_two[T] = q.override("times_power_of_two", {
-    sig = q.fn({ T, q.i32 }, T),
-    -- By the definition: the exponent grows by n, and bits that a subnormal cannot hold round to even.
-    host = function(x, n)
-      if x == 0 or q.isinf(x) or q.isnan(x) then
-        return x
-      end
-      local significand, old = bits.normalize(x)
-      local exponent = q.i64(old) + q.i64(n)
-      if exponent > 2 * format.bias then
-        return q.copysign(T(T.inf), x)
-      elseif exponent >= 1 then
-        return bits.float(T, x < 0, (W(exponent - 1) << format.fraction) + significand)
-      end
-      local lost = W(q.minimum(1 - exponent, format.fraction + 2))
-      return bits.float(T, x < 0, significand + (W(1) << lost - 1) - 1 + (significand >> lost & 1) >> lost)
-    end,
-    device = float.scaled,
-  })
 end
 
 return float

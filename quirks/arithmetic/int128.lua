@@ -43,21 +43,46 @@ on_grids("srem", signed_pair, function(x, y)
   return x < 0 and -rest or rest
 end, "__modti3")
 
+-- So too the conversions: two are made from parts, and the others from those.
+for _, F in ipairs(q.floats) do
+  on_grids("uitofp", q.fn({ u128 }, F), function(x)
+    if F == q.f16 then -- all from 2^16 on is infinite
+      return F(x > 0xffff and 0xffff or q.u32(x))
+    else
+      return parts.round(F, split(x))
+    end
+  end, nil, "uitofp_to_" .. F.name)
+
+  on_grids("sitofp", q.fn({ i128 }, F), function(x)
+    return bits.float(F, x < 0, bits.magnitude(F(bits.abs(x))))
+  end, nil, "sitofp_to_" .. F.name)
+
+  on_grids("llvm.fptoui.sat", q.fn({ F }, u128), function(x)
+    return join(parts.truncate(x))
+  end)
+
+  on_grids("llvm.fptosi.sat", q.fn({ F }, i128), function(x)
+    local size = u128(q.abs(x))
+    if size >> 127 ~= 0 then
+      return bits.is_negative(x) and i128.min or i128.max
+    end
+    return i128(bits.is_negative(x) and -size or size)
+  end)
+
+  on_grids("fptoui", q.fn({ F }, u128), function(x)
+    return u128(q.abs(x))
+  end)
+
+  on_grids("fptosi", q.fn({ F }, i128), function(x)
+    local size = u128(q.abs(x))
+    return i128(bits.is_negative(x) and -size or size)
+  end)
+end
+
 for _, T in ipairs({ i128, u128 }) do
   local signed = T.signed
   local letter = signed and "s" or "u"
   local pair = signed and signed_pair or unsigned_pair
-
-  local function truncate(x)
-    return T(join(parts.truncate(signed, x)))
-  end
-  for _, F in ipairs(q.floats) do
-    on_grids(letter .. "itofp", q.fn({ T }, F), function(x)
-      return parts.round(F, signed, split(x))
-    end, nil, letter .. "itofp_to_" .. F.name)
-    on_grids("fpto" .. letter .. "i", q.fn({ F }, T), truncate)
-    on_grids("llvm.fpto" .. letter .. "i.sat", q.fn({ F }, T), truncate)
-  end
 
   local flagged = q.fn({ T, T }, T, q.bool)
   for _, name in ipairs({ "add", "sub", "mul" }) do

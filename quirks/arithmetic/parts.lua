@@ -1,13 +1,13 @@
 -- 128-bit integers as two u64 parts, the low one first, for devices that have no wider integer. The references are
--- LLVM's own 128-bit instructions. The algorithms take parts of any width.
+-- LLVM's own 128-bit instructions. Division takes parts of any width.
 local bits = require("quirks.arithmetic.bits")
 local integer = require("quirks.arithmetic.integer")
 local q = require("foible")
 
 local u64, u128 = q.u64, q.u128
 
----`to_float` is a table of quirks by the integer type and then the float type, and `from_float` the other way about.
-local parts = { to_float = { [q.i128] = {}, [u128] = {} }, from_float = {} }
+---`to_float` and `from_float` are tables of quirks by the float type.
+local parts = { to_float = {}, from_float = {} }
 
 ---@param low any
 ---@param high any
@@ -22,23 +22,6 @@ function parts.split(x)
   return u64(x), u64(q.lshr(x, 64))
 end
 
----@param negative any
----@param low any
----@param high any
----@return any low, any high
-local function negate_if(negative, low, high)
-  if negative then
-    return -low, low == 0 and -high or ~high
-  end
-  return low, high
-end
-
----@param high any
----@return any
-local function is_negative(high)
-  return high >> q.typeof(high).bits - 1 ~= 0
-end
-
 ---@param low any
 ---@param high any
 ---@param count any a u32, less than the two parts' width
@@ -49,6 +32,23 @@ function parts.shift_left(low, high, count)
     return q.typeof(low)(0), low << count - width
   end
   return low << count, high << count | low >> width - count
+end
+
+---By one bit of the count at a time, which takes no branch. Also says whether a 1 was shifted out.
+---@param low any
+---@param high any
+---@param count any its low seven bits
+---@return any low, any high, any inexact
+function parts.shift_right(low, high, count)
+  local inexact = false
+  for stage = 0, 6 do
+    local step = u64(1) << stage
+    if count >> stage & 1 ~= 0 then
+      inexact = inexact or low << 64 - step ~= 0
+      low, high = low >> step | high << 64 - step, high >> step
+    end
+  end
+  return low, high, inexact
 end
 
 ---@param low any
@@ -82,20 +82,6 @@ function parts.divide(low, high, y_low, y_high)
   return whole_low, whole_high, low, high
 end
 
----The same for signed numbers. The quotient is truncated, and the remainder has the sign of the dividend.
----@param low any
----@param high any
----@param y_low any
----@param y_high any
----@return any, any, any, any
-function parts.divide_signed(low, high, y_low, y_high)
-  local negative, y_negative = is_negative(high), is_negative(y_high)
-  low, high = negate_if(negative, low, high)
-  local whole_low, whole_high, rest_low, rest_high = parts.divide(low, high, negate_if(y_negative, y_low, y_high))
-  whole_low, whole_high = negate_if(negative ~= y_negative, whole_low, whole_high)
-  return whole_low, whole_high, negate_if(negative, rest_low, rest_high)
-end
-
 parts.mul = q.override("mul128", {
   sig = q.fn({ u64, u64, u64, u64 }, u64, u64),
   host = function(low, high, y_low, y_high)
@@ -106,78 +92,72 @@ parts.mul = q.override("mul128", {
   end,
 })
 
-for _, T in ipairs({ q.i128, u128 }) do
-  local name = T.signed and "sdivrem" or "udivrem"
-  parts[name] = q.override(name .. "128", {
-    sig = q.fn({ u64, u64, u64, u64 }, u64, u64, u64, u64),
-    host = function(low, high, y_low, y_high)
-      local x, y = T(parts.join(low, high)), T(parts.join(y_low, y_high))
-      local whole_low, whole_high = parts.split(q.div(x, y))
-      return whole_low, whole_high, parts.split(q.rem(x, y))
-    end,
-    device = T.signed and parts.divide_signed or parts.divide,
-  })
-end
+parts.udivrem = q.override("udivrem128", {
+  sig = q.fn({ u64, u64, u64, u64 }, u64, u64, u64, u64),
+  host = function(low, high, y_low, y_high)
+    local x, y = parts.join(low, high), parts.join(y_low, y_high)
+    local whole_low, whole_high = parts.split(x // y)
+    return whole_low, whole_high, parts.split(x % y)
+  end,
+  device = parts.divide,
+})
 
----The nearest F. The top 64 bits round as the whole does, once their last bit records whether any below is set.
+---The nearest F to an unsigned number. Once the leading 1 is in the top byte, the high part rounds as the whole does, if
+---its last bit records whether any below it is set.
 ---@param F foible.Type
----@param signed boolean
 ---@param low any
 ---@param high any
 ---@return any
-function parts.round(F, signed, low, high)
+function parts.round(F, low, high)
   local format = bits.formats[F]
-  local negative = signed and is_negative(high)
-  low, high = negate_if(negative, low, high)
-  local dropped = 64 - q.clz(high)
-  local top = high << 64 - dropped | low >> dropped | (low << 64 - dropped ~= 0 and 1 or 0)
-  local scaled = u64(q.bitcast(format.word, F(top))) + (dropped << format.fraction)
-  return bits.float(F, negative, q.minimum(scaled, format.infinity))
+  local scale = u64(64)
+  for stage = 0, 3 do
+    local step = u64(64) >> stage
+    if high >> 64 - step == 0 then
+      low, high, scale = low << step, high << step | low >> 64 - step, scale - step
+    end
+  end
+  if high == 0 then
+    return F(0)
+  end
+  local scaled = u64(bits.magnitude(F(high | (low ~= 0 and 1 or 0)))) + (scale << format.fraction)
+  return bits.float(F, false, scaled)
 end
 
----Truncates a float, and saturates as T(x) does.
----@param signed boolean
+---Truncates a float to an unsigned number, and saturates as u128(x) does.
 ---@param x any
 ---@return any low, any high
-function parts.truncate(signed, x)
+function parts.truncate(x)
   local format = bits.formats[q.typeof(x)]
-  local negative = bits.is_negative(x)
   local significand, exponent = bits.split(x)
-  local shift = exponent - (format.bias + format.fraction)
-  if q.isnan(x) or negative and not signed then
+  local power = exponent - format.bias
+  if q.isnan(x) or power < 0 or bits.is_negative(x) then
     return u64(0), u64(0)
-  elseif q.isinf(x) or exponent - format.bias >= (signed and 127 or 128) then
-    local low = negative and u64(0) or ~u64(0)
-    return low, signed and low ~ u64(1) << 63 or low
-  elseif shift < 0 then
-    return negate_if(negative, u64(significand) >> -shift, u64(0))
+  elseif q.isinf(x) or power >= 128 then
+    return ~u64(0), ~u64(0)
   end
-  return negate_if(negative, parts.shift_left(u64(significand), u64(0), q.u32(shift)))
+  local low, high = parts.shift_right(u64(0), u64(significand) << 63 - format.fraction, q.u32(127 - power))
+  return low, high
 end
 
 for _, F in ipairs({ q.f32, q.f64 }) do
-  parts.from_float[F] = {}
-  for _, T in ipairs({ q.i128, u128 }) do
-    parts.to_float[T][F] = q.override(T.name .. "_to_" .. F.name, {
-      sig = q.fn({ u64, u64 }, F),
-      host = function(low, high)
-        return F(T(parts.join(low, high)))
-      end,
-      device = function(low, high)
-        return parts.round(F, T.signed, low, high)
-      end,
-    })
+  parts.to_float[F] = q.override("u128_to_" .. F.name, {
+    sig = q.fn({ u64, u64 }, F),
+    host = function(low, high)
+      return F(parts.join(low, high))
+    end,
+    device = function(low, high)
+      return parts.round(F, low, high)
+    end,
+  })
 
-    parts.from_float[F][T] = q.override(F.name .. "_to_" .. T.name, {
-      sig = q.fn({ F }, u64, u64),
-      host = function(x)
-        return parts.split(T(x))
-      end,
-      device = function(x)
-        return parts.truncate(T.signed, x)
-      end,
-    })
-  end
+  parts.from_float[F] = q.override(F.name .. "_to_u128", {
+    sig = q.fn({ F }, u64, u64),
+    host = function(x)
+      return parts.split(u128(x))
+    end,
+    device = parts.truncate,
+  })
 end
 
 return parts

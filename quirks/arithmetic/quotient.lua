@@ -46,13 +46,21 @@ local function fmod(x, y)
   return bits.float(T, bits.is_negative(x), (exponent << format.fraction) + (remainder << shift))
 end
 
+---A remainder is exact in any wider type, whose `frem` is replaced in its turn.
+---@param x any
+---@param y any
+---@return any
+local function fmod_as_f32(x, y)
+  return q.f16(q.rem(q.f32(x), q.f32(y)))
+end
+
 for _, T in ipairs(q.floats) do
   local sig = q.fn({ T, T }, T)
 
   quotient.fmod[T] = q.override("fmod", {
     sig = sig,
     instruction = "frem",
-    device = fmod,
+    device = T == q.f16 and fmod_as_f32 or fmod,
   })
 
   -- As Julia and Python have it: the result takes the sign of y, even when it is zero.

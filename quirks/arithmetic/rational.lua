@@ -37,35 +37,29 @@ local function with_signs(compare)
   end
 end
 
--- Both sides compare significand * denominator * 2^scale with the numerator. The reference scales whichever side has
--- to grow, in 128 bits; one that outgrows them is the greater.
+-- Both sides compare significand * denominator * 2^scale with the numerator, the reference in 128 bits. It takes the
+-- product from its parts, which the claim of `mul_high` shows to be right.
 local host = with_signs(function(significand, scale, numerator, denominator)
-  local left = parts.join(significand * denominator, integer.high_product(significand, denominator))
-  local right = q.u128(numerator)
-  local count = bits.abs(scale)
+  local product = parts.join(significand * denominator, integer.high_product(significand, denominator))
+  local wanted, count = q.u128(numerator), bits.abs(scale)
   if scale >= 0 then
-    return left << count >> count ~= left and 1 or order(left << count, right)
+    return product > q.u128(~q.u64(0) >> count) and 1 or order(q.u64(product) << count, numerator)
   end
-  return right << count >> count ~= right and -1 or order(left, right << count)
+  local whole = product >> count
+  return whole == wanted and product & ~(~q.u128(0) << count) ~= 0 and 1 or order(whole, wanted)
 end)
 
--- The replacement moves the product alone, and keeps its whole part and whether a fraction is left.
 local device = with_signs(function(significand, scale, numerator, denominator)
   local low, high = significand * denominator, integer.high_product(significand, denominator)
   local count = bits.abs(scale)
   if scale >= 0 then
     return (high ~= 0 or low > ~q.u64(0) >> count) and 1 or order(low << count, numerator)
   end
-  local has_fraction = false
-  if count >= 64 then
-    low, high, count, has_fraction = high, 0, count - 64, low ~= 0
+  if count >= 128 then
+    return q.i32(-1)
   end
-  if high >> count ~= 0 then
-    return q.i32(1)
-  end
-  local whole = low >> count | high << 64 - count
-  has_fraction = has_fraction or low >> count << count ~= low
-  return whole == numerator and has_fraction and 1 or order(whole, numerator)
+  local whole, excess, has_fraction = parts.shift_right(low, high, count)
+  return (excess ~= 0 or whole == numerator and has_fraction) and 1 or order(whole, numerator)
 end)
 
 ---A table of quirks by type. Each gives -1, 0 or 1 as the float is less, equal or greater, and 2 if either is NaN.

@@ -257,6 +257,7 @@ void sandbox_exempt(Script *script) {
   struct Sandbox *sandbox = script->sandbox;
   sandbox->code = sandbox->definitions = 0;
   sandbox->exempt_memory = sandbox->memory;
+  set_hook(script->main, HOOK_PERIOD);
   plan_collection(script);
   sandbox_begin(script, NULL);
 }

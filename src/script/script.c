@@ -177,6 +177,7 @@ static void load_library(lua_State *L, void *data) {
   handle_open(L);
   define_open(L);
   lua_setfield(L, -2, "foible.core");
+  lua_sethook(L, NULL, 0, 0); /* the meter would slow each start; sandbox_exempt brings it back */
   /* In this order, each part finds what it refers to. Only the last is optional. */
   static const char *const parts[] = {"lua/foible/init",  "quirks/exceptions",     "quirks/protocols/",
                                       "quirks/backends/", "quirks/julia/packages", "quirks/"};

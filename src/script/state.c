@@ -43,7 +43,9 @@ Place state_caller(lua_State *L, Notes *trace) {
   lua_Debug frame;
   luaL_checkstack(L, 2, NULL);
   for (int level = 0; level < DEEPEST_FRAME && lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Slnf", &frame);
+    /* Lua is slow to work out a function's name, and that only gives a column. The library is run at each start. */
+    frame.name = NULL;
+    lua_getinfo(L, script->layer == LAYER_LIBRARY ? "Slf" : "Slnf", &frame);
     const char *name = macro_name(L);
     const Source *source = frame.currentline > 0 ? table_get(&script->sources_by_name, frame.source + 1) : NULL;
     if (source && !source->is_machinery) {

@@ -71,7 +71,7 @@ end)
 
 t.test("what is only tested agrees with libm and compiler-rt on inputs aimed at its rare cases", function()
   local words = { "lower", here .. "exports.lua", "--with-std", "-b", "host", "-o", "library.o" }
-  for _, name in ipairs({ "fmod_f32_f32", "fmod_f64_f64", "float_div", "hypot", "divide_*", "complex_f*" }) do
+  for _, name in ipairs({ "fmod_f32_f32", "fmod_f64_f64", "float_div", "hypot", "scaled", "divide_*", "complex_f*" }) do
     table.move({ "--only", name }, 1, 2, #words + 1, words)
   end
   t.exits(0, t.foible(table.unpack(words)))
@@ -83,24 +83,22 @@ t.test("what is only tested agrees with libm and compiler-rt on inputs aimed at 
   t.contains("\n" .. t.exits(0, t.sh("./a.out")).out, "\n0 differences in ")
 end)
 
-t.test("long division is right for every input at a narrow width", function()
+t.test("long division of 16 bits is right for every dividend", function()
   t.write(
     "narrow.lua",
     [[local q, parts = require("foible"), require("quirks.arithmetic.parts")
-      for T, divide in pairs({ [q.u16] = parts.divide, [q.i16] = parts.divide_signed }) do
-        q.override("divide_" .. T.name, {
-          sig = q.fn({ q.u8, q.u8, q.u8 }, T, T),
-          host = function(low, high, y)
-            local x, divisor = T(high) << 8 | T(low), T(q.i8(y)) * 131
-            return q.div(x, divisor), q.rem(x, divisor)
-          end,
-          device = function(low, high, y)
-            local divisor = q.u16(q.i8(y)) * 131
-            local a, b, c, d = divide(low, high, q.u8(divisor), q.u8(divisor >> 8))
-            return T(b) << 8 | T(a), T(d) << 8 | T(c)
-          end,
-        })
-      end]]
+      q.override("divide", {
+        sig = q.fn({ q.u8, q.u8, q.u8 }, q.u16, q.u16),
+        host = function(low, high, y)
+          local x, divisor = q.u16(high) << 8 | q.u16(low), q.u16(y >> 3) * 2039 >> (y & 7) * 2
+          return x // divisor, x % divisor
+        end,
+        device = function(low, high, y)
+          local divisor = q.u16(y >> 3) * 2039 >> (y & 7) * 2
+          local a, b, c, d = parts.divide(low, high, q.u8(divisor), q.u8(divisor >> 8))
+          return q.u16(b) << 8 | q.u16(a), q.u16(d) << 8 | q.u16(c)
+        end,
+      })]]
   )
   t.exits(0, t.foible("check", "narrow.lua", "-b", "host", "--require", "proved", "--timeout", "300"))
 end)

@@ -11,8 +11,9 @@ float fmod_f32_f32(float x, float y);
 double fmod_f64_f64(double x, double y);
 float float_div_f32_f32(float x, float y);
 float hypot_f32_f32(float x, float y);
+float scaled_f32_i32(float x, int n);
+double scaled_f64_i32(double x, int n);
 void divide_u128(const uint64_t *in, uint64_t *out);
-void divide_i128(const uint64_t *in, uint64_t *out);
 void complex_f32(const float *in, float *out);
 void complex_f64(const double *in, double *out);
 
@@ -74,18 +75,15 @@ static void try_near_tied_root(void) {
   try_floats(ldexpf(x, scale), ldexpf((float)sqrt(x + 0.25), scale));
 }
 
-#define TRY_DIVISION(T, divide)                                                                                        \
-  do {                                                                                                                 \
-    const uint64_t in[] = {ragged(), next() % 4 ? ragged() << next() % 2 : 0, ragged() | 2,                            \
-                           next() % 2 ? -ragged() : ragged() >> 32};                                                   \
-    T operands[2], got[2];                                                                                             \
-    memcpy(operands, in, sizeof in);                                                                                   \
-    uint64_t out[4];                                                                                                   \
-    divide(in, out);                                                                                                   \
-    memcpy(got, out, sizeof out);                                                                                      \
-    expect(#divide, 1, got[0] == operands[0] / operands[1] && got[1] == operands[0] % operands[1],                     \
-           (double)operands[0], (double)operands[1]);                                                                  \
-  } while (0)
+static void try_division(void) {
+  const uint64_t in[] = {ragged(), next() % 4 ? ragged() : 0, ragged() | 2, next() % 2 ? ragged() : 0};
+  uint64_t out[4];
+  unsigned __int128 x[2], got[2];
+  divide_u128(in, out);
+  memcpy(x, in, sizeof in);
+  memcpy(got, out, sizeof out);
+  expect("divide_u128", 1, got[0] == x[0] / x[1] && got[1] == x[0] % x[1], (double)x[0], (double)x[1]);
+}
 
 #define TRY_COMPLEX(T, lowered)                                                                                        \
   do {                                                                                                                 \
@@ -103,10 +101,12 @@ int main(void) {
     const double x = any_double(), y = next() % 2 ? any_double() : x * ldexp((double)ragged(), -60);
     expect("fmod", fmod(x, y), fmod_f64_f64(x, y), x, y);
     try_floats((float)x, (float)y);
+    const int n = (int)(next() % 5000) - 2500;
+    expect("ldexp", ldexp(x, n), scaled_f64_i32(x, n), x, n);
+    expect("ldexpf", ldexpf((float)x, n / 6), scaled_f32_i32((float)x, n / 6), x, n);
     try_near_tied_quotient();
     try_near_tied_root();
-    TRY_DIVISION(unsigned __int128, divide_u128);
-    TRY_DIVISION(__int128, divide_i128);
+    try_division();
     TRY_COMPLEX(float, complex_f32);
     TRY_COMPLEX(double, complex_f64);
   }
