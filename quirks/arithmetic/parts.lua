@@ -102,8 +102,8 @@ parts.udivrem = q.override("udivrem128", {
   device = parts.divide,
 })
 
----The nearest F to an unsigned number. Once the leading 1 is in the top byte, the high part rounds as the whole does, if
----its last bit records whether any below it is set.
+---The nearest F to an unsigned number. Once the leading 1 is in the top byte, the high part rounds as the whole does,
+---if its last bit records whether any below it is set.
 ---@param F foible.Type
 ---@param low any
 ---@param high any
