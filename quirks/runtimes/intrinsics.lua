@@ -64,9 +64,9 @@ intrinsic("copysign", q.fn({ f16, f16 }, f16), spirv, function(x, y)
 end)
 
 for _, name in ipairs({ "minnum", "maxnum" }) do
-  local exact = q[name]
+  local single = q.intrinsic("llvm." .. name, q.fn({ f32, f32 }, f32))
   intrinsic(name, q.fn({ f16, f16 }, f16), spirv, function(x, y)
-    return exact(x, y)
+    return f16(single(f32(x), f32(y)))
   end)
 end
 
