@@ -19,6 +19,7 @@ static void inspect(Operation *operation, const void *data) {
       [FOIBLE_INSPECT_IR] = inspect_ir,           [FOIBLE_INSPECT_ASM] = inspect_asm,
       [FOIBLE_INSPECT_DESCEND] = inspect_descend, [FOIBLE_INSPECT_TRANSCRIPT] = transcribe};
   const foible_inspect_options *options = data;
+  const size_t topic = options->topic;
   Job *job = &operation->job;
   Inspection inspection = {.job = job,
                            .program = operation->program,
@@ -26,8 +27,10 @@ static void inspect(Operation *operation, const void *data) {
                            .options = options,
                            .args = strings_copy(job->arena, options->args),
                            .text.arena = job->arena};
-  if ((size_t)options->topic >= COUNT(topics))
+  if (topic >= COUNT(topics)) {
     diag_misuse(job->diags, "usage", NULL, "there is no topic %d", (int)options->topic);
+    return;
+  }
   /* A tie between other definitions is no part of the answer, and `:why` tells of its own. */
   Job quiet = *job;
   quiet.diags = &(Diags){.arena = job->arena};
@@ -36,7 +39,7 @@ static void inspect(Operation *operation, const void *data) {
         plan_backends(&quiet, operation->program, (const char *const[]){options->target.backend, NULL});
   if (job->diags->misused)
     return;
-  topics[options->topic](&inspection);
+  topics[topic](&inspection);
   Results *results = &operation->results;
   results->text = text_string(&inspection.text);
   results->verdicts = inspection.verdicts;

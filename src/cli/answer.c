@@ -78,6 +78,11 @@ static bool was_decided_anew(const foible_verdict *verdict) {
   return verdict->method && !verdict->cached && strcmp(verdict->method, "throws") != 0;
 }
 
+static const char *next_line(const char *at) {
+  at += strcspn(at, "\n");
+  return at + (*at != '\0');
+}
+
 void cli_print_changes(const Arguments *arguments, foible_report *report, const foible_report *earlier) {
   cli_print_diagnostics(arguments, report);
   /* Each verdict is a line, and the indented lines after it. */
@@ -86,10 +91,9 @@ void cli_print_changes(const Arguments *arguments, foible_report *report, const 
   size_t count = 0;
   size_t shown = 0;
   for (size_t hint = 0; (verdict = foible_report_verdict(report, count)); count++) {
-    const char *end = at;
-    do
-      end += strcspn(end, "\n");
-    while (*end && *++end == ' ');
+    const char *end = next_line(at);
+    while (*end == ' ')
+      end = next_line(end);
     const bool shows = was_decided_anew(verdict) || !was_reported(earlier, verdict, &hint);
     (void)fwrite(at, 1, shows ? (size_t)(end - at) : 0, stdout);
     shown += shows;

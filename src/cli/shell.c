@@ -172,9 +172,10 @@ static const char *read_line(const Shell *shell, Input *input) {
   if (shell->interactive)
     (void)fputs(prompt, stderr);
   clearerr(stdin);
-  ssize_t length = getline(&input->line, &input->capacity, stdin);
-  for (char *nul = input->line; length > 0 && (nul = memchr(input->line, 0, (size_t)length));)
-    *nul = '\1'; /* which Lua rejects as well, and which ends no string */
+  const ssize_t length = getline(&input->line, &input->capacity, stdin);
+  for (ssize_t i = 0; i < length; i++)
+    if (!input->line[i])
+      input->line[i] = '\1'; /* which Lua rejects as well, and which ends no string */
   return length < 0 ? NULL : input->line;
 }
 

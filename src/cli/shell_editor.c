@@ -17,10 +17,11 @@
 
 enum { HISTORY_SIZE = 1000 };
 
-#define LIBEDIT(X)                                                                                                     \
-  X(el_init)                                                                                                           \
-  X(el_end)                                                                                                            \
-  X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(el_resize) X(history_init) X(history_end) X(history)
+// clang-format off
+#define LIBEDIT(X) \
+  X(el_init) X(el_end) X(el_set) X(el_wset) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(el_resize) \
+  X(history_init) X(history_end) X(history)
+// clang-format on
 
 struct Editor {
 #define MEMBER(name) __typeof__(name) *name;
@@ -204,8 +205,9 @@ static void bind_keys(Editor *editor) {
                                         {"\\e[3~", "ed-delete-next-char"}, {"\\e[1;5C", "em-next-word"},
                                         {"\\e[1;5D", "ed-prev-word"}};
   editor->el_set(editor->line, EL_EDITOR, "emacs");
-  editor->el_set(editor->line, EL_ADDFN, "foible-complete", "Complete a name", complete);
-  editor->el_set(editor->line, EL_ADDFN, "foible-interrupt", "Drop the entry", interrupt);
+  /* el_set would leak its copies of these names. */
+  editor->el_wset(editor->line, EL_ADDFN, L"foible-complete", L"Complete a name", complete);
+  editor->el_wset(editor->line, EL_ADDFN, L"foible-interrupt", L"Drop the entry", interrupt);
   /* While a line is edited Ctrl-C is a key: as a signal it would be lost between two reads. */
   editor->el_set(editor->line, EL_SETTY, "-d", "intr=", NULL);
   for (size_t i = 0; i < LENGTH(keys); i++)
@@ -216,8 +218,9 @@ static void bind_keys(Editor *editor) {
 Editor *editor_open(Shell *shell) {
   Editor *editor = active = shell_need(calloc(1, sizeof *editor));
   (void)setlocale(LC_CTYPE, "");
-  if (!isatty(STDOUT_FILENO) || !find_functions(editor) ||
-      !(editor->line = editor->el_init("foible", stdin, stdout, stderr))) {
+  if (isatty(STDOUT_FILENO) && find_functions(editor))
+    editor->line = editor->el_init("foible", stdin, stdout, stderr);
+  if (!editor->line) {
     free(editor);
     return NULL;
   }

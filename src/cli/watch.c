@@ -114,7 +114,8 @@ int cli_watch(const Arguments *arguments, const foible_check_options *options) {
     for (size_t i = 0; i < arguments->operands.count; i++)
       watch(&watched, arguments->operands.items[i], NULL);
     foible_context *context = NULL;
-    if ((code = cli_open(arguments, 0, &context)))
+    code = cli_open(arguments, 0, &context);
+    if (code)
       break;
     foible_report *report = NULL;
     const foible_status status = foible_check(context, options, &report);

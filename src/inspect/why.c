@@ -332,9 +332,11 @@ static void put_page(Text *text, const char *page) {
     const char *line = arena_copy(text->arena, page, length);
     const char *file = strstr(line, " file=");
     const char *status = fenced && string_starts(line, "$ ") ? strstr(line, " # exit ") : NULL;
-    if (string_starts(line, "```") && (fenced = !fenced) && file)
+    const bool is_fence = string_starts(line, "```");
+    fenced ^= is_fence;
+    if (is_fence && file)
       text_printf(text, "  %s:\n", file + strlen(" file="));
-    else if (!string_starts(line, "```"))
+    else if (!is_fence)
       text_printf(text, "%s%.*s\n", fenced && length ? "    " : "", (int)(status ? (size_t)(status - line) : length),
                   line + (!fenced && *line == '#' ? strspn(line, "# ") : 0));
   }

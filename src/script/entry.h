@@ -27,5 +27,7 @@ struct Prompt {
 };
 
 Outline transcript_outline(Arena *arena, Bytes text);
+/* Whether blocks or brackets are still open, and all else is paired. */
+bool transcript_is_open(Arena *arena, Bytes text);
 
 #endif

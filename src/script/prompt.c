@@ -258,7 +258,10 @@ static void find_form(lua_State *L, void *data) {
   question->form = form_of(L, question->arena, question->text);
 }
 
+/* A mistake within a definition waits for its end, so that the lines after it are not taken for entries. */
 bool prompt_is_unfinished(Program *program, Arena *arena, Bytes text) {
+  if (transcript_is_open(arena, text))
+    return true;
   Question question = {.arena = arena, .text = text};
   state_protect(program->script, &(Diags){.arena = arena}, find_form, &question);
   return question.form == FORM_UNFINISHED;

@@ -44,7 +44,9 @@ static void mark_replaced(Script *script, Arena *arena) {
   Table newer = {0};
   size_t marks = script->redefinitions.count;
   size_t joined = program->quirks.count;
-  for (size_t i = program->quirks.count; i-- > 0 && program->quirks.items[i]->layer == LAYER_USER;) {
+  for (size_t i = program->quirks.count; i-- > 0;) {
+    if (program->quirks.items[i]->layer != LAYER_USER)
+      return;
     for (; marks && script->redefinitions.items[marks - 1] > i; marks--)
       for (; joined > i + 1; joined--) {
         const Quirk *quirk = program->quirks.items[joined - 1];

@@ -5,16 +5,30 @@
 #include "script/lex.h"
 #include "script/state.h"
 
-static bool is_one_of(Token token, const char *const *words) {
-  while (*words && !token_is(token, *words))
-    words++;
-  return *words;
+static const char *const pairs[][2] = {{"function", "end"}, {"do", "end"}, {"if", "end"}, {"repeat", "until"},
+                                       {"(", ")"},          {"{", "}"},    {"[", "]"}};
+
+/* What closes the block or bracket that the token opens, if `side` is 0, or closes, if it is 1; else NULL. */
+static const char *closer_of(Token token, size_t side) {
+  for (size_t i = 0; i < COUNT(pairs); i++)
+    if (token_is(token, pairs[i][side]))
+      return pairs[i][1];
+  return NULL;
 }
 
-static int nesting_change(Token token) {
-  static const char *const opens[] = {"function", "do", "if", "repeat", "(", "{", "[", NULL};
-  static const char *const closes[] = {"end", "until", ")", "}", "]", NULL};
-  return is_one_of(token, opens) - is_one_of(token, closes);
+bool transcript_is_open(Arena *arena, Bytes text) {
+  Strings closers = {0};
+  Lexer lexer = lex_start(text);
+  for (Token token = lex_next(&lexer); token.kind != TOKEN_END; token = lex_next(&lexer)) {
+    const bool runs_on =
+        token.kind == TOKEN_STRING && token.text.data[0] != '[' && memchr(token.text.data, '\n', token.text.size);
+    if (runs_on || (closer_of(token, 1) && (!closers.count || !token_is(token, closers.items[closers.count - 1]))))
+      return false;
+    closers.count -= closer_of(token, 1) != NULL;
+    if (closer_of(token, 0))
+      PUSH(arena, closers, closer_of(token, 0));
+  }
+  return closers.count;
 }
 
 static const char *word_of(Arena *arena, Token token) { return arena_copy(arena, token.text.data, token.text.size); }
@@ -58,7 +72,7 @@ Outline transcript_outline(Arena *arena, Bytes text) {
       if (token_is(last, "function") ? depth == 1 : !depth && !token_is(last, "for") && is_assigned(lexer))
         PUSH(arena, outline.assigned, word);
     }
-    depth += nesting_change(token);
+    depth += (closer_of(token, 0) != NULL) - (closer_of(token, 1) != NULL);
   }
   return outline;
 }

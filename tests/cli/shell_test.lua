@@ -99,6 +99,7 @@ t.test("an entry that fails defines nothing, and loses nothing", function()
   for _, failure in ipairs({
     { quirk("twice", "x", "nothing"), "error[type]" },
     { "local kept = 2; " .. quirk("twice", "x", "x"):gsub("\n$", " error('late')\n"), "error[script]: late" },
+    { quirk("twice", "x x", "x"), "error[syntax]" },
     { "while true do end\n", "error[limit]" },
   }) do
     local input = "local kept = 1\n" .. TWICE .. failure[1] .. "kept\n:call twice 4\n:check\n:why throw_boundserror\n"

@@ -50,9 +50,10 @@ static void join_name(void *joined, const char *name) { strcat(strcat(joined, na
 
 static void entries_are_unfinished_until_they_are_whole_or_wrong(void **state) {
   (void)state;
-  static const char *const unfinished[] = {"if x then",         "f(1,", "1 +", "x = [[a", "--[[ note", "return {",
-                                           "local function f()"};
-  static const char *const finished[] = {"", "x", "x = 1", "1 + 1", "f()", "x = = 1", "end", "-- note", "x = 'a\n"};
+  static const char *const unfinished[] = {"if x then", "f({ a = = 1,", "f(1,",     "1 +",
+                                           "x = [[a",   "--[[ note",    "return {", "local function f()"};
+  static const char *const finished[] = {
+      "", "x", "x = 1", "1 + 1", "f()", "x = = 1", "f({ a = function() })", "f('a\n", "end", "-- note", "x = 'a\n"};
   Budget budget;
   foible_context *context = open_context(&budget);
   for (size_t i = 0; i < sizeof unfinished / sizeof *unfinished; i++)

@@ -116,8 +116,10 @@ static void expect_exit(Terminal *terminal, int code) {
   int status = 0;
   waitpid(terminal->pid, &status, 0);
   terminal->pid = 0;
-  assert_true(WIFEXITED(status));
-  assert_int_equal(WEXITSTATUS(status), code);
+  if (!WIFEXITED(status) || WEXITSTATUS(status) != code) {
+    fprintf(stderr, "%s\n", terminal->output + terminal->seen);
+    fail_msg("the wait status is %#x, not an exit with %d", (unsigned)status, code);
+  }
 }
 
 static void leave_unsaved(Terminal *terminal) {
