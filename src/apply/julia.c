@@ -127,8 +127,8 @@ static const char *type_named_by(Arena *arena, LLVMValueRef symbol) {
   for (size_t i = 0; i < COUNT(singletons); i++)
     if (string_equal(name, singletons[i][0]))
       return singletons[i][1];
-  const char *start = NULL, *end = NULL;
-  if (name[0] == '+' && (end = strchr(name, '#')))
+  const char *start = NULL, *end = strchr(name, '#');
+  if (name[0] == '+' && end)
     for (start = end; start[-1] != '.' && start[-1] != '+';)
       start--;
   else if (LLVMIsAFunction(symbol) && name[0] == 'j' && strchr(name, '_') &&

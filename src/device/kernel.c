@@ -39,6 +39,12 @@ static LLVMTypeRef launch_type(const Wrapping *w, unsigned param) {
   LLVMTypeRef by_value = edit_param_type_attribute(w->inner, param, "byval");
   if (!w->launched)
     return exported_type(w, type);
+  /* Where pointers must say their address space, a struct that holds some comes as words. */
+  if (by_value && w->device->backend->generic && spaces_has_pointers(by_value))
+    return LLVMArrayType2(
+        LLVMInt64TypeInContext(w->device->context),
+        (LLVMABISizeOfType(LLVMGetModuleDataLayout(w->device->module), by_value) + sizeof(uint64_t) - 1) /
+            sizeof(uint64_t));
   return by_value                ? by_value
          : edit_width(type) == 1 ? LLVMInt8TypeInContext(w->device->context)
                                  : exported_type(w, type);
@@ -173,13 +179,6 @@ static void wrap(const Wrapping *w) {
     LLVMBuildRet(builder, edit_is_pointer(result) ? LLVMBuildPointerCast(builder, call, result, "") : call);
 }
 
-static bool has_pointers(LLVMValueRef function) {
-  bool found = edit_is_pointer(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
-  for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    found |= edit_is_pointer(LLVMTypeOf(LLVMGetParam(function, i)));
-  return found;
-}
-
 static bool check_kernel(Wrapping *w) {
   const char *fault = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(w->inner)) ? "it is variadic" : NULL;
   if (w->entry->kind == ENTRY_EACH) {
@@ -217,7 +216,7 @@ bool kernel_wrap_entries(Device *device) {
     Wrapping w = {device, entry, device_function(device, entry), -1,
                   entry->kind != ENTRY_FUNCTION && device_has_grid(device)};
     if (entry->kind == ENTRY_FUNCTION) {
-      if (device->foreign && device->backend->generic && has_pointers(w.inner))
+      if (device->foreign && device->backend->generic && spaces_has_pointers(LLVMGlobalGetValueType(w.inner)))
         wrap(&w);
     } else if (!check_kernel(&w)) {
       ok = false;

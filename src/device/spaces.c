@@ -8,7 +8,7 @@
 #include <llvm-c/Target.h>
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 8, SPARE_SPACE = 999 };
+enum { MOST_ROUNDS = 8, SPARE_SPACE = 999, MOST_ALIGNMENT = 16 };
 
 static bool is_flat(LLVMValueRef value) {
   return edit_is_pointer(LLVMTypeOf(value)) && !LLVMGetPointerAddressSpace(LLVMTypeOf(value));
@@ -44,22 +44,54 @@ static void move_global(Device *device, LLVMValueRef old) {
     edit_move_global(device->job->arena, old, LLVMGetInitializer(old), backend->spaces[space]);
 }
 
-static bool passes_pointers(LLVMTypeRef type) {
+bool spaces_has_pointers(LLVMTypeRef type) {
   if (LLVMGetTypeKind(type) == LLVMFunctionTypeKind || LLVMGetTypeKind(type) == LLVMStructTypeKind) {
     LLVMTypeRef parts[LLVMGetNumContainedTypes(type) + 1];
     LLVMGetSubtypes(type, parts);
     for (unsigned i = 0; i < LLVMGetNumContainedTypes(type); i++)
-      if (passes_pointers(parts[i]))
+      if (spaces_has_pointers(parts[i]))
         return true;
     return false;
   }
-  return edit_element_count(type) ? passes_pointers(LLVMGetElementType(type))
+  return edit_element_count(type) ? spaces_has_pointers(LLVMGetElementType(type))
                                   : edit_is_pointer(type) && !LLVMGetPointerAddressSpace(type);
+}
+
+/* A `byval` pointer must be in the space of allocas, so the callee makes its own copy instead. */
+static void copy_in_callee(Device *device, LLVMValueRef function) {
+  static const char *const by_value[] = {"byval", NULL};
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    LLVMTypeRef type = edit_param_type_attribute(function, i, "byval");
+    LLVMValueRef param = LLVMGetParam(function, i);
+    if (!type || !is_flat(param) || target_is_kernel(function))
+      continue;
+    edit_before(device->builder, edit_first(function));
+    LLVMValueRef slot = LLVMBuildAlloca(device->builder, type, "");
+    LLVMSetAlignment(slot, MOST_ALIGNMENT);
+    LLVMValueRef copy = LLVMBuildPointerCast(device->builder, slot, LLVMTypeOf(param), "");
+    LLVMReplaceAllUsesWith(param, copy);
+    LLVMBuildMemCpy(device->builder, copy, 1, param, 1,
+                    LLVMConstInt(LLVMInt64TypeInContext(device->context),
+                                 LLVMABISizeOfType(LLVMGetModuleDataLayout(device->module), type), false));
+    edit_drop_attributes(function, i + 1, (const char *[]){"byval", "readnone", "writeonly", NULL});
+    edit_drop_attributes(function, MODULE_FUNCTION_INDEX, (const char *[]){"memory", NULL});
+  }
+  EACH_INSTRUCTION (call, function)
+    for (unsigned i = 0; LLVMIsACallInst(call) && i < LLVMGetNumArgOperands(call); i++)
+      if (module_has_attribute(call, i + 1, "byval") && is_flat(LLVMGetOperand(call, i))) {
+        edit_drop_attributes(call, i + 1, by_value);
+        LLVMSetTailCall(call, false);
+      } else if (LLVMIsAAllocaInst(edit_base(LLVMGetOperand(call, i)))) {
+        LLVMSetTailCall(call, false);
+      }
 }
 
 void spaces_place(Device *device) {
   if (!device->foreign)
     return;
+  EACH_FUNCTION (function, device->module)
+    if (device_has_grid(device) && !LLVMIsDeclaration(function))
+      copy_in_callee(device, function);
   if (strstr(device->layout, "-A"))
     move_allocas(device);
   EACH_GLOBAL (global, device->module)
@@ -68,7 +100,7 @@ void spaces_place(Device *device) {
   /* Inference does not cross calls. */
   EACH_FUNCTION (function, device->module)
     if (device->backend->generic && LLVMGetLinkage(function) != LLVMExternalLinkage &&
-        passes_pointers(LLVMGlobalGetValueType(function)))
+        spaces_has_pointers(LLVMGlobalGetValueType(function)))
       edit_force_inline(function);
 }
 
@@ -139,7 +171,7 @@ static bool find_escapes(const Device *device, bool *integers) {
   bool stored = false;
   *integers = false;
   EACH_GLOBAL (global, device->module)
-    stored |= !LLVMIsDeclaration(global) && passes_pointers(LLVMGlobalGetValueType(global)) &&
+    stored |= !LLVMIsDeclaration(global) && spaces_has_pointers(LLVMGlobalGetValueType(global)) &&
               !LLVMIsNull(LLVMGetInitializer(global));
   EACH_FUNCTION (function, device->module)
     EACH_INSTRUCTION (at, function) {

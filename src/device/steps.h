@@ -47,6 +47,8 @@ void returning_build_zero(LLVMBuilderRef builder);
 
 /* spaces.c: address spaces for a foreign module. */
 void spaces_place(Device *device);
+/* Whether a value or a function of this type holds or passes a pointer in space 0. */
+bool spaces_has_pointers(LLVMTypeRef type);
 bool spaces_infer(Device *device);
 /* Whether the instruction casts a pointer in a way that the back end cannot. */
 bool spaces_is_illegal(const Device *device, LLVMValueRef instruction);

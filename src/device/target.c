@@ -52,12 +52,12 @@ bool target_is_kernel(LLVMValueRef function) {
 }
 
 void target_set_flags(const Device *device, Strings flags) {
-  Strings words = {0};
-  PUSH(device->job->arena, words, "foible");
-  EACH (flag, flags)
-    PUSH(device->job->arena, words, *flag);
+  const char **words = NEW_ARRAY(device->job->arena, const char *, flags.count + 1);
+  words[0] = "foible";
+  for (size_t i = 0; i < flags.count; i++)
+    words[i + 1] = flags.items[i];
   if (flags.count)
-    LLVMParseCommandLineOptions((int)words.count, words.items, NULL);
+    LLVMParseCommandLineOptions((int)flags.count + 1, words, NULL);
 }
 
 static LLVMTargetMachineRef make_machine(const Device *device) {

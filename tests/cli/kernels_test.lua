@@ -113,6 +113,25 @@ t.test("Julia's kernels, optimised and not, throw the types that Julia throws", 
   end
 end)
 
+t.test("--kernel takes structs, truth values and narrow integers", function()
+  t.write(
+    "k.c",
+    [[
+    typedef struct { int *p; long n; float a[6]; } S;
+    void k(S s, _Bool f, short h, int *out, int n) {
+      if (s.n <= h) __builtin_trap();
+      __builtin_memset(out, 1, n);
+      if (f) out[0] = s.p[h] + s.a[h & 3];
+    }]]
+  )
+  t.exits(0, t.sh("clang-22 -O1 -S -emit-llvm k.c"))
+  t.need("ptxas")
+  for _, target in ipairs(TARGETS) do
+    t.exits(0, apply("k.ll", ("-b %s -o %s --kernel k"):format(target[1], target[2])))
+    t.exits(0, t.sh(target[3]))
+  end
+end)
+
 t.test("the kernels of RUNS.tsv compile everywhere", function()
   t.need("rustc")
   t.need("julia")

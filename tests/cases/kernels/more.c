@@ -99,6 +99,19 @@ KERNEL(layout_with_padding) {
   out[i] = p->rest[(uint32_t)in[i] % 5] + (int32_t)p->wide + ((in[i] & 12) == 8 ? raw : p->tag);
 }
 
+typedef struct {
+  int64_t parts[5];
+} Large;
+NOINLINE static int64_t spend(Large copy, int32_t which) {
+  copy.parts[which & 3] += 100;
+  assert(copy.parts[0] != 103);
+  return copy.parts[0] + copy.parts[2];
+}
+KERNEL(struct_by_value) {
+  const Large large = {{in[i] % 5, 1, 2, 3, 4}};
+  out[i] = (int32_t)(spend(large, in[i]) + spend(large, 2));
+}
+
 KERNEL(vector_loops) {
   uint8_t bytes[64];
   uint32_t sum = 0;
