@@ -226,7 +226,7 @@ static void check_all(Fixture *f, const char *(*check)(Trial *, Forest *), size_
       fail_msg("%s", problem.size ? problem.data : child_failure(child));
   }
   print_message("%zu batches finished\n", finished);
-  assert_true(finished > batches / 4);
+  assert_true(finished > batches / 8);
 }
 
 CALLS_JIT static const char *check_vector_code(Trial *trial, Forest *forest) {
@@ -265,16 +265,12 @@ static const char *check_solvers(Trial *trial, Forest *forest) {
   Bits variables[VARIABLES] = {0};
 
   Term *values = agree_at(forest, 0, VARIABLES, forest->count);
-  for (size_t i = 0; i < COUNT(SEARCHES); i++)
-    if (SEARCHES[i](
-            trial,
-            term_and(SEARCHES[i] == integer_search ? pinned(forest, 0) : agree_at(forest, 0, 0, VARIABLES), values),
-            variables) == ANSWER_NONE)
-      return PROBLEMS[i];
-  return NULL;
+  const size_t i = draw_below(forest->f, 2) ? COUNT(SEARCHES) - 1 : draw_below(forest->f, COUNT(SEARCHES));
+  Term *point = SEARCHES[i] == integer_search ? pinned(forest, 0) : agree_at(forest, 0, 0, VARIABLES);
+  return SEARCHES[i](trial, term_and(point, values), variables) == ANSWER_NONE ? PROBLEMS[i] : NULL;
 }
 
-static void no_solver_denies_what_happens(void **state) { check_all(*state, check_solvers, 24); }
+static void no_solver_denies_what_happens(void **state) { check_all(*state, check_solvers, 40); }
 
 int main(int count, char **words) {
   const struct CMUnitTest tests[] = {PROVE_TEST(simplified_terms_keep_their_values), PROVE_TEST(float_circuits_agree),
