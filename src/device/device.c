@@ -98,6 +98,8 @@ Values device_entry_functions(const Device *device) {
 }
 
 bool device_run_passes(Device *device, const char *pipeline) {
+  if (!growth_is_bounded(device))
+    return false;
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   /* A grid's lanes are its threads. */
   LLVMPassBuilderOptionsSetLoopVectorization(options, !device_has_grid(device));

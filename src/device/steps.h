@@ -90,4 +90,7 @@ const char *skeleton_of_instruction(const Device *device, LLVMValueRef instructi
 /* "(i32, f64) -> i32", without a hidden `swiftself`. */
 const char *skeleton_signature(Arena *arena, LLVMValueRef function);
 
+/* growth.c: false, after an error, if forced inlining would make a function far too large. */
+bool growth_is_bounded(Device *device);
+
 #endif

@@ -16,13 +16,13 @@ static const struct {
 } rules[LIMIT_COUNT] = {
     [LIMIT_MEMORY] = {"memory", 256 * MEGA, ENDLESS, ENDLESS, "the script used too much memory",
                       "look for a table or a string that never stops growing"},
-    [LIMIT_CODE] = {"code", 256 * MEGA, ENDLESS, ENDLESS, "the script generated too much code",
+    [LIMIT_CODE] = {"code", 512 * MEGA, ENDLESS, ENDLESS, "the script generated too much code",
                     "look for a loop that never stops defining"},
     [LIMIT_DEFINITIONS] = {"definitions", 50000, ENDLESS, ENDLESS, "the script made too many definitions",
                            "look for a loop that never stops defining, loading or printing"},
     [LIMIT_INSTRUCTIONS] = {"instructions", 64 * MEGA, ENDLESS, ENDLESS, "the script ran too many instructions",
                             "look for a loop that never ends, or a pattern that backtracks"},
-    [LIMIT_SECONDS] = {"seconds", 3, ENDLESS, ENDLESS, "the script took too much processor time",
+    [LIMIT_SECONDS] = {"seconds", 4, ENDLESS, ENDLESS, "the script took too much processor time",
                        "look for a loop over very long strings or tables"},
     [LIMIT_NESTING] = {"nesting", 1000, 1000, 10000, "this body nests too deeply",
                        "a helper is compiled anew for each constant argument: give a recursive one typed arguments, "

@@ -2,7 +2,7 @@
 
 #include "script/sandbox.h"
 
-enum { LONGEST_TRACE = 8, DEEPEST_FRAME = 64 };
+enum { LONGEST_TRACE = 8, DEEPEST_FRAME = 64, FURTHEST_NAMED_CALL = 64 << 10 };
 
 /* A macro is a C function so that the frame of its caller survives a tail call. */
 static int call_macro(lua_State *L) {
@@ -32,24 +32,34 @@ static const char *macro_name(lua_State *L) {
   return name;
 }
 
+/* What the frame at `level` is calling. Lua finds that by reading the frame's code from its start, which for each call
+ * of a long script would take quadratic time; with no name, a place is where its line's code starts. */
+static const char *callee_name(lua_State *L, const Source *source, const lua_Debug *frame, int level) {
+  const char *start = source_line(source, frame->linedefined ? frame->linedefined : 1).data;
+  const Bytes line = source_line(source, frame->currentline);
+  lua_Debug callee;
+  if (state_of(L)->layer == LAYER_LIBRARY) /* which is run at each start */
+    return NULL;
+  if (!level || !start || !line.data || line.data + line.size - start > FURTHEST_NAMED_CALL)
+    return NULL;
+  return lua_getstack(L, level - 1, &callee) && lua_getinfo(L, "n", &callee) ? callee.name : NULL;
+}
+
 Place state_caller(lua_State *L, Notes *trace) {
   Script *script = state_of(L);
   Arena *arena = script->program->arena;
   if (script->body_place.file)
     return script->body_place;
   Place first = {0};
-  const char *callee = NULL;
   const char *macro = NULL;
   lua_Debug frame;
   luaL_checkstack(L, 2, NULL);
   for (int level = 0; level < DEEPEST_FRAME && lua_getstack(L, level, &frame); level++) {
-    /* Lua is slow to work out a function's name, and that only gives a column. The library is run at each start. */
-    frame.name = NULL;
-    lua_getinfo(L, script->layer == LAYER_LIBRARY ? "Slf" : "Slnf", &frame);
+    lua_getinfo(L, "Slf", &frame);
     const char *name = macro_name(L);
     const Source *source = frame.currentline > 0 ? table_get(&script->sources_by_name, frame.source + 1) : NULL;
     if (source && !source->is_machinery) {
-      const Place place = source_find_name(source, frame.currentline, callee);
+      const Place place = source_find_name(source, frame.currentline, callee_name(L, source, &frame, level));
       if (!first.file)
         first = place;
       else
@@ -57,7 +67,6 @@ Place state_caller(lua_State *L, Notes *trace) {
       if (!trace || trace->count == LONGEST_TRACE || (source->is_file && string_equal(frame.what, "main")))
         break;
     }
-    callee = frame.name;
     macro = name;
   }
   return first;

@@ -151,6 +151,20 @@ t.test("each limit can be set, and its help says how", function()
   end
 end)
 
+t.test("inlining that doubles the code at each step is a limit", function()
+  local script = [[
+    local q = require("foible")
+    local last = function(x) return x * x + 1 end
+    for i = 1, 40 do
+      local inner = last
+      last = q.overlay("f" .. i, { sig = q.fn({ q.i32 }, q.i32), inline = "always",
+        device = function(x) return inner(inner(x)) end })
+    end
+  ]]
+  local result = t.sh(CAPS .. t.quote(t.command) .. " lower --json -b cuda -o f.ll " .. t.write("s.lua", script))
+  t.diagnostic(t.decode(t.exits(1, result).out), "limit", "inlining would make")
+end)
+
 t.test("a small stack is enough for a deep script", function()
   local body = "x" .. (" + x"):rep(4000)
   local script = "local q = require('foible') q.overlay('f', { sig = q.fn({ q.i8 }, q.i8), device = function(x) return "
