@@ -175,8 +175,8 @@ static const char *read_line(const Shell *shell, Input *input) {
   const ssize_t length = getline(&input->line, &input->capacity, stdin);
   for (ssize_t i = 0; i < length; i++)
     if (!input->line[i])
-      input->line[i] = '\1'; /* which Lua rejects as well, and which ends no string */
-  return length < 0 ? NULL : input->line;
+      input->line[i] = '\1';              /* which Lua rejects as well, and which ends no string */
+  return length < 0 ? NULL : input->line; // NOLINT(clang-analyzer-unix.Malloc): cli_shell frees it
 }
 
 static void discard(Input *input) {
