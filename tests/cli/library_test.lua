@@ -168,7 +168,9 @@ for _, level in ipairs({ "-O0", "-O2" }) do
     accepted("metal", "apply", module, "--each", "wide")
     t.write(
       "narrow.lua",
-      'require("foible").backend("narrow", { extends = "grid", triple = "native", lacks = { "i128" }, stop = "return" })'
+      [[local q = require("foible")
+        q.protocol("none", { layout = q.u8, report = function(_, _, _, _, _) end })
+        q.backend("narrow", { extends = "grid", triple = "native", lacks = { "i128" }, protocol = "none" })]]
     )
     t.exits(0, t.foible("apply", module, "narrow.lua", "-b", "narrow", "-o", "split.ll"))
     assert(not t.read("split.ll"):find("[ (]i128[ ,)]"), "i128 is left")
