@@ -1,7 +1,7 @@
 -- The shipped library: the faults that it answers, its code on each back end, and its bindings.
 local t = require("harness")
 
-local here = t.root .. "/tests/cli/library/"
+local here = t.root .. "/tests/cases/library/"
 
 local function compile(source, ...)
   t.exits(0, t.sh({ t.need("clang-22"), "-c", "-emit-llvm", here .. source, "-o", "in.bc", ... }))
