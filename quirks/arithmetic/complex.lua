@@ -80,6 +80,11 @@ local function device_multiply(a, b, c, d)
 end
 
 ---Scales the divisor by 2^-exponent, so that its square cannot overflow, and divides.
+---@param a any
+---@param b any
+---@param c any
+---@param d any
+---@param exponent any
 ---@return any re, any im, any c, any d, any square
 local function scaled_quotient(a, b, c, d, exponent)
   c, d = float.scaled(c, -exponent), float.scaled(d, -exponent)

@@ -86,7 +86,8 @@ for _, T in ipairs({ i128, u128 }) do
 
   local flagged = q.fn({ T, T }, T, q.bool)
   for _, name in ipairs({ "add", "sub", "mul" }) do
-    where_lacked("llvm." .. letter .. name .. ".with.overflow", flagged, checked[name .. "_overflow"])
+    local device = checked[name .. "_overflow"] --[[@as function]]
+    where_lacked("llvm." .. letter .. name .. ".with.overflow", flagged, device)
   end
 
   where_lacked("llvm." .. letter .. "add.sat", pair, function(x, y)
