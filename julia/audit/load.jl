@@ -8,13 +8,14 @@ function stand_in_throw(arguments)
     return :(throw($(Thrown{Symbol(named === nothing ? "Exception" : named[1])}())))
 end
 
-overlaid(kind::String, at::LineNumberNode, definition) =
-    Expr(:macrocall, GlobalRef(Base.Experimental, Symbol(kind)), at, :method_table, definition)
+# The table goes in as a value: inside a `let`, Julia loses an overlay whose table is given by name.
+overlaid(kind::String, scope::Module, at::LineNumberNode, definition) =
+    Expr(:macrocall, GlobalRef(Base.Experimental, Symbol(kind)), at, invokelatest(getglobal, scope, :method_table), definition)
 
-function stand_in_device_function(at::LineNumberNode, definition)
+function stand_in_device_function(scope::Module, at::LineNumberNode, definition)
     head = deepcopy(Base.unwrap_macrocalls(definition).args[1])
     host = Expr(:function, head, Expr(:block, at, :(error("this function exists on devices alone"))))
-    return Expr(:block, host, overlaid("@overlay", at, definition))
+    return Expr(:block, host, overlaid("@overlay", scope, at, definition))
 end
 
 new_module(parent::Module, name::Symbol) = Core.eval(parent, :(module $name end))::Module
@@ -27,10 +28,10 @@ function scope_with_stand_ins(session::Session)
     Core.eval(stand_ins, quote
         Base.Experimental.@MethodTable(method_table)
         macro device_override(definition)
-            return esc($overlaid($kind, __source__, macroexpand(__module__, definition)))
+            return esc($overlaid($kind, $scope, __source__, macroexpand(__module__, definition)))
         end
         macro device_function(definition)
-            return esc($stand_in_device_function(__source__, macroexpand(__module__, definition)))
+            return esc($stand_in_device_function($scope, __source__, macroexpand(__module__, definition)))
         end
     end)
     for name in throwers

@@ -42,3 +42,7 @@ pick(a, b) = 0
 
 spin(x::UInt8) = x
 @device_override spin(x::UInt8) = (while x == 0x07 end; x) # expect: error[inconsistent]
+
+let Narrow = Union{Int8,UInt8}
+    @device_override Base.iseven(x::Narrow) = x & 2 == 0 # expect: error[inconsistent]
+end
