@@ -6,7 +6,7 @@
 
 void fuzz_flags(Job *job, Bytes input) {
   VEC(char *) words = {0};
-  PUSH(job->arena, words, "foible");
+  PUSH(job->arena, words, arena_strdup(job->arena, "foible"));
   for (char *rest = arena_strdup(job->arena, input.data); rest;)
     PUSH(job->arena, words, strsep(&rest, "\n"));
   PUSH(job->arena, words, NULL);

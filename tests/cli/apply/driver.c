@@ -7,6 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef KERNELS
+#define KERNELS X(kernel)
+#endif
+
 typedef void Kernel(int64_t i, const int32_t *in, int32_t *out);
 #define X(name) Kernel name;
 KERNELS
@@ -45,7 +49,7 @@ static void call(Kernel *kernel, int64_t i, const int32_t *in, int32_t *out) {
 int main(int argc, char **argv) {
   int32_t *in = mmap(NULL, 2 * sizeof *in * argc, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   for (int i = 1; i < argc; i++)
-    in[i - 1] = atoi(argv[i]);
+    in[i - 1] = (int32_t)strtol(argv[i], NULL, 10);
 #define X(name)                                                                                                        \
   for (int i = 0; i < argc - 1; i++)                                                                                   \
     call(name, i, in, in + argc);

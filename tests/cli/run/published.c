@@ -15,6 +15,8 @@ static void print_position(void) {
 }
 
 int main(int argc, char **argv) {
+  if (argc < 2)
+    return 2;
   int32_t in[] = {1, -1}, out[2];
   twice(0, in, out);
   printf("before %u\n", AT(uint32_t, 0));
