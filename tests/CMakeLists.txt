@@ -22,6 +22,11 @@ foreach(source IN LISTS cli_tests)
                        ENVIRONMENT "FOIBLE=$<TARGET_FILE:foible>;FOIBLE_SANITIZE=${FOIBLE_SANITIZE}")
 endforeach()
 
+# These are built by tests or only for fuzzing. Naming them here tells clang-tidy and editors how they are compiled.
+file(GLOB other_sources CONFIGURE_DEPENDS embedding/*.c fuzz/*.c)
+add_library(other_tests OBJECT EXCLUDE_FROM_ALL ${other_sources})
+target_link_libraries(other_tests PRIVATE foible_core)
+
 # Each fuzzer runs briefly from a fixed seed here; `./dev fuzz` runs them for as long as it is asked to.
 if(FOIBLE_FUZZ)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)

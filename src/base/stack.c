@@ -34,7 +34,7 @@ static void start(unsigned high, unsigned low) {
 }
 
 /* AddressSanitizer prints a warning from swapcontext, and none from its two halves. */
-static void switch_to(char *stack, size_t size, const Task *task) {
+static void switch_to(void *stack, size_t size, const Task *task) {
   ucontext_t outer;
   ucontext_t inner;
   void *saved = NULL;

@@ -92,8 +92,10 @@ static const char *match(Matcher *m, const char *text, const char *item) {
 
 static const char *match_opening(Matcher *m, const char *text, const char *rest) {
   const bool is_position = rest < m->pattern_end && *rest == ')';
-  if (m->count == MOST_CAPTURES)
+  if (m->count == MOST_CAPTURES) {
     luaL_error(m->L, "too many captures");
+    return NULL;
+  }
   m->captures[m->count++] = (Capture){text, is_position ? text : NULL, is_position};
   text = match(m, text, rest + is_position);
   m->count -= !text;
@@ -234,7 +236,7 @@ static bool search(Matcher *m, const char *from, const char *previous, bool anch
 static void push_capture(const Matcher *m, const Capture *capture) {
   if (!capture->end)
     luaL_error(m->L, "unfinished capture");
-  if (capture->is_position)
+  else if (capture->is_position)
     lua_pushinteger(m->L, capture->start - m->subject + 1);
   else
     lua_pushlstring(m->L, capture->start, (size_t)(capture->end - capture->start));
@@ -332,7 +334,9 @@ static void add_template(Matcher *m, luaL_Buffer *buffer, const Capture *whole) 
   const char *template = lua_tolstring(m->L, 3, &size);
   spend(m, size);
   for (const char *at = template; at < template + size; at++) {
-    if (*at != '%' || *++at == '%') {
+    const bool escaped = *at == '%';
+    at += escaped;
+    if (!escaped || *at == '%') {
       luaL_addchar(buffer, *at);
       continue;
     }

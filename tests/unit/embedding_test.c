@@ -179,7 +179,10 @@ static void each_allocation_fails_in_turn(void **state) {
 static long mapped_pages(void) {
   char line[128] = "";
   FILE *file = fopen("/proc/self/statm", "r");
-  assert_true(file && fgets(line, sizeof line, file) && fclose(file) == 0);
+  const bool was_read = file && fgets(line, sizeof line, file);
+  if (file)
+    fclose(file);
+  assert_true(was_read);
   return strtol(line, NULL, 10);
 }
 
@@ -225,10 +228,10 @@ static void a_fatal_error_in_llvm_is_a_diagnostic(void **state) {
 static void a_crash_in_compiled_code_is_a_diagnostic(void **state) {
   (void)state;
   char path[] = "/tmp/foible-XXXXXX";
-  FILE *file = fdopen(mkstemp(path), "w");
-  assert_non_null(file);
-  fputs("define void @f(i64 %i, i64 %at) {\n%p = inttoptr i64 %at to ptr\nstore i8 1, ptr %p\nret void\n}\n", file);
-  fclose(file);
+  static const char module[] = "define void @f(i64 %i, i64 %at) {\n"
+                               "  %p = inttoptr i64 %at to ptr\n  store i8 1, ptr %p\n  ret void\n}\n";
+  const int file = mkstemp(path);
+  assert_true(file >= 0 && write(file, module, sizeof module - 1) > 0 && close(file) == 0);
   const foible_run_options options = {.version = FOIBLE_OPTIONS_VERSION,
                                       .module = path,
                                       .target.backend = "host",
