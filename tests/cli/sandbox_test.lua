@@ -131,13 +131,13 @@ t.test("each limit can be set, and its help says how", function()
     local q = require("foible")
     local kept = {}
     for i = 1, 300 do
-      kept[i] = ("x"):rep(1000) .. i
+      kept[i] = ("x"):rep(50000) .. i
       q.overlay("f" .. i, { sig = q.fn({ q.i32 }, q.i32), device = function(x) return -(-(-(x + i))) end })
     end
   ]]
   t.exits(0, t.foible("check", t.write("s.lua", script), "--limit", "memory=max"))
   for setting, part in pairs({
-    ["memory=100000"] = "too much memory",
+    ["memory=1M"] = "too much memory",
     ["code=100000"] = "too much code",
     ["definitions=299"] = "too many definitions",
     ["instructions=5000"] = "too many instructions",
