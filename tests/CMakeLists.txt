@@ -13,6 +13,9 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)
+if(FOIBLE_SANITIZE) # this one makes a build of its own, which would be the same again
+  list(FILTER cli_tests EXCLUDE REGEX "/fetch_test")
+endif()
 foreach(source IN LISTS cli_tests)
   get_filename_component(name ${source} NAME_WE)
   string(REGEX REPLACE "_test$" "" short ${name})
