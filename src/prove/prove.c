@@ -8,7 +8,7 @@
 #define DEFAULT_TIMEOUT 20.0
 #define GRACE_SECONDS 2.0
 #define CLAIM_MEMORY ((size_t)1 << 30)
-enum { MOST_JOBS = 256 };
+enum { MOST_JOBS = 256, MANY_CLAIMS = 500 };
 
 typedef struct {
   Trial trial;
@@ -73,6 +73,52 @@ static void run_tasks(Run *run) {
   }
 }
 
+/* ---- Sifting ----
+ * A fork takes longer the more has been defined, so a process for each of thousands of claims is quadratic. One process
+ * first goes through them all with the quick methods. Whatever it leaves, or dies on, is decided as usual. */
+
+static void sift_in_child(const Caller *caller, void *data) {
+  const Run *run = data;
+  for (size_t i = 0; i < run->tasks.count; i++) {
+    Task *task = run->tasks.items[i];
+    Arena arena = arena_make(run->job->arena->heap);
+    task->trial.arena = &arena;
+    task->trial.caller = caller;
+    Text wire = {.arena = &arena};
+    wire_put(&wire, i);
+    if (trial_decide_quickly(&task->trial, task->methods))
+      record_put(&wire, &task->trial.verdict);
+    child_send(caller, 0, text_bytes(&wire));
+    arena_free(&arena);
+  }
+}
+
+static void sift(Run *run) {
+  Job *job = run->job;
+  const ChildLimits limits = {.memory = CLAIM_MEMORY, .has_children = true};
+  Child *child = child_start(job->arena, sift_in_child, run, limits);
+  for (size_t settled = 0;;) {
+    const ChildEvent event = child_wait(&child, 1, job->caller, GRACE_SECONDS);
+    if (event.kind != CHILD_MESSAGE)
+      break;
+    WireReader reader = {job->arena, event.payload, false};
+    Task **task = &run->tasks.items[wire_get(&reader)];
+    if (!reader.rest.size)
+      continue;
+    (*task)->verdict = record_get(&reader);
+    if (run->cache_dir)
+      record_store(job->arena, run->cache_dir, (*task)->key, (*task)->trial.timeout, &(*task)->verdict);
+    job_progress(job, ++settled, run->tasks.count, (*task)->trial.claim->label);
+    *task = NULL;
+  }
+  child_kill(child);
+  size_t left = 0;
+  EACH (task, run->tasks)
+    if (*task)
+      run->tasks.items[left++] = *task;
+  run->tasks.count = left;
+}
+
 static void unmap_pool(void *pool) { munmap(pool, sizeof(Pool)); }
 
 static Pool *make_pool(Arena *arena, unsigned jobs) {
@@ -105,6 +151,8 @@ Verdict *prove_claims_by(Job *job, const ProveOptions *options, const Claim *cla
       PUSH(arena, run.tasks, task);
     }
   }
+  if (run.tasks.count >= MANY_CLAIMS)
+    sift(&run);
   run_tasks(&run);
   Verdict *verdicts = NEW_ARRAY(arena, Verdict, count);
   for (size_t i = 0; i < count; i++)

@@ -230,7 +230,8 @@ static void take_turn(Schedule *schedule) {
       end_attempt(&schedule->attempts[i]);
 }
 
-void trial_decide(Trial *trial, const Method *const *methods) {
+/* Runs the quick methods, and lists the others that apply. */
+static Schedule begin(Trial *trial, const Method *const *methods, bool publishes) {
   Schedule schedule = {trial, .start = child_clock()};
   trial->deadline = schedule.start + trial->timeout;
   trial->verdict.kind = VERDICT_TESTED;
@@ -247,11 +248,22 @@ void trial_decide(Trial *trial, const Method *const *methods) {
     if (method->is_quick) {
       method->run(trial);
       take_conclusion(&schedule, method);
-      publish(&schedule, true);
+      if (publishes)
+        publish(&schedule, true);
     } else {
       schedule.attempts[schedule.count++] = (Attempt){trial, method, .child = NULL};
     }
   }
+  return schedule;
+}
+
+bool trial_decide_quickly(Trial *trial, const Method *const *methods) {
+  begin(trial, methods, false);
+  return trial->verdict.kind == VERDICT_PROVED;
+}
+
+void trial_decide(Trial *trial, const Method *const *methods) {
+  Schedule schedule = begin(trial, methods, true);
   while (!trial_is_decided(trial) && child_clock() < trial->deadline && share_out(&schedule))
     take_turn(&schedule);
   publish(&schedule, child_clock() >= trial->deadline);

@@ -60,6 +60,8 @@ extern const Method *const PROVE_METHODS[];
 
 /* Decides a claim with these methods, in a child, and sends each improvement of the verdict to the parent. */
 void trial_decide(Trial *trial, const Method *const *methods);
+/* Tries the quick methods alone, and tells nobody. True if they proved the claim. */
+bool trial_decide_quickly(Trial *trial, const Method *const *methods);
 /* As prove_claims, with these methods alone. */
 Verdict *prove_claims_by(Job *job, const ProveOptions *options, const Claim *claims, size_t count,
                          const Method *const *methods);
