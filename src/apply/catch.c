@@ -50,11 +50,23 @@ Strings catch_family(Arena *arena, const char *type, LLVMValueRef typeinfo) {
   return add_family(arena, &family, type, typeinfo) ? family : (Strings){0};
 }
 
+/* A call that never returns and may unwind throws something new, unless it only passes on what was caught. */
+static bool throws_anew(LLVMValueRef at) {
+  LLVMValueRef callee = module_callee(at);
+  if (!callee || string_equal(module_name_of(callee), "__cxa_rethrow") ||
+      string_equal(module_name_of(callee), "__cxa_call_unexpected"))
+    return false;
+  return string_equal(module_name_of(callee), "__cxa_throw") ||
+         (module_has_attribute(callee, MODULE_FUNCTION_INDEX, "noreturn") &&
+          !module_has_attribute(callee, MODULE_FUNCTION_INDEX, "nounwind") &&
+          !module_has_attribute(at, MODULE_FUNCTION_INDEX, "nounwind"));
+}
+
 /* The blocks from which the function returns, or makes a new exception. */
 static ValueSet find_resuming(Arena *arena, LLVMValueRef function) {
   ValueSet blocks = {0};
   EACH_INSTRUCTION (at, function)
-    if (LLVMIsAReturnInst(at) || string_equal(edit_callee_name(at), "__cxa_throw"))
+    if (LLVMIsAReturnInst(at) || throws_anew(at))
       graph_add(arena, &blocks, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)));
   graph_add_predecessors(arena, &blocks);
   return blocks;

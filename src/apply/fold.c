@@ -14,8 +14,8 @@ enum { WORD = 64, MOST_ROUNDS = 64, MOST_CALLERS = 256, LARGEST_CALLER = 64 };
 
 typedef VEC(Uint128) Words;
 
-/* Unoptimised code keeps a constant in a variable that is set once. */
-static LLVMValueRef value_of(LLVMValueRef value) {
+/* Unoptimised code keeps constants and parameters in such variables. */
+LLVMValueRef fold_value_of(LLVMValueRef value) {
   LLVMValueRef slot = LLVMIsALoadInst(value) ? LLVMIsAAllocaInst(LLVMGetOperand(value, 0)) : NULL, stored = NULL;
   if (!slot || LLVMGetVolatile(value))
     return value;
@@ -33,7 +33,7 @@ static LLVMValueRef value_of(LLVMValueRef value) {
 static bool read_constant(Walk *walk, LLVMValueRef value, Words *words) {
   LLVMBuilderRef builder = walk->device->builder;
   NumberFormat format;
-  value = value_of(value);
+  value = fold_value_of(value);
   if (!(LLVMIsAConstantInt(value) || LLVMIsAConstantFP(value)) || !evaluate_format_of(LLVMTypeOf(value), true, &format))
     return false;
   LLVMContextRef context = walk->device->context;

@@ -13,6 +13,36 @@ static void split_multiply_add(LLVMBuilderRef builder, LLVMValueRef call) {
   edit_replace(call, LLVMBuildFAdd(builder, product, LLVMGetOperand(call, 2), ""));
 }
 
+/* Position-independent code keeps a table of pointers as their distances from it, which PTX and SPIR-V cannot say. */
+static void load_absolute(Walk *walk, LLVMValueRef call) {
+  LLVMValueRef table = LLVMIsAGlobalVariable(LLVMGetOperand(call, 0));
+  LLVMValueRef distances = table && LLVMIsGlobalConstant(table) ? LLVMGetInitializer(table) : NULL;
+  if (!distances || !LLVMIsAConstantArray(distances))
+    return;
+  Values pointers = {0};
+  for (int i = 0; i < LLVMGetNumOperands(distances); i++) {
+    LLVMValueRef pointer = LLVMGetOperand(distances, (unsigned)i); /* trunc (sub (ptrtoint POINTER), ...) */
+    while (LLVMIsAConstantExpr(pointer) && !edit_is_pointer(LLVMTypeOf(pointer)))
+      pointer = LLVMGetOperand(pointer, 0);
+    if (LLVMTypeOf(pointer) != LLVMTypeOf(call))
+      return;
+    PUSH(&walk->scratch, pointers, pointer);
+  }
+  LLVMValueRef all = LLVMConstArray2(LLVMTypeOf(call), pointers.items, pointers.count);
+  LLVMValueRef absolute = LLVMAddGlobal(walk->device->module, LLVMTypeOf(all), "foible_table");
+  LLVMSetInitializer(absolute, all);
+  LLVMSetGlobalConstant(absolute, true);
+  LLVMSetLinkage(absolute, LLVMPrivateLinkage);
+  LLVMSetUnnamedAddress(absolute, LLVMGlobalUnnamedAddr);
+  walk_symbol(walk, absolute)->from_module = true;
+  LLVMBuilderRef builder = walk->device->builder;
+  edit_before(builder, call);
+  LLVMValueRef offset = LLVMGetOperand(call, 1);
+  LLVMValueRef index = LLVMBuildUDiv(builder, offset, LLVMConstInt(LLVMTypeOf(offset), sizeof(int32_t), false), "");
+  LLVMValueRef slot = LLVMBuildGEP2(builder, LLVMTypeOf(call), absolute, &index, 1, "");
+  edit_replace(call, LLVMBuildLoad2(builder, LLVMTypeOf(call), slot, ""));
+}
+
 static void retarget_call(Walk *walk, LLVMValueRef call) {
   LLVMValueRef callee = LLVMGetCalledValue(call);
   size_t length = 0;
@@ -25,6 +55,8 @@ static void retarget_call(Walk *walk, LLVMValueRef call) {
     edit_set_string(call, DEVICE_HOST_ASSEMBLY, "");
   else if (string_starts(edit_callee_name(call), "llvm.fmuladd."))
     split_multiply_add(walk->device->builder, call);
+  else if (string_starts(edit_callee_name(call), "llvm.load.relative."))
+    load_absolute(walk, call);
   else if (LLVMIsACallInst(call) && LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail)
     LLVMSetTailCallKind(call, LLVMTailCallKindTail);
 }

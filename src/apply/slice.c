@@ -17,6 +17,7 @@ typedef struct {
   ValueSet tainted; /* instructions that go, and plain variables that they would have set */
   ValueSet dirty;   /* blocks that begin with memory that such instructions would have set */
   Table goals;
+  bool spoils_outside; /* some dirty memory may not be a variable of the function */
 } Slice;
 
 static bool names_host_only(Walk *walk, LLVMValueRef user) {
@@ -70,6 +71,8 @@ static bool is_plain(LLVMValueRef pointer) {
   return true;
 }
 
+static bool is_from_parameter(LLVMValueRef pointer) { return LLVMIsAArgument(fold_value_of(edit_base(pointer))); }
+
 static bool may_read(LLVMValueRef at) {
   if (LLVMIsALoadInst(at))
     return !is_plain(LLVMGetOperand(at, 0));
@@ -79,7 +82,8 @@ static bool may_read(LLVMValueRef at) {
 }
 
 static bool is_tainted(Slice *s, LLVMValueRef at, bool dirty) {
-  if (graph_has(&s->tainted, at) || (dirty && may_read(at)))
+  const bool apart = !s->spoils_outside && LLVMIsALoadInst(at) && is_from_parameter(LLVMGetOperand(at, 0));
+  if (graph_has(&s->tainted, at) || (dirty && may_read(at) && !apart))
     return true;
   for (int i = 0; i < LLVMGetNumOperands(at); i++)
     if (graph_has(&s->tainted, LLVMGetOperand(at, (unsigned)i)))
@@ -93,20 +97,23 @@ static bool spoils_memory(Slice *s, LLVMValueRef at) {
     graph_add(s->arena, &s->tainted, LLVMGetOperand(at, 1));
     return false;
   }
+  bool spoils = false;
   for (int i = 0; !LLVMIsALoadInst(at) && (may_read(at) || LLVMIsAStoreInst(at) || LLVMIsAMemIntrinsic(at)) &&
                   i < LLVMGetNumOperands(at);
        i++) {
     LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
     if (edit_is_pointer(LLVMTypeOf(operand)) && !LLVMIsAConstant(operand) &&
-        (!graph_has(&s->tainted, operand) || LLVMIsAAllocaInst(edit_base(operand))))
-      return true;
+        (!graph_has(&s->tainted, operand) || LLVMIsAAllocaInst(edit_base(operand)))) {
+      spoils = true;
+      s->spoils_outside |= !LLVMIsAAllocaInst(edit_base(operand));
+    }
   }
-  return false;
+  return spoils;
 }
 
 static void spread_taint(Slice *s) {
-  for (size_t before = SIZE_MAX; before != s->tainted.list.count + s->dirty.list.count;) {
-    before = s->tainted.list.count + s->dirty.list.count;
+  for (size_t before = SIZE_MAX; before != s->tainted.list.count + s->dirty.list.count + s->spoils_outside;) {
+    before = s->tainted.list.count + s->dirty.list.count + s->spoils_outside;
     EACH (block, s->blocks) {
       bool dirty = graph_has(&s->dirty, *block);
       EACH_IN_BLOCK (at, *block)
@@ -197,12 +204,16 @@ static void remove_tainted(Slice *s) {
     edit_replace(*at, NULL);
 }
 
-/* Whether leaving the instruction out could be seen: it writes outside the function, waits, or throws. */
-static bool has_effect(Slice *s, LLVMValueRef at) {
+/* The parameters of a callee count as local, since what it is passed is judged at the call. */
+static bool is_local(LLVMValueRef pointer, bool in_callee) {
+  return LLVMIsAAllocaInst(edit_base(pointer)) || (in_callee && is_from_parameter(pointer));
+}
+
+static bool acts_outside(Slice *s, LLVMValueRef at, bool in_callee) {
   if (LLVMIsAStoreInst(at))
-    return !LLVMIsAAllocaInst(edit_base(LLVMGetOperand(at, 1)));
+    return !is_local(LLVMGetOperand(at, 1), in_callee);
   if (LLVMIsAMemIntrinsic(at))
-    return !LLVMIsAAllocaInst(edit_base(LLVMGetOperand(at, 0)));
+    return !is_local(LLVMGetOperand(at, 0), in_callee);
   if (!LLVMIsACallInst(at))
     return LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at);
   LLVMValueRef callee = module_callee(at);
@@ -213,10 +224,28 @@ static bool has_effect(Slice *s, LLVMValueRef at) {
     return !LLVMGetIntrinsicID(callee);
   for (unsigned i = 0; i < LLVMGetNumArgOperands(at); i++) {
     LLVMValueRef base = edit_base(LLVMGetOperand(at, i));
-    if (edit_is_pointer(LLVMTypeOf(base)) && !LLVMIsAAllocaInst(base) && !LLVMIsAConstant(base))
+    const bool fixed = LLVMIsAGlobalVariable(base) ? LLVMIsGlobalConstant(base) : LLVMIsAConstant(base) != NULL;
+    if (edit_is_pointer(LLVMTypeOf(base)) && !is_local(base, in_callee) && !fixed)
       return true;
   }
   return !walk_symbol(s->walk, callee)->from_module || !walk_symbol(s->walk, callee)->left;
+}
+
+/* Whether leaving the instruction out could be seen: it, or what it calls, writes outside, waits, or throws. */
+static bool has_effect(Slice *s, LLVMValueRef at) {
+  if (acts_outside(s, at, false))
+    return true;
+  ValueSet callees = {0};
+  if (module_callee(at))
+    graph_add(s->arena, &callees, module_callee(at));
+  for (size_t next = 0; next < callees.list.count; next++)
+    EACH_INSTRUCTION (inner, callees.list.items[next]) {
+      if (acts_outside(s, inner, true))
+        return true;
+      if (module_callee(inner))
+        graph_add(s->arena, &callees, module_callee(inner));
+    }
+  return false;
 }
 
 static bool same_site(const Slice *s, LLVMValueRef a, LLVMValueRef b) {

@@ -95,6 +95,8 @@ void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed);
 bool slice_is_host_only(Walk *walk, LLVMValueRef root);
 
 /* fold.c */
+/* What was stored, if the value is loaded from a variable that is set once; or else the value itself. */
+LLVMValueRef fold_value_of(LLVMValueRef value);
 void fold_calls(Walk *walk, const CheckOptions *checking);
 
 #endif

@@ -42,6 +42,17 @@ t.test("quirks match by symbol, pattern, demangled name and instruction", functi
   t.equal("4322", run('printf("%d", k(50));'))
 end)
 
+t.test("a message in a local buffer does not change which throw comes, or what is stored", function()
+  compile(
+    "k.c",
+    [[#include <stdio.h>
+    #include <stdlib.h>
+    void k(int *p) { char b[16]; sprintf(b, "%d", p[0]); p[1] = p[0]; if (p[0] == 2) abort(); exit(b[0]); }]]
+  )
+  t.equal(2, #apply(0, "host").sites)
+  t.equal("2", run('int x[] = {2, 0}; k(x); printf("%d", x[1]);'))
+end)
+
 t.test("a quirk that does not fit is stale, and two of equal rank are ambiguous", function()
   compile("k.c", "float f(float); int ab(int); int k(int x) { return f(x) + ab(x); }")
   script([[
@@ -97,11 +108,31 @@ t.test("all that a back end lacks is reported in one run, with its chain and a s
   t.equal("kept", t.read("out.ll"))
 end)
 
+t.test("a table of strings that the host's optimiser made relative reaches a device", function()
+  compile(
+    "k.c",
+    'static const char *const names[] = {"a", "bc", "d"}; void k(long i, int *p) { p[i] = *names[i]; }',
+    "-O2"
+  )
+  for backend, output in pairs({ cuda = "out.ptx", opencl = "out.spv" }) do
+    t.exits(0, t.sh({ t.command, "apply", "module.ll", "-b", backend, "--each", "k", "-o", output }))
+  end
+end)
+
 t.test("a catch that would change the result is an error", function()
   compile(
     "k.cpp",
     "static int f(int x) { if (x) throw 1; return 2; }\n"
       .. 'extern "C" int k(int x) { try { return f(x); } catch (int) { return 3; } }'
+  )
+  t.equal(2, t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`").line)
+end)
+
+t.test("so is a catch that throws something new through a helper", function()
+  compile(
+    "k.cpp",
+    "static int f(int x) { if (x) throw 1; return 2; } [[noreturn]] static void fail() { throw 1.5; }\n"
+      .. 'extern "C" int k(int x) { try { return f(x); } catch (int) { fail(); } }'
   )
   t.equal(2, t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`").line)
 end)
@@ -114,6 +145,17 @@ t.test("a throw before a barrier is reported where threads stop by returning", f
   apply(0, "cuda", "quirks.lua", "--each", "k")
   compile("k.c", kernel:format("wait();", ""), "-w")
   apply(0, "pocl", "quirks.lua", "--each", "k")
+end)
+
+t.test("what a callee stores on the way to a throw is kept", function()
+  compile(
+    "k.cpp",
+    [[extern "C" { int failures; }
+    static void count() { failures++; }
+    extern "C" void k(int *p) { auto mark = [&] { *p = 7; }; if (*p < 0) { mark(); count(); throw 1; } }]]
+  )
+  apply(0, "host")
+  t.equal("7 1", run('extern int failures; int x = -1; k(&x); printf("%d %d", x, failures);'))
 end)
 
 t.test("a module that was compiled for the device keeps its kernels, and --link defines its calls", function()
