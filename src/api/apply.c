@@ -14,6 +14,7 @@ static void apply(Operation *operation, const void *data) {
   if (!device || job->diags->misused)
     return;
   operation->checking.require_proved = options->require_proved;
+  operation->results.rewrites = module;
   device->bounded = options->bounded;
   device->has_reader = options->reader;
   device->optimize |= options->optimize;

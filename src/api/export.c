@@ -8,6 +8,10 @@
 #include <ctype.h>
 
 static const char *to_julia(Operation *operation, const foible_export_options *options) {
+  if ((options->only && *options->only) || options->manifest || options->prefix) {
+    diag_misuse(operation->job.diags, "usage", NULL, "--only, --manifest and --prefix are for --to c-header");
+    return "";
+  }
   return export_julia(&operation->job, operation->program, options->target.backend, &operation->checking,
                       &operation->results.verdicts);
 }

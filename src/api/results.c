@@ -116,6 +116,7 @@ void results_put(Text *wire, const Results *results) {
   wire_put(wire, results->lists_verdicts);
   wire_put(wire, results->finding);
   wire_put_string(wire, results->manifest);
+  wire_put_string(wire, results->rewrites);
   wire_put_string(wire, results->text);
   wire_put_string(wire, results->colored_text);
   wire_put(wire, results->keeps_output);
@@ -136,6 +137,7 @@ Results results_get(WireReader *reader) {
   results.lists_verdicts = wire_get(reader);
   results.finding = wire_get(reader);
   results.manifest = wire_get_string(reader);
+  results.rewrites = wire_get_string(reader);
   results.text = wire_get_string(reader);
   results.colored_text = wire_get_string(reader);
   results.keeps_output = wire_get(reader);

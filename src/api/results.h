@@ -16,6 +16,7 @@ typedef struct {
   const foible_thrown *thrown;
   Bytes output;
   const char *manifest;
+  const char *rewrites;     /* the one input that the output may replace, or NULL */
   const char *text;         /* for people */
   const char *colored_text; /* the same with a terminal's colours, and already printable; or NULL */
   bool keeps_output;        /* the errors are what the output reports, so they do not drop it */

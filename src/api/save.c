@@ -52,8 +52,8 @@ static bool is_an_input(const foible_report *report, const char *path) {
   struct stat input;
   if (stat(path, &output) == 0 && S_ISREG(output.st_mode))
     EACH (dependency, report->dependencies)
-      if (string_ends(*dependency, ".lua") && stat(*dependency, &input) == 0 && input.st_dev == output.st_dev &&
-          input.st_ino == output.st_ino)
+      if (!string_equal(*dependency, report->results.rewrites) && stat(*dependency, &input) == 0 &&
+          input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         return true;
   return false;
 }
@@ -75,7 +75,7 @@ static void save(void *data) {
   for (int committing = 0; committing < 2; committing++)
     EACH (output, outputs) {
       if (!committing && is_an_input(report, output->path)) {
-        diag_misuse(&report->diags, "usage", output->path, "this would write over a script");
+        diag_misuse(&report->diags, "usage", output->path, "this would write over a script or other input");
         return;
       }
       const int error =

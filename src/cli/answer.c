@@ -121,7 +121,7 @@ int cli_explain(const Arguments *arguments) {
   foible_report *report = NULL;
   const foible_status status = foible_inspect(context, &options, &report);
   cli_close(context);
-  if (arguments->json || arguments->depfile || status > FOIBLE_USAGE)
+  if (arguments->json || cli_report_flag(arguments) || status > FOIBLE_USAGE)
     return cli_finish(arguments, status, report);
   cli_print_answer(arguments, report, options.topic);
   foible_report_free(report);

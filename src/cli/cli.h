@@ -56,6 +56,8 @@ extern const Flag cli_flags[];
 int cli_parse(int argc, char **argv, Arguments *arguments);
 void cli_release(Arguments *arguments);
 bool cli_takes(const Command *command, const Flag *flag);
+/* One of the given flags that write a file about a whole run, or NULL. */
+const char *cli_report_flag(const Arguments *arguments);
 /* Reports wrong usage, as JSON too if that was asked for. Gives the exit code. */
 int cli_misuse(const Arguments *arguments, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Reads a flag's value as a whole number from `least` to `most`; leaves `*number` alone if `text` is NULL. */

@@ -114,6 +114,10 @@ bool cli_takes(const Command *command, const Flag *flag) {
   return flag->common;
 }
 
+const char *cli_report_flag(const Arguments *arguments) {
+  return arguments->depfile ? "--depfile" : arguments->sarif ? "--sarif" : arguments->junit ? "--junit" : NULL;
+}
+
 static bool add_word(Words *words, const char *word) {
   const char **items = (const char **)realloc((void *)words->items, (words->count + 2) * sizeof *items);
   if (!items)

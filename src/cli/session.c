@@ -142,6 +142,11 @@ static foible_status save_rendering(foible_report *report, foible_rendering rend
   return saved == FOIBLE_OK ? status : saved;
 }
 
+static foible_status save_renderings(const Arguments *arguments, foible_report *report, foible_status status) {
+  status = save_rendering(report, FOIBLE_RENDER_SARIF, arguments->sarif, status);
+  return save_rendering(report, FOIBLE_RENDER_JUNIT, arguments->junit, status);
+}
+
 int cli_finish(const Arguments *arguments, foible_status status, foible_report *report) {
   if (!report)
     return exit_code(arguments, status);
@@ -150,12 +155,11 @@ int cli_finish(const Arguments *arguments, foible_status status, foible_report *
   const char *path = to_standard_output(arguments) ? NULL : arguments->output;
   size_t size = 0;
   const char *output = foible_report_output(report, &size);
+  status = save_renderings(arguments, report, status); /* first, so that their failure leaves the output as it was */
   const bool made = status == FOIBLE_OK || (status == FOIBLE_FINDING && output);
   const foible_status saved =
       made && (path || arguments->depfile) ? foible_report_save(report, path, arguments->depfile) : FOIBLE_OK;
-  status = saved ? saved : status;
-  status = save_rendering(report, FOIBLE_RENDER_SARIF, arguments->sarif, status);
-  status = save_rendering(report, FOIBLE_RENDER_JUNIT, arguments->junit, status);
+  status = saved ? save_renderings(arguments, report, saved) : status;
   const bool printed = arguments->json
                            ? print(report, FOIBLE_RENDER_JSON, false, stdout)
                            : print(report, FOIBLE_RENDER_DIAGNOSTICS, cli_colors(arguments, stderr), stderr) &&

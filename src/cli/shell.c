@@ -275,8 +275,8 @@ static void release(Shell *shell) {
 }
 
 int cli_shell(const Arguments *arguments) {
-  if (arguments->json || arguments->depfile)
-    return cli_misuse(arguments, "the shell does not take %s", arguments->json ? "--json" : "--depfile");
+  if (arguments->json || cli_report_flag(arguments))
+    return cli_misuse(arguments, "the shell does not take %s", arguments->json ? "--json" : cli_report_flag(arguments));
   if (arguments->backends.count > 1)
     return cli_misuse(arguments, "the shell works for one back end, or for all");
   Shell shell = {.arguments = arguments, .interactive = isatty(STDIN_FILENO)};

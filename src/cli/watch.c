@@ -58,6 +58,18 @@ static void watch(Watched *watched, const char *path, const struct timespec *beg
   watched->stamps[watched->paths.count - 1] = late ? (Stamp){0} : stamp;
 }
 
+/* The message of a `require` that failed ends with the paths that it tried. */
+static void watch_tried(Watched *watched, const char *message, const struct timespec *began) {
+  const char *list = strstr(message, "; tried ");
+  for (const char *at = list ? list + strlen("; tried ") : NULL; at;) {
+    const char *end = strstr(at, ", ");
+    char *path = shell_need(strndup(at, end ? (size_t)(end - at) : strlen(at)));
+    watch(watched, path, began);
+    free(path);
+    at = end ? end + strlen(", ") : NULL;
+  }
+}
+
 /* Adds what the round read, and what it could not. A `require` that failed may be mended by a new file, which changes
  * its folder. */
 static void watch_inputs(Watched *watched, const foible_report *report, const struct timespec *began) {
@@ -71,6 +83,7 @@ static void watch_inputs(Watched *watched, const foible_report *report, const st
     char *file = shell_need(strdup(diagnostic->place.file));
     watch(watched, strncmp(diagnostic->message, "module '", strlen("module '")) == 0 ? dirname(file) : file, began);
     free(file);
+    watch_tried(watched, diagnostic->message, began);
   }
 }
 
@@ -102,8 +115,10 @@ static void print_rule(void) {
 }
 
 int cli_watch(const Arguments *arguments, const foible_check_options *options) {
-  if (!arguments->operands.count || arguments->depfile)
-    return cli_misuse(arguments, arguments->depfile ? "--watch writes no depfile" : "--watch needs a script to watch");
+  if (cli_report_flag(arguments))
+    return cli_misuse(arguments, "--watch writes no %s", cli_report_flag(arguments) + strlen("--"));
+  if (!arguments->operands.count)
+    return cli_misuse(arguments, "--watch needs a script to watch");
   Watched watched = {0};
   foible_report *earlier = NULL;
   int code = 0;

@@ -4,6 +4,7 @@
 
 #include "check/needs.h"
 #include "julia/spell.h"
+#include "script/guard.h"
 
 #define UNVERIFIED "its body is Julia source, which only `foible audit` can check"
 
@@ -42,12 +43,24 @@ static const char *both(Arena *arena, const char *a, const char *b) {
   return a && b ? arena_printf(arena, "(%s) && (%s)", a, b) : a ? a : b;
 }
 
-static const char *condition_of(Arena *arena, const Quirk *quirk, const JuliaMethod *julia) {
-  const char *condition = julia->condition;
+static const char *julia_range(const Quirk *quirk) {
   EACH (range, quirk->when.versions)
     if (string_starts(*range, "julia "))
-      condition = both(arena, spell_version_test(arena, *range + strlen("julia ")), condition);
-  return condition;
+      return *range + strlen("julia ");
+  return NULL;
+}
+
+static const char *condition_of(Arena *arena, const Quirk *quirk, const JuliaMethod *julia) {
+  const char *range = julia_range(quirk);
+  return both(arena, range ? spell_version_test(arena, range) : NULL, julia->condition);
+}
+
+/* Conditions in Julia source that differ are taken to exclude each other. */
+static bool conditions_meet(Arena *arena, const Exported *a, const Exported *b) {
+  if (!a->condition || !b->condition || string_equal(a->condition, b->condition))
+    return true;
+  return a->quirk != b->quirk && !a->julia->condition && !b->julia->condition && julia_range(a->quirk) &&
+         julia_range(b->quirk) && guard_ranges_meet(arena, julia_range(a->quirk), julia_range(b->quirk));
 }
 
 /* A method whose own parameters have a type that the device lacks costs nothing until it is called. */
@@ -129,8 +142,7 @@ static bool yield_to_rivals(const Plan *plan, Exported *export) {
         !(string_equal(rival->key, export->key) ||
           (lead > 0 && takes_any_arguments && string_equal(rival->method.name, export->method.name))))
       continue;
-    const bool overlaps = !rival->condition || !export->condition || string_equal(rival->condition, export->condition);
-    if (lead < 0 || (!lead && (rival > export || !overlaps)))
+    if (lead < 0 || (!lead && (rival > export || !conditions_meet(job->arena, rival, export))))
       continue;
     if (!lead && rival->quirk != export->quirk) {
       Diagnostic *error = diag_error(job->diags, "ambiguous", export->quirk->place,

@@ -46,6 +46,22 @@ static bool in_range(const char *version, const char *range, bool *holds) {
   return true;
 }
 
+/* The least version in a range is 0, one of its bounds, or the next after one. */
+bool guard_ranges_meet(Arena *arena, const char *a, const char *b) {
+  const char *range = arena_printf(arena, "%s, %s, >=0", a, b);
+  for (const char *at = range; (at = strpbrk(at, DIGITS)); at += strspn(at, DIGITS ".")) {
+    const char *bound = arena_copy(arena, at, strspn(at, DIGITS "."));
+    const char *last = strrchr(bound, '.') ? strrchr(bound, '.') + 1 : bound;
+    for (unsigned long step = 0; step < 2; step++) {
+      const char *version = arena_printf(arena, "%.*s%lu", (int)(last - bound), bound, strtoul(last, NULL, 10) + step);
+      bool holds = true;
+      if (in_range(version, range, &holds) && holds)
+        return true;
+    }
+  }
+  return false;
+}
+
 static const char *defined_value(const Form *form, const char *key) {
   const char *value = NULL;
   EACH (definition, form->program->script->options.definitions)

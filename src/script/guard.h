@@ -5,5 +5,7 @@
 #include "script/form.h"
 
 Guard guard_read(Form *form);
+/* Whether some version lies in both of these ranges. */
+bool guard_ranges_meet(Arena *arena, const char *a, const char *b);
 
 #endif

@@ -68,10 +68,23 @@ void state_push_source(lua_State *L, Source *source) {
   state_abandon(L);
 }
 
+/* Pushes the path without `./` and doubled slashes, so that a file runs once however its folder was spelled. */
+static void push_key(lua_State *L, const char *file) {
+  luaL_Buffer key;
+  luaL_buffinit(L, &key);
+  for (const char *at = file; *at; at++)
+    if ((at == file || at[-1] == '/') && string_starts(at, "./"))
+      at++;
+    else if (at == file || at[-1] != '/' || *at != '/')
+      luaL_addchar(&key, *at);
+  luaL_pushresult(&key);
+}
+
 /* Pushes what the module gave, if it has been loaded. */
 static bool push_loaded(lua_State *L, const char *file) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
-  const int type = lua_getfield(L, -1, file);
+  push_key(L, file);
+  const int type = lua_rawget(L, -2);
   lua_remove(L, -2);
   if (type == LUA_TLIGHTUSERDATA)
     luaL_error(L, "%s requires itself, or failed when it was first required", file);
@@ -83,16 +96,18 @@ static bool push_loaded(lua_State *L, const char *file) {
 /* Runs the module, and pushes what it gave. */
 static void push_module(lua_State *L, const char *file, Bytes text, bool is_machinery) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
+  push_key(L, file);
   lua_pushlightuserdata(L, NULL);
-  lua_setfield(L, -2, file);
+  lua_rawset(L, -3);
   push_script(L, file, text, is_machinery);
   lua_call(L, 0, 1);
   if (lua_isnil(L, -1)) {
     lua_pop(L, 1);
     lua_pushboolean(L, true);
   }
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -3, file);
+  push_key(L, file);
+  lua_pushvalue(L, -2);
+  lua_rawset(L, -4);
   lua_remove(L, -2);
 }
 

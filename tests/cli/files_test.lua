@@ -50,6 +50,11 @@ t.test("a script gives the same output and columns however it was saved", functi
   end
 end)
 
+t.test("a script runs once, however its folder is spelled", function()
+  t.write("lib/a.lua", 'local q = require("foible") q.overlay("f", { sig = q.fn({}), device = function() end })')
+  t.exits(0, t.foible("check", "./lib/a.lua", t.write("b.lua", 'require("a")'), "-I", "lib/", "-b", "cuda"))
+end)
+
 t.test("UTF-16 is named", function()
   for _, text in ipairs({ "\xff\xfe" .. ("a=1"):gsub(".", "%0\0"), "\xfe\xff\0a\0=\0001", (("a=1"):gsub(".", "%0\0")) }) do
     t.diagnostic(t.json("check", t.write("s.lua", text)), "syntax", "UTF-16")
@@ -70,6 +75,12 @@ t.test("output does not depend on the working folder", function()
     return { t.read("o.ll"), t.read("o.ll.manifest.json") }
   end
   t.equal(applied("", "a/k.ll"), applied("cd a;", "k.ll"))
+end)
+
+t.test("--sarif is honoured or refused", function()
+  t.exits(0, t.foible("explain", "dead", "--sarif", "r.sarif"))
+  t.contains(t.read("r.sarif"), "2.1.0")
+  t.exits(2, t.foible("shell", "--sarif", "r.sarif"))
 end)
 
 t.test("output does not depend on the locale of the process", function()
@@ -180,11 +191,27 @@ for name, setting in pairs({ ["killed in any write"] = "KILL=1", ["on a disk tha
   end)
 end
 
+t.test("no input is written over, but the module that is applied", function()
+  local module = "define void @f(i64 %i) {\nret void\n}\n"
+  t.write("host.ll", module)
+  local script = 'local q = require("foible") q.override("g", { sig = q.fn({ q.i64 }), %s, device = function() end })'
+  t.write("s", script:format('host = q.llvm("host.ll", "f")'))
+  t.contains(t.exits(2, t.foible("lower", "s", "-b", "cuda", "-o", "host.ll")).err, "would write over")
+  t.contains(t.exits(2, t.foible("check", "s", "-b", "cuda", "--junit", "s")).err, "would write over")
+  t.equal(module, t.read("host.ll"))
+  t.exits(0, t.foible("apply", "host.ll", "-b", "cuda", "--each", "f", "-o", "host.ll"))
+end)
+
 t.test("inline assembly reads no file", function()
   t.write("secret", "hidden words")
   local script = "local q = require('foible') q.overlay('f', { sig = q.fn({}), device = q.asm('.incbin \"%s\"') })"
   local result = t.foible("lower", t.write("in/s.lua", script:format(t.path("secret"))), "-b", "host", "-o", "f.o")
   t.contains(t.exits(1, result).err, "incbin")
+end)
+
+t.test("a report that cannot be written leaves the output as it was", function()
+  t.exits(2, t.foible("lower", write_scripts("a"), "-b", "cuda", "-o", t.write("o.ll", "old"), "--sarif", "no/r"))
+  t.equal("old", t.read("o.ll"))
 end)
 
 local FAULTY = [[

@@ -143,6 +143,12 @@ for _, case in ipairs({
     "`f(y)`",
     '{ julia = { method = "f(x)", body = "1" } }) q.overlay("b", { julia = { method = "f(y)", body = "2" } }',
   },
+  {
+    "ambiguous",
+    "`f(z)`",
+    '{ when = { julia = ">1.10" }, julia = { method = "f(x)", body = "1" } })'
+      .. ' q.overlay("b", { when = { julia = "<1.12" }, julia = { method = "f(z)", body = "2" } }',
+  },
 }) do
   t.test("export reports " .. case[2], function()
     local _, report, result = export('q.overlay("a", ' .. case[3]:gsub("ABS", ABS) .. ")", "-b", "cuda", "--no-std")
