@@ -62,7 +62,8 @@ static void put_verdict(Suite *suite, const foible_verdict *verdict, const Diagn
   Text *xml = &suite->cases;
   Arena *arena = xml->arena;
   const char *backends = strings_join(arena, strings_copy(arena, verdict->backends), ", ");
-  open_case(suite, arena_printf(arena, "%s %s%s%s", verdict->name, verdict->signature, *backends ? " on " : "", backends),
+  open_case(suite,
+            arena_printf(arena, "%s %s%s%s", verdict->name, verdict->signature, *backends ? " on " : "", backends),
             verdict->place);
   const foible_counterexample *example = verdict->counterexample;
   if (example || error) {
@@ -112,8 +113,9 @@ const char *render_junit(foible_report *report) {
     put_problem(&suite.cases, "failure", "finding", "the operation has a finding", report->results.text);
     text_puts(&suite.cases, "</testcase>\n");
   }
-  return arena_printf(arena,
-                      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"foible\" "
-                      "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
-                      suite.count, suite.failures, suite.errors, suite.skipped, text_string(&suite.cases));
+  return arena_printf(
+      arena,
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"foible\" "
+      "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s  </testsuite>\n</testsuites>\n",
+      suite.count, suite.failures, suite.errors, suite.skipped, text_string(&suite.cases));
 }

@@ -16,7 +16,9 @@ static const char *uri_of(Arena *arena, const char *path) {
   return text_string(&uri);
 }
 
-static void put_message(Json into, const char *text) { json_put_string(json_put_object(into, "message"), "text", text); }
+static void put_message(Json into, const char *text) {
+  json_put_string(json_put_object(into, "message"), "text", text);
+}
 
 static void put_location(Json location, Place place) {
   if (!place.file)

@@ -114,7 +114,10 @@ static void generate_bash(void) {
 }
 
 static void put_zsh_flag(const Flag *flag, const char *name) {
-  printf(" \\\n    \"%s%s%s[", flag->kind == FLAG_LIST ? "*" : "", name, !flag->value ? "" : name[1] == '-' ? "=" : "+");
+  printf(" \\\n    \"%s%s%s[", flag->kind == FLAG_LIST ? "*" : "", name,
+         !flag->value     ? ""
+         : name[1] == '-' ? "="
+                          : "+");
   put_escaped(flag->help, "\"\\$`[]");
   const char *choices = flag->value ? choices_of(flag) : NULL;
   if (!flag->value)
