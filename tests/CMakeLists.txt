@@ -30,6 +30,13 @@ file(GLOB other_sources CONFIGURE_DEPENDS embedding/*.c fuzz/*.c)
 add_library(other_tests OBJECT EXCLUDE_FROM_ALL ${other_sources})
 target_link_libraries(other_tests PRIVATE foible_core)
 
+# The longest start first, so that no core is left idle at the end.
+set_tests_properties(cli/julia_audit cli/examples cli/runs cli/fetch cli/protocols cli/docs PROPERTIES COST 100)
+# These two spend most of their time in other programs; leaving them to the release build keeps CI within its time.
+if(FOIBLE_SANITIZE)
+  set_tests_properties(cli/examples cli/docs PROPERTIES DISABLED ON)
+endif()
+
 # Each fuzzer runs briefly from a fixed seed here; `./dev fuzz` runs them for as long as it is asked to.
 if(FOIBLE_FUZZ)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
