@@ -90,7 +90,7 @@ void access_check(Translator *t, Term *pointer, uint64_t size, unsigned alignmen
   emit_mark(t, term_and(outside, misaligned), MARK_FAULT, "makes a misaligned access");
   if (kind != TOUCH_PROMISE)
     attribute_check_access(t, pointer, writes);
-  touch(t, pointer_object(pointer), address, size, kind);
+  touch(t, pointer_object(pointer), address, size, kind == TOUCH_READ && translate_doom(t) ? TOUCH_LAST_READ : kind);
 }
 
 /* ---- Values as cells ---- */

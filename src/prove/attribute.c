@@ -188,6 +188,8 @@ void attribute_check_access(Translator *t, Term *pointer, bool writes) {
     Term *forbidden = term_ite(through_param, term_not(allowed), elsewhere);
     if (!writes && !term_is(forbidden, 0)) /* reading what cannot change is no effect */
       forbidden = term_and(forbidden, pointer_is_outside(pointer));
+    if (frame->caller && (effects >> 6 & 1)) /* a callee may have reached the parameter's object by another way */
+      emit_stuck(t, forbidden, "may use a pointer against its `readonly` or `writeonly`");
     emit_undefined(t, forbidden,
                    writes ? "writes memory that it promised not to" : "reads memory that it promised not to");
   }
@@ -247,6 +249,15 @@ void attribute_check_return(Translator *t, const Frame *frame) {
     }
     leaf += count;
   }
+}
+
+bool attribute_needs_origins(const Translator *t) {
+  for (const Frame *frame = t->frame; frame; frame = frame->caller) {
+    LLVMAttributeRef memory = find_in_frame(frame, MODULE_FUNCTION_INDEX, "memory");
+    if (number_in(memory) & ~(number_in(memory) >> 6) & 3)
+      return true;
+  }
+  return memchr(t->flow->noalias, true, t->model->params.count) != NULL;
 }
 
 bool attribute_forbids_throw(const Translator *t) {

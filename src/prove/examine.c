@@ -10,7 +10,7 @@ static const char *const SIDE_NAMES[] = {"the host", "the device", "`assume`"};
 static bool plainly_agree(const Trial *trial) {
   const Machine *host = trial->machines[SIDE_HOST];
   const Machine *device = trial->machines[SIDE_DEVICE];
-  if (host->end == END_UNDEFINED || (host->end == END_THROWS && device->end == END_THROWS))
+  if (host->end == END_UNDEFINED || (host->end == END_THROWS && device->end == END_THROWS && !device->touches.count))
     return true;
   if (host->end != END_RETURNS || device->end != END_RETURNS || host->stores.count || device->touches.count)
     return false;

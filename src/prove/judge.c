@@ -11,6 +11,7 @@ typedef struct {
   Term *no;
   Term *wrong, *doubtful; /* given that both return */
   Term *distance;
+  Term *reads_early; /* both throw, but the device has read what may not be there */
 } Judge;
 
 static Term *is_undef(Term *undef) { return term_extract(undef, 1, 1); }
@@ -22,6 +23,9 @@ static void compare(Judge *judge, Term *when, ResultTerms host, ResultTerms devi
   Term *exact = term_unless(bound, is_tainted(host.undef));
   Term *wrong = term_or(term_and(bound, device.poison), term_and(exact, term_or(apart, is_undef(device.undef))));
   judge->wrong = term_or(judge->wrong, wrong);
+  /* What is made from `undef` may be poison for some choice of it, and `undef` does not allow that. */
+  judge->doubtful =
+      term_or(judge->doubtful, term_and(bound, term_unless(is_tainted(device.undef), is_undef(device.undef))));
   judge->doubtful =
       term_or(judge->doubtful, term_and(term_unless(bound, is_undef(host.undef)),
                                         term_or(term_and(is_tainted(host.undef), apart), is_tainted(device.undef))));
@@ -102,6 +106,9 @@ static void compare_memory(Judge *judge) {
         TouchTerms both = *touch;
         both.when = term_and(touch->when,
                              term_and(holds_nan(judge, judge->host, touch), holds_nan(judge, judge->device, touch)));
+        for (const TouchTerms *later = touch + 1; later < sides[i]->touches.items + sides[i]->touches.count; later++)
+          if (later->kind == TOUCH_WRITE && !term_is(both.when, 0))
+            both.when = term_unless(both.when, covers(later, touch->address));
         if (!term_is(both.when, 0))
           PUSH(judge->world->terms->arena, nans, both);
       }
@@ -121,7 +128,7 @@ static void compare_memory(Judge *judge) {
     }
 }
 
-static bool uses_bytes(const TouchTerms *touch) { return touch->kind == TOUCH_READ || touch->kind == TOUCH_WRITE; }
+static bool uses_bytes(const TouchTerms *touch) { return touch_reads(touch->kind) || touch->kind == TOUCH_WRITE; }
 static Term *end_of(const TouchTerms *touch) { return term_plus(touch->address, touch->size); }
 
 /* An `inbounds` pointer of the host's vouches only for another such pointer, as it may be poison and unused. */
@@ -159,6 +166,16 @@ static Term *is_vouched_for(const Judge *judge, const TouchTerms *touch) {
   return term_or(term_or(exactly, each), term_and(between, term_nonzero(touch->object)));
 }
 
+/* What the device updates on its way to a throw is an effect, and may differ. What it merely reads before it has
+ * checked is not. */
+static Term *reads_early(const Judge *judge, const TouchTerms *touch, Term *strays) {
+  Term *early = term_and(strays, term_and(judge->host->ends[END_THROWS], judge->device->ends[END_THROWS]));
+  EACH (write, judge->device->touches)
+    if (write->kind == TOUCH_WRITE && !term_is(early, 0))
+      early = term_unless(early, covers(write, touch->address));
+  return early;
+}
+
 static void compare_footprints(Judge *judge, Judgement *judgement) {
   EACH (touch, judge->device->touches) {
     if (touch->kind == TOUCH_WRITE_FLOAT)
@@ -168,6 +185,8 @@ static void compare_footprints(Judge *judge, Judgement *judgement) {
       judge->doubtful = term_or(judge->doubtful, strays);
       continue;
     }
+    if (touch->kind == TOUCH_READ)
+      judge->reads_early = term_or(judge->reads_early, reads_early(judge, touch, strays));
     judgement->stray_address = term_ite(judgement->strays, judgement->stray_address, touch->address);
     judgement->strays = term_or(judgement->strays, strays);
   }
@@ -210,7 +229,7 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
   const Summary *host = sides[SIDE_HOST];
   const Summary *device = sides[SIDE_DEVICE];
   const Summary *assume = sides[SIDE_ASSUME];
-  Judge judge = {world, sides[SIDE_HOST], sides[SIDE_DEVICE], sides[SIDE_ASSUME], no, no, no, zero};
+  Judge judge = {world, sides[SIDE_HOST], sides[SIDE_DEVICE], sides[SIDE_ASSUME], no, no, no, zero, no};
   Judgement judgement = {.admitted = term_not(no), .strays = no, .stray_address = zero};
   if (assume) {
     Term *undefined =
@@ -229,6 +248,7 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
                           term_and(host->ends[END_THROWS], device->ends[END_RETURNS]));
   Term *wrong = term_or(term_or(device->ends[END_UNDEFINED], device->ends[END_FOREVER]),
                         term_or(crossed, term_and(both_return, term_or(judge.wrong, faults))));
+  wrong = term_or(wrong, judge.reads_early);
   Term *bound = term_unless(judgement.admitted, host_is_free(&judge));
   Term *excused = term_or(is_unknown(host), term_or(host->marks[MARK_VAGUE], assume ? assume->marks[MARK_VAGUE] : no));
   judgement.differs = term_and(bound, term_unless(wrong, excused));

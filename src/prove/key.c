@@ -100,6 +100,9 @@ static bool is_outside_code(LLVMValueRef instruction) {
 /* The same text does the same only if it leaves nothing to the machine that it runs on: no assembly, no intrinsic of a
  * target, and no function from elsewhere but those that throw and those of libm. */
 static bool is_closed(Arena *arena, LLVMModuleRef module) {
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+    if (!LLVMIsGlobalConstant(global) && !*module_name_of(global)) /* two such print alike */
+      return false;
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
     const bool throws = module_has_attribute(function, MODULE_FUNCTION_INDEX, "noreturn");
     if (LLVMIsDeclaration(function) && !throws && !model_knows_function(arena, module_name_of(function)))
@@ -115,7 +118,7 @@ static bool is_closed(Arena *arena, LLVMModuleRef module) {
 static bool same_step(const Step *a, const Step *b) {
   return a->kind == b->kind && a->variant == b->variant && a->size == b->size && a->out == b->out &&
          memcmp(a->in, b->in, sizeof a->in) == 0 && a->prim.op == b->prim.op && a->prim.detail == b->prim.detail &&
-         a->kind != STEP_STORE;
+         a->kind != STEP_STORE && (a->kind != STEP_STOP || a->variant != END_BEYOND);
 }
 
 static bool same_block(const FlowBlock *a, const FlowBlock *b) {

@@ -53,11 +53,14 @@ typedef enum { CHOICE_FREE, CHOICE_LATITUDE } ChoiceKind;
 
 typedef enum {
   TOUCH_READ,
+  TOUCH_LAST_READ, /* where nothing but a throw can follow */
   TOUCH_WRITE,
   TOUCH_WRITE_FLOAT,
   TOUCH_PROMISE, /* `dereferenceable` */
   TOUCH_REACH    /* an `inbounds` pointer */
 } TouchKind;
+
+static inline bool touch_reads(TouchKind kind) { return kind == TOUCH_READ || kind == TOUCH_LAST_READ; }
 
 typedef enum {
   STEP_COMPUTE, /* out = prim(in...) */

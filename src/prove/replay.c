@@ -52,7 +52,7 @@ static unsigned char *aligned_bytes(Arena *arena, size_t size) {
 static void lay_out_memory(Replay *replay, const Machine *machine) {
   replay->regions.count = 0;
   EACH (touch, machine->touches)
-    if (touch->kind == TOUCH_READ || touch->kind == TOUCH_WRITE)
+    if (touch_reads(touch->kind) || touch->kind == TOUCH_WRITE)
       add_region(replay, (Region){touch->address / ALIGNMENT * ALIGNMENT,
                                   (touch->address + touch->size - 1) | (ALIGNMENT - 1), NULL});
   EACH (region, replay->regions) {

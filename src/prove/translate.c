@@ -4,7 +4,7 @@
 
 #include "ir/throw.h"
 
-enum { LARGEST_FLOW = 300000, DEEPEST_RECURSION = 132, DEEPEST_CALLS = 400 };
+enum { LARGEST_FLOW = 300000, DEEPEST_RECURSION = 132, DEEPEST_CALLS = 400, LONGEST_CLEANUP = 1000 };
 #define USUAL_LAYOUT "e-i64:64-i128:128" /* for a module that names none */
 
 static Scalars call_function(Translator *t, LLVMValueRef function, LLVMValueRef call, const Scalars *args);
@@ -31,13 +31,26 @@ static const char *type_thrown_at(LLVMValueRef instruction) {
   return callee && (never_returns(callee) || never_returns(instruction)) ? type_thrown_by(callee) : NULL;
 }
 
+/* True also if that takes too long to tell. */
+static bool may_return_from(LLVMBasicBlockRef block, unsigned *budget) {
+  LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+  if (!*budget || LLVMIsAReturnInst(last))
+    return true;
+  --*budget;
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++)
+    if (may_return_from(LLVMGetSuccessor(last, i), budget))
+      return true;
+  return false;
+}
+
 static bool may_catch(LLVMValueRef instruction) {
   if (!instruction || !LLVMIsAInvokeInst(instruction))
     return false;
   LLVMValueRef pad = LLVMGetFirstInstruction(LLVMGetUnwindDest(instruction));
   while (LLVMIsAPHINode(pad))
     pad = LLVMGetNextInstruction(pad);
-  return !LLVMIsALandingPadInst(pad) || LLVMGetNumClauses(pad) > 0;
+  return !LLVMIsALandingPadInst(pad) || LLVMGetNumClauses(pad) > 0 ||
+         may_return_from(LLVMGetInstructionParent(pad), &(unsigned){LONGEST_CLEANUP});
 }
 
 /* A block that is being asked about counts as not doomed, so no loop is. */

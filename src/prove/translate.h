@@ -47,6 +47,7 @@ typedef struct {
   size_t size;
   unsigned deepest; /* how often a function may be inlined into itself */
   bool recursed;
+  bool exposes, forges; /* has met a `ptrtoint`, an `inttoptr` */
   Frame *frame;
   Term *no, *yes;
 } Translator;
@@ -149,6 +150,8 @@ void attribute_check_access(Translator *t, Term *pointer, bool writes);
 void attribute_check_entry(Translator *t, const Frame *frame);
 void attribute_check_return(Translator *t, const Frame *frame);
 bool attribute_forbids_throw(const Translator *t);
+/* Whether a promise in force depends on which parameter a pointer came from. */
+bool attribute_needs_origins(const Translator *t);
 
 /* ---- translate.c ---- */
 

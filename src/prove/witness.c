@@ -99,7 +99,7 @@ static Strings memory_of(const Teller *teller, const Machine *machine) {
   for (Side side = 0; side < SIDE_ASSUME; side++)
     EACH (touch, teller->trial->machines[side]->touches) {
       const bool differs = touch->kind == TOUCH_WRITE && ends_differently(teller, touch);
-      if ((machine ? !differs : touch->kind != TOUCH_READ) || parts.count == MOST_SHOWN)
+      if ((machine ? !differs : !touch_reads(touch->kind)) || parts.count == MOST_SHOWN)
         continue;
       const char *part = contents(teller, machine, touch);
       if (!strings_contain(parts, part))
@@ -120,7 +120,7 @@ static Spelling result_of(const Teller *teller, const Machine *machine, size_t i
 static const char *fault_of(const Teller *teller, const Machine *device, const Finding *finding) {
   if (device->marks[MARK_FAULT])
     return device->marks[MARK_FAULT];
-  if (finding->strays && teller->trial->machines[SIDE_HOST]->end == END_RETURNS)
+  if (finding->strays && teller->trial->machines[SIDE_HOST]->end == device->end)
     return arena_printf(teller->arena, "uses the memory at %s, which the host does not, and which may not be there",
                         place_of(teller, finding->stray_address));
   return NULL;
@@ -131,7 +131,9 @@ static Spelling outcome_of(const Teller *teller, Side side, const Finding *findi
   Machine *const *machines = teller->trial->machines;
   const Machine *machine = machines[side];
   const size_t count = teller->trial->model.results.count;
-  const char *fault = side == SIDE_DEVICE && machine->end == END_RETURNS ? fault_of(teller, machine, finding) : NULL;
+  const bool both_throw = machine->end == END_THROWS && machines[SIDE_HOST]->end == END_THROWS;
+  const bool may_fault = machine->end == END_RETURNS || (both_throw && finding->kind == FINDING_DIFFERS);
+  const char *fault = side == SIDE_DEVICE && may_fault ? fault_of(teller, machine, finding) : NULL;
   if (fault || machine->end == END_UNDEFINED)
     return (Spelling){arena_printf(arena, "is undefined: it %s", fault ? fault : machine->note), "undefined"};
   if (machine->end != END_RETURNS) {
