@@ -116,16 +116,21 @@ static void *try_alloc(Arena *arena, size_t size) {
     }
   }
   ASAN_UNPOISON_MEMORY_REGION(object, size);
-  return memset(object, 0, size);
+  return object;
+}
+
+void *arena_reserve(Arena *arena, size_t size) {
+  void *object = size > SIZE_MAX / 2 ? NULL : try_alloc(arena, size);
+  if (!object)
+    heap_fail(arena->heap);
+  return object;
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
   size_t total = 0;
-  const bool huge = __builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2;
-  void *object = huge ? NULL : try_alloc(arena, total);
-  if (!object)
+  if (__builtin_mul_overflow(count, size, &total))
     heap_fail(arena->heap);
-  return object;
+  return memset(arena_reserve(arena, total), 0, total);
 }
 
 void arena_defer(Arena *arena, void (*cleanup)(void *data), void *data) {
@@ -139,7 +144,8 @@ void arena_defer(Arena *arena, void (*cleanup)(void *data), void *data) {
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size) {
-  void *copy = arena_alloc(arena, size + 1, 1);
+  char *copy = arena_reserve(arena, size + 1);
+  copy[size] = '\0';
   return size ? memcpy(copy, data, size) : copy;
 }
 

@@ -46,6 +46,8 @@ static inline Arena arena_make(Heap *heap) { return (Arena){.heap = heap}; }
 void arena_free(Arena *arena);
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, but not zeroed: pages that are never written cost nothing. */
+void *arena_reserve(Arena *arena, size_t size) __attribute__((returns_nonnull));
 /* Has `cleanup(data)` run when the arena is freed, or at once if that cannot be arranged. */
 void arena_defer(Arena *arena, void (*cleanup)(void *data), void *data);
 

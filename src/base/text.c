@@ -7,7 +7,7 @@ void text_add(Text *text, const void *data, size_t size) {
     const size_t doubled = 2 * text->capacity;
     const size_t needed = text->size + size + 32;
     const size_t capacity = doubled > needed ? doubled : needed;
-    text->data = memcpy(arena_alloc(text->arena, capacity, 1), text_string(text), text->size);
+    text->data = memcpy(arena_reserve(text->arena, capacity), text_string(text), text->size);
     text->capacity = capacity;
   }
   if (size)
