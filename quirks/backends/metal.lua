@@ -4,6 +4,7 @@ require("quirks.backends.grid")
 
 ---A kernel gets its ids as parameters, which Foible passes down to wherever they are read.
 ---@param name string
+---@return foible.Outside
 local function input(name)
   return q.extern("foible_input_" .. name)
 end

@@ -35,7 +35,8 @@ for _, T in ipairs(bits.integers) do
   local letter = T.signed and "s" or "u"
   if T.bits <= 64 then
     for _, name in ipairs({ "add", "sub", "mul" }) do
-      intrinsic(letter .. name .. ".with.overflow", q.fn({ T, T }, T, q.bool), portable, checked[name .. "_overflow"])
+      local device = checked[name .. "_overflow"] --[[@as function]]
+      intrinsic(letter .. name .. ".with.overflow", q.fn({ T, T }, T, q.bool), portable, device)
     end
     if not T.signed then
       intrinsic("bitreverse", q.fn({ T }, T), spirv, reverser(T, 1))

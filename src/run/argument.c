@@ -67,7 +67,7 @@ static ValueOutcome read_integer(const Type *type, const char *word, char *into)
     word = string_equal(word, "true") ? "1" : string_equal(word, "false") ? "0" : word;
   const bool negative = *word == '-';
   word += negative || *word == '+';
-  const unsigned base = word[0] == '0' && tolower((unsigned char)word[1]) == 'x' ? 16 : 10;
+  const unsigned base = word[0] == '0' && (word[1] == 'x' || word[1] == 'X') ? 16 : 10;
   word += base == 16 ? 2 : 0;
   if (!*word || strspn(word, base == 16 ? "0123456789abcdefABCDEF" : "0123456789") != strlen(word))
     return VALUE_MALFORMED;

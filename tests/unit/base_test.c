@@ -99,8 +99,8 @@ static void a_file_is_replaced_only_when_it_changes(void **state) {
   Arena *arena = arena_of(state);
   char folder[] = "/tmp/foible-XXXXXX";
   const char *path = arena_printf(arena, "%s/file", mkdtemp(folder));
-  struct stat before;
-  struct stat after;
+  struct stat before = {0};
+  struct stat after = {0};
   assert_int_equal(0, file_write(arena, path, bytes_of("old")) || stat(path, &before));
   assert_int_equal(0, file_write(arena, path, bytes_of("old")) || stat(path, &after));
   assert_int_equal(before.st_ino, after.st_ino);

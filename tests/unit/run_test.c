@@ -105,7 +105,7 @@ static void a_damaged_manifest_is_refused_or_safe(void **state) {
     foible_decoder_free(decoder);
     *at = digit;
   }
-  memcpy(strstr(manifest, "4452"), "  99", 4); /* a mailbox that ends inside the reason */
+  memcpy(strstr(manifest, "4452"), (char[]){' ', ' ', '9', '9'}, 4); /* a mailbox that ends inside the reason */
   foible_decoder *decoder = NULL;
   const char *problem = NULL;
   assert_int_equal(foible_decoder_new(&decoder, manifest, strlen(manifest), &problem), FOIBLE_USAGE);
