@@ -88,8 +88,13 @@ Quirks match_all(Matcher *m, LLVMValueRef function) {
 /* The library knows nothing of this module: a function that the module defines, or that the device provides, is not
  * the library's to replace just for having the name of one of its quirks. */
 static bool is_meant(const Matcher *m, const Quirk *quirk, LLVMValueRef function) {
-  if (quirk->layer == LAYER_USER || !quirk->signature)
+  if (quirk->layer == LAYER_USER)
     return true;
+  /* The pattern for Julia's `error` also takes in an `error_estimate`, but Julia marks what never returns. */
+  if (!quirk->signature)
+    return !(string_starts(module_name_of(function), "j_error_") ||
+             string_starts(module_name_of(function), "julia_error_")) ||
+           module_has_attribute(function, MODULE_FUNCTION_INDEX, "noreturn");
   if (LLVMIsDeclaration(function))
     return !string_starts(module_name_of(function), "_Z") ||
            !strings_match(m->backend->provides, module_name_of(function));

@@ -324,6 +324,7 @@ void edit_move_global(Arena *arena, LLVMValueRef global, LLVMValueRef value, uns
       LLVMGetGlobalParent(global), value ? LLVMTypeOf(value) : LLVMGlobalGetValueType(global), "", space);
   LLVMSetInitializer(moved, value);
   LLVMSetGlobalConstant(moved, LLVMIsGlobalConstant(global));
+  LLVMSetExternallyInitialized(moved, LLVMIsExternallyInitialized(global));
   LLVMSetLinkage(moved, LLVMGetLinkage(global));
   LLVMSetUnnamedAddress(moved, LLVMGetUnnamedAddress(global));
   LLVMSetThreadLocalMode(moved, LLVMGetThreadLocalMode(global));

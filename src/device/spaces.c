@@ -67,7 +67,10 @@ static void copy_in_callee(Device *device, LLVMValueRef function) {
       continue;
     edit_before(device->builder, edit_first(function));
     LLVMValueRef slot = LLVMBuildAlloca(device->builder, type, "");
-    LLVMSetAlignment(slot, MOST_ALIGNMENT);
+    LLVMAttributeRef align =
+        LLVMGetEnumAttributeAtIndex(function, i + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
+    const unsigned promised = align ? (unsigned)LLVMGetEnumAttributeValue(align) : 0;
+    LLVMSetAlignment(slot, promised > MOST_ALIGNMENT ? promised : MOST_ALIGNMENT);
     LLVMValueRef copy = LLVMBuildPointerCast(device->builder, slot, LLVMTypeOf(param), "");
     LLVMReplaceAllUsesWith(param, copy);
     LLVMBuildMemCpy(device->builder, copy, 1, param, 1,
@@ -165,6 +168,18 @@ static bool is_global(const Device *device, LLVMValueRef pointer) {
          LLVMGetPointerAddressSpace(LLVMTypeOf(uncast(edit_base(pointer)))) == device->backend->spaces[SPACE_GLOBAL];
 }
 
+/* Whether a constant operand makes an integer of an address that is not global. */
+static bool has_constant_escape(const Device *device, LLVMValueRef user) {
+  for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+    LLVMValueRef operand = LLVMGetOperand(user, (unsigned)i);
+    if (LLVMIsAConstantExpr(operand) &&
+        (LLVMGetConstOpcode(operand) == LLVMPtrToInt ? !is_global(device, LLVMGetOperand(operand, 0))
+                                                     : has_constant_escape(device, operand)))
+      return true;
+  }
+  return false;
+}
+
 /* Whether a pointer that may not be global is put where an opaque one could come from. `*integers` says the same of
  * those that become integers. */
 static bool find_escapes(const Device *device, bool *integers) {
@@ -180,6 +195,7 @@ static bool find_escapes(const Device *device, bool *integers) {
       if (value && edit_is_pointer(LLVMTypeOf(value)) && !is_global(device, value) &&
           !(LLVMIsAInstruction(edit_base(value)) && is_opaque(edit_base(value))))
         *(keeps ? &stored : integers) = true;
+      *integers |= has_constant_escape(device, at);
     }
   return stored;
 }

@@ -42,6 +42,17 @@ t.test("quirks match by symbol, pattern, demangled name and instruction", functi
   t.equal("4322", run('printf("%d", k(50));'))
 end)
 
+t.test("a Julia function whose name only begins with `error` is not a throw", function()
+  compile(
+    "k.c",
+    [[_Noreturn void j_error_11(void);
+    int julia_error_estimate_12(int x) { return x + 1; }
+    int k(int x) { if (x < 0) j_error_11(); return julia_error_estimate_12(x); }]]
+  )
+  t.equal(1, #apply(0, "host").sites)
+  t.equal("5", run('printf("%d", k(4));'))
+end)
+
 t.test("a message in a local buffer does not change which throw comes, or what is stored", function()
   compile(
     "k.c",
@@ -51,6 +62,16 @@ t.test("a message in a local buffer does not change which throw comes, or what i
   )
   t.equal(2, #apply(0, "host").sites)
   t.equal("2", run('int x[] = {2, 0}; k(x); printf("%d", x[1]);'))
+end)
+
+t.test("a constant's address that goes through an integer is not taken for a buffer's", function()
+  compile(
+    "k.c",
+    [[static const int table[4] = {1, 2, 3, 4};
+    void k(long i, long *by, int *p) { *p = *(int *)((long)table + *by); }]],
+    "-O1"
+  )
+  t.diagnostic(apply(1, "metal", "--each", "k"), "unsupported", "address space")
 end)
 
 t.test("a quirk that does not fit is stale, and two of equal rank are ambiguous", function()
