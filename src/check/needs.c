@@ -65,6 +65,22 @@ static void note_float_op(Walk *walk, Op op) {
     rely_on(walk, op == OP_POWER ? "pow" : op == OP_MUL ? "contraction" : op_infos[op].name);
 }
 
+static void note_intrinsic(Walk *walk, const Impl *impl) {
+  EACH (param, impl->signature->params)
+    if ((*param)->kind == TYPE_FLOAT)
+      rely_on(walk, "subnormals");
+  if (string_starts(impl->name, "llvm.sqrt"))
+    rely_on(walk, "sqrt");
+}
+
+/* From one float format to another, while it runs. */
+static bool converts_floats(const Expr *expr) {
+  if (expr->kind != EXPR_CONVERT || !expr->type || expr->type->kind != TYPE_FLOAT)
+    return false;
+  const Expr *from = expr->operands.items[0];
+  return from->kind != EXPR_NUMBER && from->type->kind == TYPE_FLOAT && from->type != expr->type;
+}
+
 static void mark_opaque(Walk *walk, const char *what, const char *name) {
   if (!walk->needs.opaque)
     walk->needs.opaque = arena_printf(walk->job->arena, "it calls the %s `%s`", what, name);
@@ -103,6 +119,8 @@ static bool recurs(const Walk *walk) {
 static void reach_outside(Walk *walk, const Impl *impl) {
   walk->needs.uses_outside = true;
   walk->may_not_end |= impl->signature->never;
+  if (impl->kind == IMPL_INTRINSIC)
+    note_intrinsic(walk, impl);
   if (impl->kind != IMPL_EXTERN)
     return;
   mark_opaque(walk, "external function", impl->name);
@@ -137,6 +155,8 @@ static void visit_expr(const Expr *expr, void *data) {
     record_unmet(walk, place_of(walk->current, expr->at), lack, true);
   if (expr->kind == EXPR_OP && expr->operands.items[0]->type->kind == TYPE_FLOAT)
     note_float_op(walk, expr->op);
+  else if (converts_floats(expr))
+    rely_on(walk, "subnormals");
   else if (expr->kind == EXPR_CALL)
     enqueue(walk, expr->function, walk->current->quirk, expr->function->name, expr->at);
   else if (expr->kind == EXPR_QUIRK)

@@ -164,7 +164,6 @@ static Literal bit_of(const Blaster *b, const Term *term, unsigned i) {
   Word y = word_of(b, term->in[1]);
   const unsigned from = term->prim.from;
   switch (term->prim.op) {
-
   case P_NOT:
     return -x[i];
   case P_AND:

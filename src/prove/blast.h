@@ -6,7 +6,7 @@
 
 typedef struct Blaster Blaster;
 
-/* If it `abstracts`, products and quotients are functions of which only a few facts are known.  */
+/* If it `abstracts`, products and quotients are functions of which only a few facts are known. */
 Blaster *blast_start(Arena *arena, bool abstracts);
 /* Whether both can hold, or the solver gave up. It may be asked again, about terms of the same owner. */
 bool blast_is_possible(Blaster *blaster, Term *goal, Term *condition);

@@ -1,4 +1,4 @@
-/* Runs a flow on one input. It starts at once and sees poison and undefined behaviour, which compiled code cannot. */
+/* Runs a flow on one input. It starts at once, and sees poison and undefined behaviour. */
 #ifndef FOIBLE_PROVE_INTERPRET_H
 #define FOIBLE_PROVE_INTERPRET_H
 

@@ -1,4 +1,4 @@
-/* The primitives as LLVM IR on vectors of integers. The IR is never poison, so LLVM may optimise it freely. */
+/* The primitives as LLVM IR on vectors of integers. No result is ever poison, so LLVM may optimise it freely. */
 #ifndef FOIBLE_PROVE_NATIVE_H
 #define FOIBLE_PROVE_NATIVE_H
 

@@ -5,7 +5,6 @@
 #include "prove/translate.h"
 
 #include <stdio.h>
-
 #include <unistd.h>
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
@@ -16,7 +15,6 @@ static void fail(Z3_context z3, Z3_error_code code) {
 }
 
 Z3_context smt_context(void) {
-
   Z3_context z3 = Z3_mk_context(NULL);
   Z3_set_error_handler(z3, fail);
   return z3;
@@ -42,7 +40,6 @@ static Z3_ast as_bits(const Smt *smt, const Term *term) {
   Z3_ast *bits = &smt->bits[term->id];
   if (!*bits)
     *bits = Z3_mk_ite(smt->z3, smt->truths[term->id], number(smt, 1, 1), number(smt, 1, 0));
-
   return *bits;
 }
 
@@ -102,7 +99,6 @@ static Z3_ast encode_bits(Smt *smt, const Term *term) {
   if (prim.op >= P_FNEG)
     return opaque(smt, prim, (Z3_ast[]){a, b, term->in[2] ? as_bits(smt, term->in[2]) : NULL}, prim_operands(prim.op));
   switch (prim.op) {
-
   case P_NOT:
     return Z3_mk_bvnot(z3, a);
   case P_EXTRACT:
@@ -172,7 +168,6 @@ Z3_ast smt_encode(Smt *smt, Term *goal) {
   goal = term_without_floats(smt->arena, goal, false);
   const size_t count = goal->owner->count;
   smt->bits = NEW_ARRAY(smt->arena, Z3_ast, count);
-
   smt->truths = NEW_ARRAY(smt->arena, Z3_ast, count);
   smt->terms = term_closure(smt->arena, &goal, 1);
   EACH (term, smt->terms)

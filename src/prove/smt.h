@@ -1,4 +1,4 @@
-/* Terms as Z3's bit-vectors . */
+/* Terms as Z3's bit-vectors. */
 #ifndef FOIBLE_PROVE_SMT_H
 #define FOIBLE_PROVE_SMT_H
 
