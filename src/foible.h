@@ -243,6 +243,7 @@ typedef struct {
   const char *const *against;  /* paths of modules to find stale and dead quirks with */
   bool require_proved;         /* a claim that is only tested is an error */
   unsigned shard, shard_count; /* check part `shard`, from 1, of `shard_count`; 0 is all */
+  const char *protocol;        /* no verdict depends on it, but one that is named has to exist */
 } foible_check_options;
 
 /* Decides every claim. `options` may be NULL. */
@@ -310,6 +311,7 @@ typedef struct {
   const char *const *backends; /* default: all */
   const char *const *only;     /* as for foible_check */
   foible_matrix_format format;
+  const char *protocol; /* as for foible_check */
 } foible_matrix_options;
 
 /* Tabulates quirks by back ends, with their verdicts. Refuted claims make the status FOIBLE_FINDING, but are part of

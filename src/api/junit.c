@@ -65,7 +65,8 @@ static void put_verdict(Suite *suite, const foible_verdict *verdict, const Diagn
   open_case(suite,
             arena_printf(arena, "%s %s%s%s", verdict->name, verdict->signature, *backends ? " on " : "", backends),
             verdict->place);
-  const foible_counterexample *example = verdict->counterexample;
+  /* `audit` also gives a counterexample for a plain overlay, which is allowed to differ. */
+  const foible_counterexample *example = string_equal(verdict->verdict, "refuted") ? verdict->counterexample : NULL;
   if (example || error) {
     suite->failures++;
     put_problem(xml, "failure", error_code(verdict), example ? "refuted" : error->message,

@@ -48,6 +48,8 @@ static void tabulate(Operation *operation, const void *data) {
   EACH (quirk, subjects)
     if ((*quirk)->devices.count) /* one in Julia source alone applies on no back end */
       PUSH(arena, quirks, *quirk);
+  if (options->protocol)
+    program_require_protocol(operation->program, options->protocol, job->diags);
   const Selections selections = plan_backends(job, operation->program, options->backends);
   if (job->diags->misused)
     return;

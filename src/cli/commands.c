@@ -33,6 +33,7 @@ static int check(const Arguments *arguments) {
                                   .backends = arguments->backends.items,
                                   .only = arguments->only.items,
                                   .against = arguments->against.items,
+                                  .protocol = arguments->protocol,
                                   .require_proved = arguments->require};
   if (!read_shard(arguments, &options))
     return FOIBLE_USAGE;
@@ -191,8 +192,10 @@ static bool read_matrix_format(const Arguments *arguments, foible_matrix_format 
 }
 
 static int matrix(const Arguments *arguments) {
-  foible_matrix_options options = {
-      .version = FOIBLE_OPTIONS_VERSION, .backends = arguments->backends.items, .only = arguments->only.items};
+  foible_matrix_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                   .backends = arguments->backends.items,
+                                   .only = arguments->only.items,
+                                   .protocol = arguments->protocol};
   if (!read_matrix_format(arguments, &options.format))
     return FOIBLE_USAGE;
   Arguments directed = *arguments;

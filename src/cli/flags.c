@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <json.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define AT(member) offsetof(Arguments, member)
 
@@ -185,6 +187,37 @@ static int read_operand(Arguments *arguments, const char *word) {
   return arguments->command ? 0 : cli_misuse(arguments, "there is no command `%s`", word);
 }
 
+/* Gives the last name of the path, or NULL if its folder is missing. */
+static const char *find_folder(const char *path, struct stat *status) {
+  const char *slash = strrchr(path, '/');
+  const char *name = slash ? slash + 1 : path;
+  char folder[PATH_MAX];
+  (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+  return stat(folder, status) == 0 ? name : NULL;
+}
+
+/* The file need not exist yet. One such as /dev/null can take any number of outputs. */
+static bool is_one_file(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  if (stat(a, &first) == 0 && !S_ISREG(first.st_mode))
+    return false;
+  a = find_folder(a, &first);
+  b = find_folder(b, &second);
+  return a && b && strcmp(a, b) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static int check_outputs(const Arguments *arguments) {
+  static const char *const flags[] = {"-o", "--depfile", "--sarif", "--junit"};
+  const char *output = arguments->output && strcmp(arguments->output, "-") != 0 ? arguments->output : NULL;
+  const char *const paths[] = {output, arguments->depfile, arguments->sarif, arguments->junit};
+  for (size_t i = 0; i < LENGTH(paths); i++)
+    for (size_t j = 0; j < i; j++)
+      if (paths[i] && paths[j] && is_one_file(paths[i], paths[j]))
+        return cli_misuse(arguments, "%s and %s would both write `%s`", flags[j], flags[i], paths[i]);
+  return 0;
+}
+
 int cli_parse(int argc, char **argv, Arguments *arguments) {
   *arguments = (Arguments){0};
   for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) /* so that an earlier mistake is reported as JSON too */
@@ -207,7 +240,7 @@ int cli_parse(int argc, char **argv, Arguments *arguments) {
                          flag->alias ? flag->alias : flag->name);
   if (!error && arguments->require && strcmp(arguments->require, "proved") != 0)
     error = cli_misuse(arguments, "--require takes `proved`, not `%s`", arguments->require);
-  return error;
+  return error ? error : check_outputs(arguments);
 }
 
 void cli_release(Arguments *arguments) {

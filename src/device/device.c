@@ -27,17 +27,6 @@ static bool check_format(const Device *device) {
   return false;
 }
 
-static const Protocol *require_protocol(Job *job, const Program *program, const char *name) {
-  const Protocol *protocol = program_protocol(program, name);
-  if (protocol)
-    return protocol;
-  Strings names = {0};
-  EACH (known, program->protocols)
-    PUSH(job->arena, names, (*known)->name);
-  diag_suggest(job->diags, diag_misuse(job->diags, "usage", NULL, "there is no protocol `%s`", name), name, names);
-  return NULL;
-}
-
 Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format) {
   const Backend *backend = program_require_backend(program, target->backend, job->diags);
   if (!backend)
@@ -47,7 +36,7 @@ Device *device_open(Job *job, const Program *program, const foible_target *targe
   *device = (Device){.job = job,
                      .program = program,
                      .backend = backend,
-                     .protocol = require_protocol(job, program, protocol ? protocol : "site"),
+                     .protocol = program_require_protocol(program, protocol ? protocol : "site", job->diags),
                      .format = format,
                      .cpu = target->cpu ? target->cpu : backend->cpu,
                      .optimize = is_machine_code(format)};

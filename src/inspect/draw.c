@@ -65,10 +65,14 @@ enum { WIDTH = 900, HEIGHT = 420, LEFT = 80, RIGHT = 60, TOP = 40, BOTTOM = 60, 
 static void put_label(Text *text, double x, double y, const char *anchor, const char *label) {
   text_printf(text, "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\">", x, y, anchor);
   for (label = string_printable(text->arena, string_valid_utf8(text->arena, label)); *label; label++)
-    if (strchr("<>&", *label))
+    if (string_starts(label, "\xef\xbf\xbe") || string_starts(label, "\xef\xbf\xbf")) { /* XML has neither */
+      text_puts(text, "\xef\xbf\xbd");
+      label += 2;
+    } else if (strchr("<>&", *label)) {
       text_printf(text, "&#%d;", *label);
-    else
+    } else {
       text_add(text, label, 1);
+    }
   text_puts(text, "</text>\n");
 }
 

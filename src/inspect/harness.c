@@ -94,7 +94,12 @@ static Elements read_elements(Reader *reader, const char *name, const Type *elem
   LLVMTypeRef stored = stored_type(reader, element);
   const char *zeros = arena_printf(reader->arena, "%s[", element->name);
   if (peek(reader) && string_starts(peek(reader), zeros)) {
-    const size_t length = strtoul(reader->tokens.items[reader->next++] + strlen(zeros), NULL, 10);
+    const char *digits = peek(reader) + strlen(zeros);
+    char *end = NULL;
+    const size_t length = strtoul(digits, &end, 10);
+    if (end == digits || *end)
+      expected(reader, name, arena_printf(reader->arena, "a whole number of zeros, as in %s8]", zeros));
+    reader->next++;
     for (size_t i = 0; i < length && i <= MOST_PIECES; i++)
       PUSH(reader->arena, elements, LLVMConstNull(stored));
     text_printf(&reader->spelled, "%zu zeros", length);
@@ -133,8 +138,12 @@ static LLVMValueRef read_value(Reader *reader, const char *name, const Type *typ
   if (type->kind == TYPE_POINTER || type->kind == TYPE_CSTRING) {
     const char *text = peek(reader);
     const bool is_null = accept(reader, "null");
-    if (!is_null && (type->kind == TYPE_POINTER || !text))
+    if (!is_null && type->kind == TYPE_POINTER)
       return read_buffer(reader, name, type->element);
+    if (!text) {
+      expected(reader, name, "some text, or null");
+      return value;
+    }
     reader->next += !is_null;
     text_puts(&reader->spelled, text);
     return is_null ? value : LLVMBuildGlobalString(reader->builder, text, "");

@@ -135,7 +135,12 @@ static const char *excerpt(Arena *arena, Bytes line, size_t indent) {
   for (char *tab = text; (tab = strchr(tab, '\t'));)
     *tab = ' ';
   text += strspn(text, " ") < indent ? strspn(text, " ") : indent;
-  return strlen(text) > WIDEST_LINE ? arena_printf(arena, "%.*s...", WIDEST_LINE - 3, text) : text;
+  if (strlen(text) <= WIDEST_LINE)
+    return text;
+  int kept = WIDEST_LINE - 3;
+  while (kept && (text[kept] & 0xc0) == 0x80)
+    kept--;
+  return arena_printf(arena, "%.*s...", kept, text);
 }
 
 static void list_function(const Tracer *tracer, const Function *function, Rows *rows) {

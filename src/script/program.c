@@ -28,6 +28,17 @@ Strings program_backend_names(const Program *program, Arena *arena) {
   return names;
 }
 
+const Protocol *program_require_protocol(const Program *program, const char *name, Diags *diags) {
+  const Protocol *protocol = program_protocol(program, name);
+  if (protocol)
+    return protocol;
+  Strings names = {0};
+  EACH (known, program->protocols)
+    PUSH(diags->arena, names, (*known)->name);
+  diag_suggest(diags, diag_misuse(diags, "usage", NULL, "there is no protocol `%s`", name), name, names);
+  return NULL;
+}
+
 const Backend *program_require_backend(const Program *program, const char *name, Diags *diags) {
   const Backend *backend = name ? program_backend(program, name) : NULL;
   if (backend && !backend->abstract)

@@ -212,6 +212,7 @@ const Exception *program_exception(const Program *program, const char *name);
 Strings program_backend_names(const Program *program, Arena *arena);
 /* For a name that the caller gave: reports misuse, with a suggestion, if there is no such back end. */
 const Backend *program_require_backend(const Program *program, const char *name, Diags *diags);
+const Protocol *program_require_protocol(const Program *program, const char *name, Diags *diags);
 
 static inline bool quirk_claims(const Quirk *quirk) { return quirk->consistent || quirk->has_ulp; }
 /* What `lower` calls it: its plain `symbol`, or else NAME_TYPES. The types are those of its parameters, and of its

@@ -209,6 +209,12 @@ t.test("inline assembly reads no file", function()
   t.contains(t.exits(1, result).err, "incbin")
 end)
 
+t.test("two outputs cannot be one file", function()
+  local result = t.foible("lower", "-b", "cuda", "-o", "z.ll", "--sarif", "./z.ll")
+  t.contains(t.exits(2, result).err, "-o and --sarif would both write `./z.ll`")
+  t.exits(2, t.foible("explain", "dead", "--sarif", "r", "--junit", "r"))
+end)
+
 t.test("a report that cannot be written leaves the output as it was", function()
   t.exits(2, t.foible("lower", write_scripts("a"), "-b", "cuda", "-o", t.write("o.ll", "old"), "--sarif", "no/r"))
   t.equal("old", t.read("o.ll"))

@@ -153,7 +153,9 @@ t.test("throws numbers the sites as lower does, on every back end", function()
     t.foible("throws", common.quirks, "-b", "amdgpu", "--protocol", "packed").out,
     'amdgpu: protocol `packed` keeps type, group\n    1  negative: DomainError "a negative number", code 3'
   )
-  t.diagnostic(common.json("throws --protocol packd"), "usage", "there is no protocol `packd`")
+  for _, command in ipairs({ "throws", "check", "matrix" }) do
+    t.diagnostic(common.json(command .. " --protocol packd"), "usage", "there is no protocol `packd`")
+  end
 end)
 
 local OWN = [[
