@@ -31,7 +31,11 @@ add_library(other_tests OBJECT EXCLUDE_FROM_ALL ${other_sources})
 target_link_libraries(other_tests PRIVATE foible_core)
 
 # The longest start first, so that no core is left idle at the end.
-set_tests_properties(cli/julia_audit cli/examples cli/runs cli/fetch cli/protocols cli/docs PROPERTIES COST 100)
+foreach(name julia_audit examples runs fetch protocols docs)
+  if(TEST cli/${name})
+    set_tests_properties(cli/${name} PROPERTIES COST 100)
+  endif()
+endforeach()
 # These two spend most of their time in other programs; leaving them to the release build keeps CI within its time.
 if(FOIBLE_SANITIZE)
   set_tests_properties(cli/examples cli/docs PROPERTIES DISABLED ON)
