@@ -13,8 +13,8 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)
-if(FOIBLE_SANITIZE) # this one makes a build of its own, which would be the same again
-  list(FILTER cli_tests EXCLUDE REGEX "/fetch_test")
+if(FOIBLE_SANITIZE) # these spend most of their time in other programs, and are left to the release build
+  list(FILTER cli_tests EXCLUDE REGEX "/(fetch|examples|docs)_test")
 endif()
 foreach(source IN LISTS cli_tests)
   get_filename_component(name ${source} NAME_WE)
@@ -36,10 +36,6 @@ foreach(name julia_audit examples runs fetch protocols docs)
     set_tests_properties(cli/${name} PROPERTIES COST 100)
   endif()
 endforeach()
-# These two spend most of their time in other programs; leaving them to the release build keeps CI within its time.
-if(FOIBLE_SANITIZE)
-  set_tests_properties(cli/examples cli/docs PROPERTIES DISABLED ON)
-endif()
 
 # Each fuzzer runs briefly from a fixed seed here; `./dev fuzz` runs them for as long as it is asked to.
 if(FOIBLE_FUZZ)
