@@ -1,23 +1,6 @@
 #include "api/results.h"
 
-static void put_example(Text *wire, const foible_counterexample *example) {
-  wire_put(wire, example != NULL);
-  if (!example)
-    return;
-  wire_put_list(wire, example->args);
-  wire_put_string(wire, example->host);
-  wire_put_string(wire, example->device);
-}
-
-static const foible_counterexample *get_example(WireReader *reader) {
-  if (!wire_get(reader))
-    return NULL;
-  foible_counterexample *example = NEW(reader->arena, foible_counterexample);
-  example->args = strings_terminated(reader->arena, wire_get_list(reader));
-  example->host = wire_get_string(reader);
-  example->device = wire_get_string(reader);
-  return example;
-}
+#include "prove/record.h"
 
 /* The members of each record that are strings. */
 #define VERDICT_STRINGS(X) X(name) X(signature) X(verdict) X(method) X(reason) X(assume) X(caveat) X(key)
@@ -31,8 +14,8 @@ static void put_verdict(Text *wire, const foible_verdict *record) {
   place_put(wire, record->place);
   wire_put(wire, record->inputs);
   wire_put(wire, record->cached);
-  put_example(wire, record->counterexample);
-  put_example(wire, record->worst);
+  record_put_example(wire, record->counterexample);
+  record_put_example(wire, record->worst);
   wire_put(wire, record->worst_ulp);
 }
 
@@ -43,8 +26,8 @@ static foible_verdict get_verdict(WireReader *reader) {
   record.place = place_get(reader);
   record.inputs = wire_get(reader);
   record.cached = wire_get(reader);
-  record.counterexample = get_example(reader);
-  record.worst = get_example(reader);
+  record.counterexample = record_get_example(reader);
+  record.worst = record_get_example(reader);
   record.worst_ulp = wire_get(reader);
   return record;
 }

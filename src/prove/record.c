@@ -12,24 +12,37 @@
 #define FORMAT "verdicts-1"
 enum { LARGEST_ENTRY = 1 << 20 };
 
-static void put_witness(Text *wire, const Witness *witness) {
-  wire_put(wire, witness != NULL);
-  if (!witness)
+void record_put_example(Text *wire, const foible_counterexample *example) {
+  wire_put(wire, example != NULL);
+  if (!example)
     return;
-  wire_put_list(wire, witness->bits.args);
-  wire_put_string(wire, witness->bits.host);
-  wire_put_string(wire, witness->bits.device);
-  wire_put_string(wire, witness->detail);
+  wire_put_list(wire, example->args);
+  wire_put_string(wire, example->host);
+  wire_put_string(wire, example->device);
+}
+
+const foible_counterexample *record_get_example(WireReader *reader) {
+  if (!wire_get(reader))
+    return NULL;
+  foible_counterexample *example = NEW(reader->arena, foible_counterexample);
+  example->args = strings_terminated(reader->arena, wire_get_list(reader));
+  example->host = wire_get_string(reader);
+  example->device = wire_get_string(reader);
+  return example;
+}
+
+static void put_witness(Text *wire, const Witness *witness) {
+  record_put_example(wire, witness ? &witness->bits : NULL);
+  if (witness)
+    wire_put_string(wire, witness->detail);
 }
 
 static const Witness *get_witness(WireReader *reader) {
-  if (!wire_get(reader))
+  const foible_counterexample *bits = record_get_example(reader);
+  if (!bits)
     return NULL;
   Witness *witness = NEW(reader->arena, Witness);
-  witness->bits.args = strings_terminated(reader->arena, wire_get_list(reader));
-  witness->bits.host = wire_get_string(reader);
-  witness->bits.device = wire_get_string(reader);
-  witness->detail = wire_get_string(reader);
+  *witness = (Witness){*bits, wire_get_string(reader)};
   return witness;
 }
 

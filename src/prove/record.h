@@ -6,6 +6,9 @@
 
 void record_put(Text *wire, const Verdict *verdict);
 Verdict record_get(WireReader *reader);
+/* NULL reads back as NULL. */
+void record_put_example(Text *wire, const foible_counterexample *example);
+const foible_counterexample *record_get_example(WireReader *reader);
 
 /* Names all that could change a claim's verdict or how it reads, but for the time-out. */
 Digest record_key(Arena *arena, const Claim *claim);
