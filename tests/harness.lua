@@ -149,6 +149,19 @@ function t.need(program)
   return first_line("command -v " .. t.quote(program)) or t.skip(program .. " is not installed")
 end
 
+-- Gives the path of a file of the CUDA toolkit, or skips the test. `ptxas` may be a link or a wrapper outside it.
+function t.need_cuda(name)
+  local beside = (first_line('readlink -f "$(command -v ptxas)"') or ""):gsub("/bin/ptxas$", "")
+  for _, root in ipairs({ os.getenv("CUDA_HOME") or "", beside, "/usr/local/cuda", "/usr/lib/cuda", "/usr" }) do
+    for _, folder in ipairs({ "/", "/targets/x86_64-linux/" }) do
+      if root ~= "" and t.read(root .. folder .. name) then
+        return root .. folder .. name
+      end
+    end
+  end
+  t.skip("the CUDA toolkit's " .. name .. " was not found: set CUDA_HOME")
+end
+
 function t.test(name, body)
   tests[#tests + 1] = { name = name, body = body }
 end

@@ -133,11 +133,7 @@ for _, errno in ipairs({ "-fmath-errno", "-fno-math-errno" }) do
       local report = t.json("apply", module, "--each", "single", "-b", backend, "-o", "out.ll")
       t.contains(t.diagnostic(report, "unresolved", "sin").help, library .. ": give that with --link")
     end
-    local libdevice = t.need("ptxas"):gsub("bin/ptxas$", "nvvm/libdevice/libdevice.10.bc")
-    libdevice = t.read(libdevice) and libdevice or "/usr/local/cuda/nvvm/libdevice/libdevice.10.bc"
-    if not t.read(libdevice) then
-      t.skip("libdevice is not installed")
-    end
+    local libdevice = t.need_cuda("nvvm/libdevice/libdevice.10.bc")
     t.lacks(accepted("cuda", "apply", module, "--each", "single", "--each", "doubled", "--link", libdevice), ".extern")
   end)
 end

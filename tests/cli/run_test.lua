@@ -236,10 +236,7 @@ t.test("an OpenCL device is chosen by platform, number or name", function()
 end)
 
 t.test("the CUDA driver is called as its reference says", function()
-  local include = t.need("ptxas"):gsub("/bin/ptxas$", "/include")
-  if not t.read(include .. "/cuda.h") then
-    t.skip("cuda.h is not beside ptxas")
-  end
+  local include = t.need_cuda("include/cuda.h"):match("^(.*)/")
   t.exits(
     0,
     t.sh({ t.need("clang-22"), "-shared", "-fPIC", "-I" .. include, common.folder .. "mock_cuda.c", "-olibcuda.so.1" })
@@ -256,7 +253,7 @@ t.test("the CUDA driver is called as its reference says", function()
       { report.device, report.buffers[2], report.launches[2].exception }
     )
     t.lacks(t.read("loaded.ptx"), ".const")
-    t.exits(0, t.sh("ptxas -arch=sm_90 loaded.ptx -o loaded.cubin"))
+    t.exits(0, t.sh({ t.need("ptxas"), "-arch=sm_90", "loaded.ptx", "-o", "loaded.cubin" }))
   end
   local report = mocked(0, "--device beta --group-size 2 --each twice --threads 3 --arg i32[3]=1 --arg i32[3]")
   t.equal({ "Mock Beta", { 2, 2, 2 } }, { report.device, report.buffers[2] })
