@@ -1,5 +1,5 @@
 /* The parts of the typer: value.c (Lua's values and their types), operator.c, expr.c, call.c, builtin.c, stmt.c,
- * guess.c (types that are found by use) and body.c (whole functions).
+ * assign.c, loop.c, guess.c (types that are found by use) and body.c (whole functions).
  *
  * Typing is partial evaluation. Upvalues are read from the closure, what depends on them alone is folded, and a branch
  * that such a condition rules out is not typed. An error gives an EXPR_ERROR, which every rule accepts in silence. */
@@ -164,10 +164,29 @@ const Expr *typer_recall(Typer *typer, const Expr *call, const Type *type);
 const Expr *typer_builtin(Typer *typer, const char *name, Exprs arguments, const char *at);
 
 /* stmt.c */
+void typer_emit(Typer *typer, Stmt stmt);
+/* Emits the expression for its effects. */
+void typer_evaluate(Typer *typer, const Expr *expr);
+void typer_statements(Typer *typer, const Node *block);
+/* What is known where two paths meet. */
+Flow flow_join(Flow a, Flow b);
+
+/* assign.c */
 Local *typer_local(Typer *typer, const char *name, const Type *type);
 const Expr *typer_read(Typer *typer, const Local *local, const char *at);
 const Expr *typer_bind(Typer *typer, const Local *local, const Expr *value);
-void typer_statements(Typer *typer, const Node *block);
+/* Evaluates a firm value now, into a new local, and gives an expression that reads it. */
+const Expr *typer_keep(Typer *typer, const char *name, const Expr *value);
+void typer_declare(Typer *typer, const Variable *variable, const Expr *value);
+void typer_store(Typer *typer, const Expr *target, const Expr *value);
+void typer_declaration(Typer *typer, const Node *node);
+void typer_assignment(Typer *typer, const Node *node);
+
+/* loop.c */
+void typer_break(Typer *typer);
+/* `while` and `repeat` */
+void typer_conditional_loop(Typer *typer, const Node *node);
+void typer_for(Typer *typer, const Node *node);
 
 static inline bool expr_failed(const Expr *expr) { return expr->kind == EXPR_ERROR; }
 static inline bool expr_is_undecided(const Expr *expr) { return expr->guess && !expr->guess->type; }
