@@ -27,7 +27,7 @@ static bool is_identifier(const char *word) {
 static bool find_manifest(Operation *operation, const foible_export_options *options, Bytes *manifest) {
   Job *job = &operation->job;
   if (options->manifest)
-    return job_read(job, options->manifest, manifest);
+    return job_read(job, job->arena, options->manifest, manifest);
   if (!options->target.backend) {
     diag_misuse(job->diags, "usage", NULL, "a header needs a back end, given with -b, or a --manifest");
     return false;

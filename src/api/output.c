@@ -9,6 +9,6 @@ void output_finish(Operation *operation, Device *device) {
       !device_emit(device, &results->output))
     return;
   results->manifest = device_manifest(device);
-  EACH (site, device->sites)
-    PUSH(operation->job.arena, results->sites, *site);
+  results->sites.items = device->sites.items;
+  results->sites.count = results->sites.capacity = device->sites.count;
 }

@@ -71,7 +71,7 @@ static void prove(Operation *operation, const void *data) {
   Bytes content;
   if (!path)
     diag_misuse(job->diags, "usage", NULL, "there is no module to prove");
-  if (!path || !job_read(job, path, &content))
+  if (!path || !job_read(job, job->arena, path, &content))
     return;
   Claim claim = {.label = path,
                  .module = module_parse(job, module_context(job), path, content),

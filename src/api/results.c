@@ -84,6 +84,9 @@ static void get_run(WireReader *reader, Results *results) {
 }
 
 void results_put(Text *wire, const Results *results) {
+  enum { SITE_ROOM = 256 };
+  const size_t manifest = results->manifest ? strlen(results->manifest) : 0;
+  text_reserve(wire, results->output.size + manifest + results->sites.count * SITE_ROOM);
   wire_put(wire, results->verdicts.count);
   EACH (verdict, results->verdicts)
     put_verdict(wire, verdict);

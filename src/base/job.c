@@ -14,12 +14,12 @@ void job_progress(const Job *job, size_t done, size_t total, const char *label) 
   child_send(job->caller, JOB_PROGRESS, text_bytes(&wire));
 }
 
-bool job_read(Job *job, const char *path, Bytes *content) {
+bool job_read(Job *job, Arena *arena, const char *path, Bytes *content) {
   if (job->held.data && string_equal(path, job->held_path)) {
-    *content = (Bytes){arena_copy(job->arena, job->held.data, job->held.size), job->held.size};
+    *content = (Bytes){arena_copy(arena, job->held.data, job->held.size), job->held.size};
     return true;
   }
-  const int error = file_read(job->arena, path, LARGEST_INPUT, content);
+  const int error = file_read(arena, path, LARGEST_INPUT, content);
   if (error)
     diag_misuse(job->diags, "io", path, "cannot read the file: %s", file_error(job->arena, error));
   else if (!strings_contain(job->dependencies, path))

@@ -20,6 +20,6 @@ enum { JOB_PROGRESS, JOB_RESULTS }; /* the tags of a job's messages */
 
 void job_progress(const Job *job, size_t done, size_t total, const char *label);
 /* Reads an input and records it as a dependency. A failure is reported as misuse. */
-bool job_read(Job *job, const char *path, Bytes *content);
+bool job_read(Job *job, Arena *arena, const char *path, Bytes *content);
 
 #endif

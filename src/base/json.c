@@ -63,6 +63,14 @@ void json_put_place(Json into, Place place) {
   add(into, "column", place.column > 0 ? made(into.arena, json_object_new_int(place.column)) : NULL);
 }
 
+char *json_quote(Arena *arena, const char *string) {
+  json_object *value = root(arena, json_object_new_string(string_valid_utf8(arena, string))).value;
+  const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+  if (!text)
+    heap_fail(arena->heap);
+  return arena_strdup(arena, text);
+}
+
 const char *json_text(Json json) {
   const char *text = json_object_to_json_string_ext(json.value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
                                                                     JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -28,7 +28,4 @@ static inline void table_put_at(Arena *arena, Table *table, const void *key, voi
   *table_slot(arena, table, (Bytes){(const char *)&key, sizeof key}) = value;
 }
 
-/* Quick and stable, but not collision-free: see base/digest.h for that. */
-uint64_t table_hash(Bytes key);
-
 #endif

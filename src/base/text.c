@@ -1,15 +1,21 @@
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+void text_reserve(Text *text, size_t size) {
+  if (text->size + size < text->capacity)
+    return;
+  const size_t doubled = 2 * text->capacity;
+  const size_t needed = text->size + size + 32;
+  const size_t capacity = doubled > needed ? doubled : needed;
+  text->data = memcpy(arena_reserve(text->arena, capacity), text_string(text), text->size);
+  text->data[text->size] = '\0';
+  text->capacity = capacity;
+}
+
 void text_add(Text *text, const void *data, size_t size) {
-  if (text->size + size >= text->capacity) {
-    const size_t doubled = 2 * text->capacity;
-    const size_t needed = text->size + size + 32;
-    const size_t capacity = doubled > needed ? doubled : needed;
-    text->data = memcpy(arena_reserve(text->arena, capacity), text_string(text), text->size);
-    text->capacity = capacity;
-  }
+  text_reserve(text, size);
   if (size)
     memcpy(text->data + text->size, data, size);
   text->size += size;
@@ -19,11 +25,14 @@ void text_add(Text *text, const void *data, size_t size) {
 void text_puts(Text *text, const char *string) { text_add(text, string, strlen(string)); }
 
 void text_printf(Text *text, const char *format, ...) {
-  va_list args;
+  va_list args, again;
   va_start(args, format);
-  const char *piece = arena_vprintf(text->arena, format, args);
+  va_copy(again, args);
+  char piece[256] = "";
+  const bool fits = vsnprintf(piece, sizeof piece, format, args) < (int)sizeof piece;
+  text_puts(text, fits ? piece : arena_vprintf(text->arena, format, again));
+  va_end(again);
   va_end(args);
-  text_puts(text, piece);
 }
 
 bool string_ends(const char *string, const char *end) {

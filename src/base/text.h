@@ -18,6 +18,8 @@ typedef struct {
   size_t size, capacity;
 } Text;
 
+/* Makes room for `size` more bytes. Room that is never filled costs no memory, but what was outgrown does. */
+void text_reserve(Text *text, size_t size);
 void text_add(Text *text, const void *data, size_t size);
 void text_puts(Text *text, const char *string);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,24 +4,33 @@
 #include "script/protocol.h"
 #include "script/script.h"
 
-enum { MANIFEST_FORMAT = 1 };
+enum { MANIFEST_FORMAT = 1, SITE_ROOM = 256 };
 
-/* One site to a line, each made and freed in turn: a module can have very many. */
-static void add_site(Text *text, const Program *program, const foible_site *site) {
-  Arena scratch = arena_make(text->arena->heap);
-  const Json object = json_root(&scratch);
-  json_put_count(object, "site", site->number);
-  json_put_string(object, "type", site->type);
-  json_put_string(object, "reason", site->reason);
-  if (site->code < 0)
-    json_put_string(object, "code", NULL);
+/* A module can have very many sites, which share few strings. So each string is made into JSON once, in `quoted`. */
+static const char *quote(Arena *arena, Table *quoted, const char *string) {
+  if (!string)
+    return "null";
+  void **slot = table_slot(arena, quoted, bytes_of(string));
+  return *slot ? *slot : (*slot = json_quote(arena, string));
+}
+
+static void add_number(Text *text, const char *key, int64_t number, bool known) {
+  if (known)
+    text_printf(text, ", \"%s\": %lld", key, (long long)number);
   else
-    json_put_integer(object, "code", site->code);
-  json_put_string(object, "quirk", site->quirk);
-  json_put_place(object, (Place){script_short_name(program, site->place.file), site->place.line, site->place.column});
-  text_printf(text, "%s\n    %s", site->number > 1 ? "," : "",
-              json_object_to_json_string_ext(object.value, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));
-  arena_free(&scratch);
+    text_printf(text, ", \"%s\": null", key);
+}
+
+static void add_site(Text *text, Table *quoted, const Program *program, const foible_site *site) {
+  Arena *arena = text->arena;
+  text_printf(text, "%s\n    { \"site\": %u, \"type\": %s, \"reason\": %s", site->number > 1 ? "," : "", site->number,
+              quote(arena, quoted, site->type), quote(arena, quoted, site->reason));
+  add_number(text, "code", site->code, site->code >= 0);
+  text_printf(text, ", \"quirk\": %s, \"file\": %s", quote(arena, quoted, site->quirk),
+              quote(arena, quoted, script_short_name(program, site->place.file)));
+  add_number(text, "line", site->place.line, site->place.line > 0);
+  add_number(text, "column", site->place.column, site->place.column > 0);
+  text_puts(text, " }");
 }
 
 /* All that a host needs to decode the mailbox, so that it can do so without the protocol's script. */
@@ -76,8 +85,10 @@ const char *device_manifest(const Device *device) {
   const char *head = json_text(root);
   text_add(&text, head, (size_t)(strrchr(head, ']') + 1 - head));
   text_puts(&text, ",\n  \"sites\": [");
+  text_reserve(&text, device->sites.count * SITE_ROOM);
+  Table quoted = {0};
   EACH (site, device->sites)
-    add_site(&text, device->program, site);
+    add_site(&text, &quoted, device->program, site);
   text_puts(&text, "\n  ]\n}\n");
   return text_string(&text);
 }

@@ -48,6 +48,8 @@ static void number_site(Device *device, Table *numbers, Text *key, LLVMValueRef 
 void sites_number(Device *device) {
   Table numbers = {0};
   Text key = {.arena = device->job->arena};
+  device->sites.capacity = device->throws.count;
+  device->sites.items = arena_reserve(device->job->arena, device->sites.capacity * sizeof(foible_site));
   EACH_FUNCTION (function, device->module)
     EACH_BLOCK (block, function) {
       LLVMValueRef marker = LLVMGetPreviousInstruction(LLVMGetLastInstruction(block));

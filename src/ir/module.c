@@ -83,7 +83,10 @@ LLVMModuleRef module_parse(Job *job, LLVMContextRef context, const char *name, B
 
 LLVMModuleRef module_read(Job *job, LLVMContextRef context, const char *path) {
   Bytes content;
-  return job_read(job, path, &content) ? module_parse(job, context, path, content) : NULL;
+  Arena scratch = arena_make(job->arena->heap);
+  LLVMModuleRef module = job_read(job, &scratch, path, &content) ? module_parse(job, context, path, content) : NULL;
+  arena_free(&scratch);
+  return module;
 }
 
 const char *module_run_passes(Arena *arena, LLVMModuleRef module, const char *pipeline, void *machine) {

@@ -184,7 +184,7 @@ static bool inputs_are_usable(Job *job, const foible_audit_options *options) {
   const Strings files = strings_copy(job->arena, options->files);
   Bytes content;
   EACH (file, files)
-    job_read(job, *file, &content);
+    job_read(job, job->arena, *file, &content);
   if (!files.count && !(options->tables && *options->tables))
     diag_misuse(job->diags, "usage", NULL, "`audit` needs a Julia file, or a package's table given with --table");
   return !job->diags->misused;

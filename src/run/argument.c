@@ -99,7 +99,7 @@ static bool read_value(Job *job, const Argument *argument, const char *word, siz
 
 static bool read_file(Job *job, Argument *argument, const char *path) {
   Bytes content;
-  if (!job_read(job, path, &content))
+  if (!job_read(job, job->arena, path, &content))
     return false;
   argument->count = content.size / argument->type->size;
   argument->data = arena_copy(job->arena, content.data, content.size);

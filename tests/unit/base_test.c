@@ -82,6 +82,18 @@ static void a_table_keeps_every_key_as_it_grows(void **state) {
   assert_null(table_get(&table, ""));
 }
 
+static void keys_of_any_length_are_told_apart_and_copied(void **state) {
+  Table table = {0};
+  char zeros[40] = {0};
+  for (size_t size = 0; size < sizeof zeros; size++)
+    *table_slot(arena_of(state), &table, (Bytes){zeros, size}) = &zeros[size];
+  memset(zeros, 1, sizeof zeros);
+  for (size_t size = 0; size < sizeof zeros; size++) {
+    assert_ptr_equal(&zeros[size], table_find(&table, (Bytes){(char[sizeof zeros]){0}, size}));
+    assert_true(!size || !table_find(&table, (Bytes){zeros, size}));
+  }
+}
+
 static void every_cut_of_a_message_reads_as_damaged(void **state) {
   Text wire = {.arena = arena_of(state)};
   wire_put(&wire, 7);
@@ -157,6 +169,7 @@ int main(void) {
       TEST(stray_bytes_and_controls_are_replaced),
       TEST(only_near_words_are_suggested),
       TEST(a_table_keeps_every_key_as_it_grows),
+      TEST(keys_of_any_length_are_told_apart_and_copied),
       TEST(every_cut_of_a_message_reads_as_damaged),
       TEST(a_file_is_replaced_only_when_it_changes),
       TEST(a_child_replies_crashes_times_out_or_is_cancelled),
