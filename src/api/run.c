@@ -54,12 +54,6 @@ static const char *launches_json(Arena *arena, const Run *run) {
   return json_text(list);
 }
 
-static const char *string_json(Arena *arena, const char *string) {
-  const Json list = json_root_array(arena);
-  json_put_string(list, NULL, string);
-  return json_object_to_json_string(json_object_array_get_idx(list.value, 0));
-}
-
 static Bytes line_at(Arena *arena, const Program *program, Place place) {
   const Source *source = script_source(program, place.file);
   struct stat status;
@@ -128,8 +122,8 @@ static void run_kernel(Operation *operation, const void *data) {
   if (!run.buffers.count)
     PUSH(arena, results->members, {"buffers", "[]"});
   PUSH(arena, results->members, {"exception", thrown_json(arena, results->thrown)});
-  PUSH(arena, results->members, {"device", string_json(arena, run.device_name)});
-  PUSH(arena, results->members, {"printed", string_json(arena, run.printed ? run.printed : "")});
+  PUSH(arena, results->members, {"device", json_quote(arena, run.device_name)});
+  PUSH(arena, results->members, {"printed", json_quote(arena, run.printed ? run.printed : "")});
   if (options->repeat)
     PUSH(arena, results->members, {"launches", launches_json(arena, &run)});
 }

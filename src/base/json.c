@@ -64,6 +64,8 @@ void json_put_place(Json into, Place place) {
 }
 
 char *json_quote(Arena *arena, const char *string) {
+  if (!string)
+    return arena_strdup(arena, "null");
   json_object *value = root(arena, json_object_new_string(string_valid_utf8(arena, string))).value;
   const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
   if (!text)

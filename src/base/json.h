@@ -35,7 +35,7 @@ void json_put_verbatim(Json into, const char *key, const char *text);
 /* Adds "file", "line" and "column", null where they are not known. */
 void json_put_place(Json into, Place place);
 
-/* The string as a JSON value. */
+/* The string as a JSON value; NULL becomes null. */
 char *json_quote(Arena *arena, const char *string);
 /* Indented, with a final newline. */
 const char *json_text(Json json);

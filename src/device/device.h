@@ -63,6 +63,7 @@ typedef struct {
   bool linkable;   /* it may call what it does not define */
   bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
   bool has_reader; /* it gains the kernel of device/reader.h */
+  bool decodes;    /* the caller will run it, and read its mailbox by `sites` */
   bool optimize;   /* machine code always is, as is a module that is legal only then */
   bool assembly;   /* device_emit gives the target's assembly, whatever the format */
 

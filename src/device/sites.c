@@ -7,6 +7,8 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#define RAISE "foible_throw"
+
 enum { MOST_SITES = (1 << 24) - 1 };
 enum { PARAM_MAILBOX, PARAM_SITE, PARAM_CODE, PARAM_TYPE, PARAM_REASON, PARAM_COUNT };
 
@@ -45,6 +47,20 @@ static void number_site(Device *device, Table *numbers, Text *key, LLVMValueRef 
   table_put_at(arena, &device->site_at, marker, *number);
 }
 
+/* In code that Foible has made, the throws are numbers of another manifest, which this one's would be taken for. */
+static void check_earlier_sites(const Device *device) {
+  Diags *diags = device->job->diags;
+  LLVMValueRef raise = LLVMGetNamedFunction(device->module, RAISE);
+  if (!raise || LLVMIsDeclaration(raise) || !LLVMGetFirstUse(raise))
+    return;
+  const bool misread = device->sites.count || device->decodes;
+  Diagnostic *found = diag_add(diags, misread ? FOIBLE_ERROR : FOIBLE_WARNING, "module", (Place){0},
+                               "`%s` has throws that an earlier `lower` or `apply` numbered, which %s",
+                               origin_name(diags->arena, edit_function_of(LLVMGetUser(LLVMGetFirstUse(raise)))),
+                               misread ? "would be reported as others" : "only its manifest lists");
+  diag_help(diags, found, "give the scripts and the front end's own module, in place of what was made from them");
+}
+
 void sites_number(Device *device) {
   Table numbers = {0};
   Text key = {.arena = device->job->arena};
@@ -56,6 +72,7 @@ void sites_number(Device *device) {
       if (marker && throw_is_marker(marker))
         number_site(device, &numbers, &key, marker);
     }
+  check_earlier_sites(device);
   if (device->sites.count > MOST_SITES)
     diag_error(device->job->diags, "limit", (Place){0}, "a module can have at most %d throw sites", MOST_SITES);
 }
@@ -115,7 +132,7 @@ static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report
   }
   LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(report));
   LLVMValueRef raise = reporter->raise =
-      LLVMAddFunction(device->module, "foible_throw", LLVMFunctionType(result, passed, count, false));
+      LLVMAddFunction(device->module, RAISE, LLVMFunctionType(result, passed, count, false));
   LLVMSetLinkage(raise, LLVMInternalLinkage);
   const bool stops = device->backend->hooks[HOOK_STOP] && !device->protocol->prints;
   for (const char *const *name = (const char *[]){"cold", "noinline", "nounwind", stops ? "noreturn" : NULL, NULL};

@@ -173,7 +173,7 @@ bool run_module(Job *job, const Program *program, const foible_run_options *opti
   if (!launch.device)
     return false;
   launch.device->bounded = ragged;
-  launch.device->optimize = true;
+  launch.device->optimize = launch.device->decodes = true;
   if (!compile(&launch, options, checking, verdicts))
     return false;
   Outcomes outcomes = {0};

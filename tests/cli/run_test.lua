@@ -213,6 +213,35 @@ local function run_with(variables, code, flags)
   return t.decode(t.exits(code, result).out)
 end
 
+t.test("throws that an earlier run numbered are never reported as others", function()
+  local function json(code, line)
+    local report, result = common.json(line)
+    t.exits(code, result)
+    return report
+  end
+  json(0, "apply " .. common.kernels() .. " QUIRKS -b cuda --each twice -o made.ll")
+  t.equal(
+    "warning",
+    t.diagnostic(json(0, "apply made.ll -b cuda -o again.ptx"), "module", "only its manifest").severity
+  )
+  local again = json(1, "run made.ll -b cuda --simulate --kernel twice --threads 1 --arg i32[]=-1 --arg i32[1]")
+  t.diagnostic(again, "module", "`twice")
+
+  json(0, "lower QUIRKS -b cuda --only negative -o lowered.ll")
+  t.write(
+    "caller.ll",
+    [[
+    declare void @abort() noreturn
+    declare void @negative()
+    define void @f(i1 %c) {
+      br i1 %c, label %a, label %b
+      a: call void @abort() unreachable
+      b: call void @negative() ret void
+    }]]
+  )
+  t.diagnostic(json(1, "apply caller.ll --link lowered.ll -b cuda -o out.ll"), "module", "would be reported as others")
+end)
+
 t.test("a missing driver is an error that says what to do", function()
   t.contains(t.diagnostic(run(2, "-b metal" .. TWICE), "driver", "no driver for it").help, "--simulate")
   t.write("empty/libcuda.so.1", "not a library")
