@@ -8,20 +8,10 @@ q.signed = { q.i8, q.i16, q.i32, q.i64, q.i128 }
 q.unsigned = { q.u8, q.u16, q.u32, q.u64, q.u128 }
 q.floats = { q.f16, q.f32, q.f64 }
 
----A copy of a definition with one more field. What is no table is left for q.overlay to report.
----@param def foible.Definition
----@param field string
----@return foible.Definition
-local function with(def, field)
-  if type(def) ~= "table" then
-    return def
-  end
-  local copy = { [field] = true }
-  for key, value in next, def do
-    copy[key] = value
-  end
-  return setmetatable(copy, { __index = def })
-end
+---A copy of a definition with one more field.
+---@type fun(def: foible.Definition, field: string): foible.Definition
+local with = q.with
+q.with = nil
 
 q.override = q.macro("override", function(name, def)
   return q.overlay(name, with(def, "consistent"))

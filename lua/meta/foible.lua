@@ -226,8 +226,9 @@ function q.ptr(element, space) end
 ---@return foible.Type
 function q.array(element, length) end
 
----A struct, laid out as in C: `q.struct({ { "re", q.f32 }, { "im", q.f32 } })`.
----@param fields table[]
+---A struct, laid out as in C: `q.struct({ { "re", q.f32 }, { "im", q.f32 } })`, or
+---`q.struct({ re = q.f32, im = q.f32 })` with the table written in the call.
+---@param fields table[]|table<string, foible.Type>
 ---@return foible.Type
 function q.struct(fields) end
 

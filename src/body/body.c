@@ -47,8 +47,6 @@ const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, co
   return typer_failed(typer);
 }
 
-static bool is_literal(const Expr *expr) { return expr->kind == EXPR_NUMBER && expr->loose; }
-
 /* In `count(n >> 1, total + 1)` each call has a new constant, and only the run-time `n` ends the recursion. */
 static void find_varying_constants(Typer *typer) {
   const Instance *inner = typer->instance->caller;
@@ -58,7 +56,8 @@ static void find_varying_constants(Typer *typer) {
   for (size_t i = 0; outer && outer->branches && i < inner->arguments.count && i < outer->arguments.count; i++) {
     const Expr *a = inner->arguments.items[i];
     const Expr *b = outer->arguments.items[i];
-    if (is_literal(a) && is_literal(b) && (a->literal.lua != b->literal.lua || a->literal.real != b->literal.real)) {
+    if (expr_is_literal(a) && expr_is_literal(b) &&
+        (a->literal.lua != b->literal.lua || a->literal.real != b->literal.real)) {
       typer_guess(typer, NULL, inner->syntax->start, i)->varies = true;
       typer->again = true;
     }
@@ -318,7 +317,7 @@ Function *typer_helper(Typer *typer, const Expr *closure, const char *name, Expr
   if (!typer_arity(typer, name, arguments, 0, syntax->param_count, at) || !typer_descend(typer, at))
     return NULL;
   for (size_t i = 0; i < arguments.count; i++)
-    if (is_literal(arguments.items[i]) && typer_guess(typer, NULL, syntax->start, i)->varies)
+    if (expr_is_literal(arguments.items[i]) && typer_guess(typer, NULL, syntax->start, i)->varies)
       arguments.items[i] =
           typer_default(typer, arguments.items[i], arguments.items[i]->at, syntax->variables.items[i]->name);
   const Bytes key = helper_key(typer, closure, arguments, wanted);
@@ -344,6 +343,10 @@ static void type_impl(lua_State *L, void *data) {
   luaL_checkstack(L, 4 * LUA_MINSTACK, NULL);
   lua_newtable(L);
   typer->kept = lua_gettop(L);
+  if (impl->earlier) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, impl->earlier);
+    typer->earlier = lua_gettop(L);
+  }
   lua_rawgeti(L, LUA_REGISTRYINDEX, impl->closure);
   const Expr *closure = typer_pop(typer, NULL);
   const Syntax *syntax = syntax_of(typer, closure);
@@ -365,6 +368,11 @@ static void type_impl(lua_State *L, void *data) {
   check_returns(typer, signature);
 }
 
+static void start_waiting(lua_State *L, void *impl) {
+  lua_newtable(L);
+  ((Impl *)impl)->earlier = luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
 bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance) {
   if (impl->typed)
     return true;
@@ -384,8 +392,9 @@ bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_ch
       break;
   }
   program->script->body_place = (Place){0};
-  if (finished && held.errors && typer.saw_unknown && !last_chance)
-    return false;
+  if (finished && held.errors && typer.saw_unknown && !last_chance) /* once more, to record what it reads */
+    return !impl->earlier && state_protect(program->script, diags, start_waiting, impl) &&
+           body_compile(program, impl, diags, false);
   impl->typed = finished ? typer.instance->function : NEW(program->arena, Function);
   impl->typed->failed |= !finished || held.errors;
   EACH (diagnostic, held.list)

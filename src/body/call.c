@@ -2,6 +2,7 @@
 #include "body/typer.h"
 
 #include "script/constructors.h"
+#include "script/sandbox.h"
 
 static bool any_failed(Exprs values) {
   EACH (value, values)
@@ -121,7 +122,7 @@ const Expr *typer_recall(Typer *typer, const Expr *call, const Type *type) {
 }
 
 static const char *callee_name(const Node *callee) {
-  if (callee->kind == NODE_INDEX && callee->b->kind == NODE_KEY)
+  if ((callee->kind == NODE_INDEX || callee->kind == NODE_METHOD) && callee->b->kind == NODE_KEY)
     return callee->b->text;
   return callee->kind == NODE_NAME ? callee->text : "helper";
 }
@@ -140,23 +141,40 @@ static const Expr *call_helper(Typer *typer, const Expr *closure, const Node *no
   return constants->items[0];
 }
 
-/* The functions that make types and outside code do nothing else, so a body may call them on constants. */
-static const Expr *call_constructor(Typer *typer, const Expr *callee, Exprs arguments, const char *at) {
-  const int top = lua_gettop(typer->L);
-  luaL_checkstack(typer->L, (int)arguments.count + LUA_MINSTACK, NULL);
+/* Pushes the callee and its arguments, or nothing unless all are constants that Lua can use without running a script's
+ * code. */
+static bool push_call(Typer *typer, const Expr *callee, Exprs arguments) {
+  lua_State *L = typer->L;
+  const int top = lua_gettop(L);
+  luaL_checkstack(L, (int)arguments.count + LUA_MINSTACK, NULL);
   typer_push(typer, callee);
   EACH (argument, arguments)
-    if (!typer_push(typer, *argument)) {
-      lua_settop(typer->L, top);
-      return expr_failed(*argument)
-                 ? *argument
-                 : typer_reject(typer, (*argument)->at, "make it outside the body", "this must be a constant");
+    if (!typer_push(typer, *argument) || ((*argument)->kind == EXPR_LUA && !handle_at(L, -1))) {
+      lua_settop(L, top);
+      return false;
     }
-  Script *script = state_of(typer->L);
+  return true;
+}
+
+/* Runs what push_call has pushed. */
+static const Expr *run_now(Typer *typer, Exprs arguments, const char *at, Exprs *constants) {
+  lua_State *L = typer->L;
+  Script *script = state_of(L);
+  const int top = lua_gettop(L) - (int)arguments.count - 1;
   script->body_place = source_place(typer->instance->syntax->source, at);
-  lua_call(typer->L, (int)arguments.count, 1);
+  const bool returned = sandbox_try(L, (int)arguments.count);
   script->body_place = (Place){0};
-  return typer_pop(typer, at);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  if (!returned)
+    typer_reject(typer, at, "Lua runs this call when the body is compiled", "%s", lua_tostring(L, -1));
+  for (int i = top + 1; returned && i <= lua_gettop(L); i++) {
+    lua_pushvalue(L, i);
+    PUSH(typer->arena, *constants, typer_pop(typer, at));
+  }
+  lua_settop(L, top);
+  if (!returned)
+    return typer_failed(typer);
+  return constants->count ? constants->items[0] : typer_make(typer, EXPR_NIL, &type_error, at, NULL, NULL);
 }
 
 static const char *alternative_to(Typer *typer, const char *name) {
@@ -169,6 +187,8 @@ static const char *alternative_to(Typer *typer, const char *name) {
       {"tointeger", "convert with a type, as in q.i64(x)"},
       {"ult", "convert both to an unsigned type, and use `<`"},
       {"type", "use q.typeof"},
+      {"format", "a string in a body is made of constants alone"},
+      {"tostring", "a string in a body is made of constants alone"},
   };
   for (size_t i = 0; i < COUNT(pairs); i++)
     if (string_equal(pairs[i][0], name))
@@ -181,27 +201,40 @@ static const char *alternative_to(Typer *typer, const char *name) {
 static const Expr *call_function(Typer *typer, const Expr *callee, const Node *node, Exprs arguments,
                                  Exprs *constants) {
   typer_push(typer, callee);
+  state_unwrap_macro(typer->L);
   const bool is_function = lua_isfunction(typer->L, -1);
   const lua_CFunction native = lua_tocfunction(typer->L, -1);
-  lua_pop(typer->L, 1);
+  const bool constructs = constructors_include(native);
+  const bool is_pure = constructs || (native && sandbox_is_pure(typer->L, -1));
+  callee = typer_pop(typer, callee->at);
   const char *name = callee_name(node->a);
   if (!is_function)
     return typer_reject(typer, node->at, "call a function, a quirk or a type", "%s cannot be called",
                         typer_describe(typer, callee));
   if (!native)
     return call_helper(typer, callee, node, arguments, constants);
-  if (constructors_include(native))
-    return call_constructor(typer, callee, arguments, node->at);
+  if (is_pure && push_call(typer, callee, arguments))
+    return run_now(typer, arguments, node->at, constants);
+  if (is_pure && any_failed(arguments))
+    return typer_failed(typer);
+  if (constructs)
+    return typer_reject(typer, node->at, "make it outside the body", "`%s` takes only constants", name);
   return typer_unsupported(typer, node->at, arena_printf(typer->arena, "call `%s`, which only Lua can run", name),
                            alternative_to(typer, name));
 }
 
 static const Expr *call(Typer *typer, const Node *node, Exprs *constants) {
-  const Expr *callee = typer_expr(typer, node->a);
+  const Expr *self = node->a->kind == NODE_METHOD ? typer_expr(typer, node->a->a) : NULL;
+  const Expr *callee = self ? typer_method(typer, self, node->a->b) : typer_expr(typer, node->a);
   const Type *type = typer_handle(typer, callee, HANDLE_TYPE);
-  if (type)
+  if (type && !self)
     return construct(typer, type, node);
-  const Exprs arguments = typer_exprs(typer, node->list);
+  Exprs arguments = {0};
+  if (self)
+    PUSH(typer->arena, arguments, self);
+  const Exprs given = typer_exprs(typer, node->list);
+  EACH (argument, given)
+    PUSH(typer->arena, arguments, *argument);
   const Quirk *quirk = typer_handle(typer, callee, HANDLE_QUIRK);
   const Impl *impl = typer_handle(typer, callee, HANDLE_IMPL);
   const char *builtin = typer_handle(typer, callee, HANDLE_BUILTIN);

@@ -3,8 +3,35 @@
 
 enum { LONGEST_INDEX_CHAIN = 16 };
 
+/* The stack ends with a table or closure, a key and the value there, and is left with the value alone. A body that has
+ * to wait for a name gets all else as it was at its definition. */
+static void as_first_read(Typer *typer) {
+  lua_State *L = typer->L;
+  const int owner = lua_gettop(L) - 2;
+  if (typer->earlier) {
+    lua_pushvalue(L, owner);
+    if (lua_rawget(L, typer->earlier) == LUA_TNIL) {
+      lua_pushvalue(L, owner);
+      lua_newtable(L);
+      lua_copy(L, -1, -3);
+      lua_rawset(L, typer->earlier);
+    }
+    lua_pushvalue(L, owner + 1);
+    if (lua_rawget(L, -2) != LUA_TNIL) {
+      lua_replace(L, owner + 2);
+    } else if (!lua_isnil(L, owner + 2)) {
+      lua_copy(L, owner + 1, -1);
+      lua_pushvalue(L, owner + 2);
+      lua_rawset(L, -3);
+    }
+  }
+  lua_copy(L, owner + 2, owner);
+  lua_settop(L, owner);
+}
+
 /* Replaces the table and key on top of the stack by the value. No Lua code runs, so of __index only tables count. */
-static void raw_index(lua_State *L) {
+static void raw_index(Typer *typer) {
+  lua_State *L = typer->L;
   for (int link = 0; link < LONGEST_INDEX_CHAIN; link++) {
     lua_pushvalue(L, -1);
     if (lua_rawget(L, -3) != LUA_TNIL)
@@ -17,17 +44,20 @@ static void raw_index(lua_State *L) {
     lua_replace(L, -4);
     lua_pop(L, 1);
   }
-  lua_replace(L, -3);
-  lua_pop(L, 1);
+  as_first_read(typer);
 }
 
 static bool push_upvalue(Typer *typer, const char *name) {
   lua_State *L = typer->L;
   typer_push(typer, typer->instance->closure);
+  lua_pushstring(L, name);
   const char *found = NULL;
-  for (int i = 1; (found = lua_getupvalue(L, -1, i)) && !string_equal(found, name); i++)
+  for (int i = 1; (found = lua_getupvalue(L, -2, i)) && !string_equal(found, name); i++)
     lua_pop(L, 1);
-  lua_remove(L, found ? -2 : -1);
+  if (found)
+    as_first_read(typer);
+  else
+    lua_pop(L, 2);
   return found;
 }
 
@@ -38,7 +68,7 @@ static const Expr *global(Typer *typer, const Node *node) {
   if (push_upvalue(typer, "_ENV") && lua_istable(L, -1)) {
     lua_pushvalue(L, -1);
     lua_pushstring(L, node->text);
-    raw_index(L);
+    raw_index(typer);
     if (!lua_isnil(L, -1)) {
       lua_remove(L, -2);
       return typer_pop(typer, node->at);
@@ -130,7 +160,7 @@ static const Expr *index_constant(Typer *typer, const Expr *object, const Expr *
         typer, key->at, "index a Lua table with a value known only at run time",
         "choose with `if`, count with a `for` whose bounds are constants, or pass the data behind a pointer");
   }
-  raw_index(L);
+  raw_index(typer);
   const Expr *value = typer_pop(typer, at);
   if (value->kind == EXPR_NIL && handle_is_module(L, -1)) {
     typer->saw_unknown = true;
@@ -197,6 +227,20 @@ static const Expr *indexed(Typer *typer, const Node *node) {
     return member(typer, typer_make(typer, EXPR_LOAD, type->element, node->at, object, NULL), key, node->at);
   return load(typer, typer_make(typer, EXPR_OFFSET, NULL, node->at, object, position(typer, key)), type->element,
               type->space);
+}
+
+const Expr *typer_method(Typer *typer, const Expr *object, const Node *name) {
+  if (object->kind == EXPR_STRING) {
+    typer_push(typer, object);
+    if (luaL_getmetafield(typer->L, -1, "__index") != LUA_TNIL)
+      lua_remove(typer->L, -2);
+    object = typer_pop(typer, object->at);
+  }
+  if (object->kind == EXPR_LUA)
+    return index_constant(typer, object, typer_expr(typer, name), name->at);
+  return expr_failed(object) ? object
+                             : typer_unsupported(typer, name->at, "call a method of a run-time value",
+                                                 "call a plain function, as in q.abs(x)");
 }
 
 /* `tuple` gives the results of `call`. */

@@ -173,7 +173,7 @@ void typer_for(Typer *typer, const Node *node) {
   for (size_t i = 0; i < 3; i++) {
     parts[i] = i < node->list.count ? typer_value(typer, typer_expr(typer, node->list.items[i]))
                                     : small_literal(typer, 1, node->at);
-    constant &= parts[i]->kind == EXPR_NUMBER && parts[i]->loose && parts[i]->literal.has_lua;
+    constant &= expr_is_literal(parts[i]) && parts[i]->literal.has_lua;
   }
   if (constant && parts[2]->literal.lua && typer_guess(typer, typer->instance, node->variable->at, 0)->indexes)
     unrolled_loop(typer, node, parts[0]->literal.lua, parts[1]->literal.lua, parts[2]->literal.lua);

@@ -44,8 +44,7 @@ static const Expr *fold(Typer *typer, Op op, Exprs operands, const char *at) {
   const Expr *a = operands.items[0];
   const Expr *b = operands.items[operands.count - 1];
   Literal result;
-  if (a->kind != EXPR_NUMBER || b->kind != EXPR_NUMBER || !a->loose || !b->loose ||
-      !literal_fold(op, &a->literal, &b->literal, &result))
+  if (!expr_is_literal(a) || !expr_is_literal(b) || !literal_fold(op, &a->literal, &b->literal, &result))
     return NULL;
   if (op >= OP_EQ)
     return typer_boolean(typer, result.low != 0, at);
@@ -68,7 +67,31 @@ static const Type *result_type(Typer *typer, Shape shape, const Type *type) {
   return shape == SHAPE_TEST || shape == SHAPE_EQUAL ? &type_bool : type;
 }
 
+static bool depends_on_sign(Op op) {
+  const bool divides = op == OP_FLOOR_DIV || op == OP_FLOOR_MOD || op == OP_DIV || op == OP_REM;
+  return divides || (op >= OP_LT && op <= OP_GE) || (op >= OP_MINNUM && op <= OP_MAXIMUM) ||
+         op_infos[op].shape == SHAPE_OVERFLOW;
+}
+
+/* `1 << 31` may fill an i32 as a mask, but in `x < 1 << 31` it is a number, and must not turn negative. */
+static const Expr *as_number(Typer *typer, const Expr *value) {
+  if (!expr_is_literal(value) || !value->literal.is_mask || value->literal.negative)
+    return value;
+  Expr *number = typer_copy(typer, value, value->at);
+  number->literal.is_mask = false;
+  return number;
+}
+
+/* In `0x80 >> n` no operand is signed, whatever type the literal is given. */
+static bool shifts_no_sign(const Expr *const *operands) {
+  const Type *count = operands[1]->type;
+  return expr_is_literal(operands[0]) && !operands[0]->hinted && !operands[0]->literal.negative && count &&
+         count->kind == TYPE_INT && !count->is_signed && !operands[1]->loose;
+}
+
 const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
+  if (op == OP_SHR && shifts_no_sign(operands.items))
+    op = OP_LSHR;
   const OpInfo *info = &op_infos[op];
   const Expr *values[OP_MOST_OPERANDS];
   bool failed = false;
@@ -81,6 +104,8 @@ const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
   const Expr *folded = fold(typer, op, (Exprs){values, operands.count, 0}, at);
   if (folded)
     return folded;
+  for (size_t i = 0; i < operands.count && depends_on_sign(op); i++)
+    values[i] = as_number(typer, values[i]);
 
   const Exprs alike = {values, info->shape == SHAPE_SHIFT ? 1 : operands.count, 0};
   const Expr *leader = typer_leader(alike);
@@ -175,11 +200,11 @@ static const Expr *extend(Typer *typer, const Expr *open, const Expr *last) {
 static const Expr *closed(Typer *typer, const Expr *expr) {
   if (!is_open(expr))
     return expr;
-  if (expr->operands.count == 2 && expr_is_unknown(expr->operands.items[1]))
+  const Expr *right = expr->operands.items[1];
+  if (expr->operands.count == 2 && (expr_is_unknown(right) || right->type == &type_never))
     return extend(typer, expr, typer_boolean(typer, false, expr->at));
   return typer_reject(typer, expr->at, "write `c and a or b`, or make both operands bools",
-                      "`and` needs a bool on its right, not %s, unless an `or` follows",
-                      typer_describe(typer, expr->operands.items[1]));
+                      "`and` needs a bool on its right, not %s, unless an `or` follows", typer_describe(typer, right));
 }
 
 const Expr *typer_expr(Typer *typer, const Node *node) { return closed(typer, typer_operand(typer, node)); }
@@ -195,7 +220,13 @@ static const Expr *conjunction(Typer *typer, const Node *node) {
   const Expr *condition = typer_condition(typer, left);
   if (condition->kind == EXPR_NUMBER && !condition->bits)
     return left;
-  const Expr *right = typer_expr(typer, node->b);
+  const Expr *right = typer_operand(typer, node->b);
+  if (is_open(right) && right->operands.count == 2) { /* `c and (d and a)` is `(c and d) and a` */
+    const Expr *both =
+        typer_select(typer, condition, right->operands.items[0], typer_boolean(typer, false, node->at), node->at);
+    return open_select(typer, both, right->operands.items[1], NULL, node->at);
+  }
+  right = closed(typer, right);
   if (condition->kind == EXPR_NUMBER)
     return chosen(typer, right);
   if (right->type == &type_bool)
@@ -231,7 +262,7 @@ static const Expr *concatenate(Typer *typer, const Expr *a, const Expr *b, const
   const int top = lua_gettop(typer->L);
   for (size_t i = 0; i < 2; i++) {
     const Type *type = typer_handle(typer, parts[i], HANDLE_TYPE);
-    const Literal *literal = parts[i]->kind == EXPR_NUMBER && parts[i]->loose ? &parts[i]->literal : NULL;
+    const Literal *literal = expr_is_literal(parts[i]) ? &parts[i]->literal : NULL;
     const char *text = type                                                 ? type->name
                        : literal && !literal->is_float && !literal->has_lua ? literal_text(literal, typer->arena)
                                                                             : NULL;
@@ -282,6 +313,10 @@ const Expr *typer_operator(Typer *typer, const Node *node) {
   if (string_equal(name, ".."))
     return concatenate(typer, operands[0], operands[1], node->at);
   const Op op = op_spelled(name, arity);
+  /* A helper asks this of an optional parameter. Of a pointer it would read as a test for null, which it is not. */
+  if ((op == OP_EQ || op == OP_NE) && node->b->kind == NODE_NIL && operands[0]->kind == EXPR_LOCAL &&
+      !operands[0]->type->element && typer->instance->caller)
+    return typer_boolean(typer, op == OP_NE, node->at);
   const Expr *known =
       op == OP_EQ || op == OP_NE ? compare_constants(typer, operands[0], operands[1], op == OP_EQ, node->at) : NULL;
   return known ? known : typer_op(typer, op, (Exprs){operands, arity, 2}, node->at);

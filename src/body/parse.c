@@ -154,17 +154,13 @@ static const Node *primary(Parser *parser) {
 static const Node *suffixed(Parser *parser) {
   for (const Node *left = primary(parser);;) {
     Node *made = NULL;
-    if (accept(parser, ".")) {
-      made = node(parser, NODE_INDEX, left->at);
+    if (sees(parser, ".") || sees(parser, ":")) {
+      made = node(parser, token_is(advance(parser), ".") ? NODE_INDEX : NODE_METHOD, left->at);
       made->b = leaf(parser, NODE_KEY);
     } else if (accept(parser, "[")) {
       made = node(parser, NODE_INDEX, left->at);
       made->b = expression(parser, 0);
       advance(parser);
-    } else if (accept(parser, ":")) {
-      made = unsupported(parser, advance(parser).text.data, "call a method",
-                         "call a plain function, or do this outside the body and use the result");
-      arguments(parser);
     } else if (sees(parser, "(") || sees(parser, "{") || parser->token.kind == TOKEN_STRING) {
       made = node(parser, NODE_CALL, left->at);
       made->list = arguments(parser);

@@ -13,6 +13,7 @@ typedef enum {
   NODE_KEY,         /* text: the name in a.name or { name = ... } */
   NODE_NAME,        /* text, and `variable` if it is a local of this function */
   NODE_INDEX,       /* a[b] */
+  NODE_METHOD,      /* a:b, as what is called */
   NODE_CALL,        /* a(list) */
   NODE_PARENTHESES, /* (a) */
   NODE_UNARY,       /* text a */

@@ -71,7 +71,8 @@ typedef struct {
   Program *program;
   Diags *diags;
   const Impl *impl;
-  int kept; /* the stack index of a table that holds the values of EXPR_LUA */
+  int kept;    /* the stack index of a table that holds the values of EXPR_LUA */
+  int earlier; /* the stack index of Impl.earlier, or 0 */
   Instance *instance;
   Table helpers;
   Guesses *guesses;
@@ -150,6 +151,8 @@ const Expr *typer_operator(Typer *typer, const Node *node);
 const Expr *typer_expr(Typer *typer, const Node *node);
 /* The same, but it may be the `c and a` of a conditional that still lacks its `or b`. */
 const Expr *typer_operand(Typer *typer, const Node *node);
+/* The function of `object:name`. */
+const Expr *typer_method(Typer *typer, const Expr *object, const Node *name);
 /* As in Lua, only a last call gives all its values. */
 Exprs typer_exprs(Typer *typer, Nodes nodes);
 
@@ -189,6 +192,7 @@ void typer_conditional_loop(Typer *typer, const Node *node);
 void typer_for(Typer *typer, const Node *node);
 
 static inline bool expr_failed(const Expr *expr) { return expr->kind == EXPR_ERROR; }
+static inline bool expr_is_literal(const Expr *expr) { return expr->kind == EXPR_NUMBER && expr->loose; }
 static inline bool expr_is_undecided(const Expr *expr) { return expr->guess && !expr->guess->type; }
 /* Whether it is a recursive call that comes before any `return`, and so may have any type. */
 static inline bool expr_is_unknown(const Expr *expr) {

@@ -140,9 +140,9 @@ bool typer_push(Typer *typer, const Expr *expr) {
     lua_pushnil(L);
   else if (expr->kind == EXPR_NUMBER && expr->type == &type_bool)
     lua_pushboolean(L, expr->bits != 0);
-  else if (expr->kind == EXPR_NUMBER && expr->loose && expr->literal.is_float)
+  else if (expr_is_literal(expr) && expr->literal.is_float)
     lua_pushnumber(L, expr->literal.real);
-  else if (expr->kind == EXPR_NUMBER && expr->loose && expr->literal.has_lua)
+  else if (expr_is_literal(expr) && expr->literal.has_lua)
     lua_pushinteger(L, expr->literal.lua);
   else
     return false;
@@ -159,7 +159,7 @@ const void *typer_handle(Typer *typer, const Expr *expr, HandleKind kind) {
 }
 
 const char *typer_describe(Typer *typer, const Expr *expr) {
-  if (expr->kind == EXPR_NUMBER && expr->loose)
+  if (expr_is_literal(expr))
     return arena_printf(typer->arena, "the number %s", literal_text(&expr->literal, typer->arena));
   if (expr->kind == EXPR_NUMBER || !typer_push(typer, expr))
     return expr->kind == EXPR_UNSET ? "an argument of no known type" : expr->type ? expr->type->name : "nothing";

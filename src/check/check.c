@@ -34,8 +34,8 @@ bool check_supported(Job *job, const Program *program, const Selection *selectio
     if (needs.unmet_at.line != quirk->place.line)
       diag_note(diags, error, quirk->place, "in the definition of `%s`", quirk->name);
     diag_notes(diags, error, quirk->trace);
-    diag_help(diags, error, "%s, or keep the definition from %s with `when = { backend = ... }`",
-              needs.unmet_is_type ? "do without that type" : "define that there", backend);
+    diag_help(diags, error, "do without it there, or keep the definition from %s with `when = { backend = ... }`",
+              backend);
   }
   return !needs.failed && !needs.unmet;
 }

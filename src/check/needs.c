@@ -116,7 +116,24 @@ static bool recurs(const Walk *walk) {
   return uncalled.count < walk->visits.count;
 }
 
+/* Whether it is one that some other kind of device provides. */
+static bool is_foreign_intrinsic(const Walk *walk, const char *name) {
+  const Backend *own = walk->selection->backend;
+  bool elsewhere = false;
+  EACH (other, walk->program->backends) {
+    if (!strings_match((*other)->provides, name))
+      continue;
+    const char *triple = (*other)->triple;
+    if (*other == own || !triple || strncmp(triple, own->triple, strcspn(triple, "-")) == 0)
+      return false;
+    elsewhere = true;
+  }
+  return elsewhere;
+}
+
 static void reach_outside(Walk *walk, const Impl *impl) {
+  if (impl->kind == IMPL_INTRINSIC && is_foreign_intrinsic(walk, impl->name))
+    record_unmet(walk, impl->place, arena_printf(walk->job->arena, "`%s`", impl->name), false);
   walk->needs.uses_outside = true;
   walk->may_not_end |= impl->signature->never;
   if (impl->kind == IMPL_INTRINSIC)

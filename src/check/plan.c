@@ -33,6 +33,12 @@ static Selections in_force(Job *job, const Quirk *quirk, Selections selections, 
       if (select_winner(*selection, quirk) == quirk)
         PUSH(job->arena, wins, *selection);
     }
+  if (!applies.count && !asked && quirk->layer == LAYER_USER && quirk->when.versions_hold && quirk->devices.count) {
+    Diagnostic *note =
+        diag_add(job->diags, FOIBLE_NOTE, "dead", quirk->place, "`%s` applies on no back end", quirk->name);
+    diag_notes(job->diags, note, quirk->trace);
+    note->help = "every key of `when` must hold, on a back end that `device` serves";
+  }
   if (wins.count || !applies.count || asked)
     return wins;
   const Backend *backend = applies.items[0]->backend;

@@ -37,6 +37,25 @@ static LLVMValueRef intrinsic(Lowering *lowering, const Impl *impl, LLVMValueRef
   return call(lowering, function, arguments);
 }
 
+/* A last flag, as llvm.ctlz has, only allows poison. A signature may leave it out, and then allows none. */
+static LLVMValueRef intrinsic_sans_flag(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
+  const unsigned count = (unsigned)impl->signature->params.count;
+  LLVMTypeRef type = lower_signature(lowering, impl->signature);
+  LLVMTypeRef *params = NEW_ARRAY(lowering->arena, LLVMTypeRef, count + 1);
+  LLVMGetParamTypes(type, params);
+  params[count] = lower_type(lowering, &type_bool);
+  LLVMValueRef flagged = LLVMLookupIntrinsicID(impl->name, strlen(impl->name))
+                             ? module_intrinsic(lowering->module, impl->name,
+                                                LLVMFunctionType(LLVMGetReturnType(type), params, count + 1, false))
+                             : NULL;
+  if (!flagged || !module_has_attribute(flagged, count + 1, "immarg"))
+    return intrinsic(lowering, impl, arguments);
+  LLVMValueRef *operands = NEW_ARRAY(lowering->arena, LLVMValueRef, count + 1);
+  for (unsigned i = 0; i <= count; i++)
+    operands[i] = i < count ? arguments[i] : LLVMConstNull(params[count]);
+  return call(lowering, flagged, operands);
+}
+
 /* C widens what is narrower than an int. */
 static void add_extension(LLVMValueRef function, LLVMAttributeIndex index, const Type *type) {
   if (type && type->kind != TYPE_FLOAT && type->bits && type->bits < 32)
@@ -165,29 +184,9 @@ static const struct {
     CAST("sitofp", SIToFP, INT, FLOAT, 0),
 };
 
-/* A last flag, as llvm.ctlz has, only allows poison. A quirk leaves it out, and must do for the call that allows none.
- */
-static LLVMValueRef replaced_intrinsic(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
-  const unsigned count = (unsigned)impl->signature->params.count;
-  LLVMTypeRef type = lower_signature(lowering, impl->signature);
-  LLVMTypeRef *params = NEW_ARRAY(lowering->arena, LLVMTypeRef, count + 1);
-  LLVMGetParamTypes(type, params);
-  params[count] = lower_type(lowering, &type_bool);
-  LLVMValueRef flagged = LLVMLookupIntrinsicID(impl->name, strlen(impl->name))
-                             ? module_intrinsic(lowering->module, impl->name,
-                                                LLVMFunctionType(LLVMGetReturnType(type), params, count + 1, false))
-                             : NULL;
-  if (!flagged || !module_has_attribute(flagged, count + 1, "immarg"))
-    return intrinsic(lowering, impl, arguments);
-  LLVMValueRef *operands = NEW_ARRAY(lowering->arena, LLVMValueRef, count + 1);
-  for (unsigned i = 0; i <= count; i++)
-    operands[i] = i < count ? arguments[i] : LLVMConstNull(params[count]);
-  return call(lowering, flagged, operands);
-}
-
 static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
   if (string_starts(impl->name, "llvm."))
-    return replaced_intrinsic(lowering, impl, arguments);
+    return intrinsic_sans_flag(lowering, impl, arguments);
   Strings known = {0};
   for (size_t i = 0; i < COUNT(instructions); i++) {
     PUSH(lowering->arena, known, instructions[i].name);
@@ -217,8 +216,9 @@ static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueR
 
 LLVMValueRef emit_outside(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
   static LLVMValueRef (*const kinds[])(Lowering *, const Impl *, LLVMValueRef *) = {
-      [IMPL_LLVM] = from_module,    [IMPL_LIBM] = from_libm,  [IMPL_INSTRUCTION] = instruction,
-      [IMPL_INTRINSIC] = intrinsic, [IMPL_EXTERN] = external, [IMPL_ASM] = assembly};
+      [IMPL_LLVM] = from_module,        [IMPL_LIBM] = from_libm,
+      [IMPL_INSTRUCTION] = instruction, [IMPL_INTRINSIC] = intrinsic_sans_flag,
+      [IMPL_EXTERN] = external,         [IMPL_ASM] = assembly};
   if (impl->kind != IMPL_THROWS)
     return kinds[impl->kind](lowering, impl, arguments);
   emit_throw(lowering, "ErrorException", THROW_UNSPECIFIED, impl->place);

@@ -5,7 +5,8 @@
 #include "script/handle.h"
 #include "script/protocol.h"
 
-enum { LAST_SPACE = 0xffffff };
+/* Each back end multiplies the work of every command. */
+enum { LAST_SPACE = 0xffffff, MOST_BACKENDS = 256 };
 
 static Backend inherited(Form *form) {
   const char *name = form_string(form, "extends", NULL);
@@ -158,6 +159,11 @@ int define_backend(lua_State *L) {
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);
+  if (form.program->backends.count == MOST_BACKENDS) {
+    form_error(&form, "limit", NULL, "there can be at most %d back ends", MOST_BACKENDS)->help =
+        "define one for each target, and choose its processor with --cpu";
+    return state_abandon(L);
+  }
   form_check_fields(&form, fields);
   Backend *backend = NEW(form.program->arena, Backend);
   *backend = inherited(&form);

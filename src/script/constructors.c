@@ -41,9 +41,23 @@ static int list_length(lua_State *L, int index) {
   return keys == lua_rawlen(L, index) && keys <= MOST_MEMBERS ? (int)keys : -1;
 }
 
+/* If a list is on top of the stack, replaces it by its items. */
+static void spread_list(lua_State *L) {
+  const int list = lua_gettop(L);
+  const int count = list_length(L, list);
+  if (count < 0)
+    return;
+  luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+  for (int i = 1; i <= count; i++)
+    lua_rawgeti(L, list, i);
+  lua_remove(L, list);
+}
+
 static int make_signature(lua_State *L) {
   static const char usage[] = "q.fn({ PARAMETER, ... }, RESULT, ...), as in q.fn({ q.i32 }, q.i32)";
   Program *program = state_of(L)->program;
+  if (lua_gettop(L) == 2)
+    spread_list(L);
   const int last = lua_gettop(L);
   const int count = list_length(L, 1);
   if (count < 0 || last > MOST_MEMBERS)
@@ -94,15 +108,19 @@ static int make_array(lua_State *L) {
   return push_type(L, type_array(&state_of(L)->program->types, element, (size_t)length));
 }
 
-/* Replaces { "name", T } or { name = T } on top of the stack by the name and the type. */
+/* Replaces { "name", T }, { name = T } or { name = "name", type = T } on top of the stack by the name and the type. */
 static void unpack_field(lua_State *L) {
   const int field = lua_gettop(L);
+  const Strings keys = lua_istable(L, field) ? state_keys(L, field, state_of(L)->program->arena) : (Strings){0};
   if (lua_istable(L, field) && lua_rawlen(L, field) == 2) {
     lua_rawgeti(L, field, 1);
     lua_rawgeti(L, field, 2);
-  } else if (lua_istable(L, field) && state_keys(L, field, state_of(L)->program->arena).count == 1) {
+  } else if (keys.count == 1) {
     lua_pushnil(L);
     lua_next(L, field);
+  } else if (keys.count == 2 && strings_contain(keys, "name") && strings_contain(keys, "type")) {
+    lua_getfield(L, field, "name");
+    lua_getfield(L, field, "type");
   } else {
     lua_pushvalue(L, field);
     lua_pushnil(L);
@@ -118,11 +136,33 @@ static bool is_identifier(lua_State *L, int index) {
   return token.kind == TOKEN_WORD && token.text.size == lua_rawlen(L, index);
 }
 
+/* Lua keeps no order in { re = T, im = T }, but the text of the call does. Replaces such a table by the list. */
+static void order_as_written(lua_State *L) {
+  Arena *arena = state_of(L)->program->arena;
+  const Strings keys = lua_istable(L, 1) && !lua_rawlen(L, 1) ? state_keys(L, 1, arena) : (Strings){0};
+  const Place call = keys.count ? state_caller(L, NULL) : (Place){0};
+  const Source *source = script_source(state_of(L)->program, call.file);
+  const Strings ordered = source ? source_key_order(source, call.line, "struct", keys, arena) : (Strings){0};
+  if (!ordered.count)
+    return;
+  lua_newtable(L);
+  for (size_t i = 0; i < ordered.count; i++) {
+    lua_newtable(L);
+    lua_getfield(L, 1, ordered.items[i]);
+    lua_setfield(L, -2, ordered.items[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  lua_replace(L, 1);
+}
+
 static int make_struct(lua_State *L) {
   static const char usage[] = "the fields as a list, since their order is the layout: "
                               "q.struct({ { \"re\", q.f32 }, { \"im\", q.f32 } })";
   Program *program = state_of(L)->program;
-  const int count = list_length(L, 1);
+  if (lua_type(L, 1) == LUA_TSTRING && lua_gettop(L) == 2)
+    lua_remove(L, 1); /* a name: two structs with the same fields are one type all the same */
+  order_as_written(L);
+  const int count = lua_gettop(L) == 1 ? list_length(L, 1) : -1;
   if (count < 1)
     return wrong(L, 1, "a list of fields", usage);
   Type sketch = {0};

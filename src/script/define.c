@@ -7,7 +7,7 @@
 #include "script/sandbox.h"
 #include "script/select.h"
 
-enum { MOST_UNROLLING = 1 << 16 };
+enum { MOST_UNROLLING = 1 << 16, USUAL_FIELDS = 8 };
 
 static const Signature *read_signature(Form *form) {
   if (!form_push(form, "sig"))
@@ -178,8 +178,10 @@ static int define_overlay(lua_State *L) {
 
 static int define_exception(lua_State *L) {
   static const char *const fields[] = {"like", NULL};
-  if (lua_gettop(L) == 1)
+  if (lua_isnoneornil(L, 2)) {
+    lua_settop(L, 1);
     lua_newtable(L);
+  }
   Form form;
   if (!form_open(&form, L, "an exception type"))
     return handle_push_poison(L);
@@ -192,8 +194,9 @@ static int define_exception(lua_State *L) {
     Strings known = {0};
     EACH (other, program->exceptions)
       PUSH(program->arena, known, (*other)->name);
-    diag_suggest(form.diags, form_error(&form, "unknown-exception", "like", "there is no exception type `%s`", like),
-                 like, known);
+    Diagnostic *error = form_error(&form, "unknown-exception", "like", "there is no exception type `%s`", like);
+    diag_help(form.diags, error, "declare it first, with q.exception(\"%s\")", like);
+    diag_suggest(form.diags, error, like, known);
   }
   /* Declaring a type again does not take its code away. */
   if (exception->like || !program_exception(program, form.name))
@@ -209,10 +212,33 @@ static int define_redefine(lua_State *L) {
   return 0;
 }
 
+/* with(def, field): a copy of a definition in which the field is true, unless it is given. Every shipped override
+ * passes through here at each start, and Lua's `next` would sort the keys. */
+static int copy_with(lua_State *L) {
+  lua_settop(L, 2);
+  if (!lua_istable(L, 1)) { /* left for q.overlay to report */
+    lua_settop(L, 1);
+    return 1;
+  }
+  lua_createtable(L, 0, USUAL_FIELDS);
+  lua_insert(L, 2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, 2);
+  for (lua_pushnil(L); lua_next(L, 1); lua_rawset(L, 2)) {
+    sandbox_charge(L, 1);
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  if (lua_getmetatable(L, 1))
+    lua_setmetatable(L, 2);
+  return 1;
+}
+
 void define_open(lua_State *L) {
   static const luaL_Reg forms[] = {{"overlay", define_overlay},
                                    {"exception", define_exception},
                                    {"macro", state_macro},
+                                   {"with", copy_with},
                                    {"backend", define_backend},
                                    {"protocol", define_protocol},
                                    {"redefine", define_redefine},
@@ -240,6 +266,16 @@ static void check_backend_name(const Script *script, Quirk *quirk, const char *n
   diag_suggest(script->diags, form_error(&form, "unknown-field", field, "there is no back end `%s`", name), name,
                program_backend_names(script->program, script->diags->arena));
   quirk->broken = true;
+}
+
+static void check_protocol_name(const Script *script, const Backend *backend) {
+  const bool inherited = backend->extends && backend->extends->protocol == backend->protocol;
+  if (!backend->protocol || inherited || program_protocol(script->program, backend->protocol))
+    return;
+  Form form = {.program = script->program, .diags = script->diags, .name = backend->name, .place = backend->place};
+  diag_suggest(script->diags,
+               form_error(&form, "unknown-field", "protocol", "there is no protocol `%s`", backend->protocol),
+               backend->protocol, program_protocol_names(script->program, script->diags->arena));
 }
 
 /* A conversion that is generic in its result would give each instance the same lowered name. */
@@ -277,6 +313,9 @@ void define_finish(Script *script, bool reached) {
     EACH (device, quirk->devices)
       check_backend_name(script, quirk, device->backend, device->backend);
   }
+  for (; script->backends_checked < program->backends.count; script->backends_checked++)
+    if (reached)
+      check_protocol_name(script, program->backends.items[script->backends_checked]);
   redefine_settle(script);
   if (script->layer == LAYER_USER && reached)
     EACH (backend, program->backends)

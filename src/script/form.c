@@ -171,9 +171,12 @@ static Impl *lua_impl(Form *form, const char *field) {
 
 static Impl *outside_impl(Form *form, const char *field, unsigned kinds, const Signature *signature) {
   const Impl *given = handle_target(form->L, -1, HANDLE_IMPL);
+  const Handle *handle = handle_at(form->L, -1);
+  const bool is_callable = handle && (handle->kind == HANDLE_QUIRK || handle->kind == HANDLE_BUILTIN);
   if (!given || !(kinds & 1U << given->kind)) {
     form_wrong(form, field,
-               !kinds                       ? "a Lua function"
+               is_callable                  ? "a Lua function that calls it, as in function(x) return f(x) end"
+               : !kinds                     ? "a Lua function"
                : kinds == FORM_DEVICE_KINDS ? "a Lua function, q.intrinsic(...), q.extern(...) or q.asm(...)"
                                             : "a Lua function, q.always_throws, q.llvm(...) or q.libm(...)");
     return NULL;

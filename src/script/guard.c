@@ -89,13 +89,14 @@ static void read_version(Form *when, const char *key, Guard *guard) {
     guard->awaits_julia &= holds || (!version && string_equal(key, "julia"));
     PUSH(when->program->arena, guard->versions, arena_printf(when->program->arena, "%s %s", key, range));
     if (version && !strspn(version, DIGITS))
-      diag_help(diags, form_error(when, "type", key, "-D %s=%s is not a version", key, version),
+      diag_help(diags, diag_misuse(diags, "usage", NULL, "-D %s=%s is not a version", key, version),
                 "give numbers with dots between them, as in -D %s=1.12.5", key);
     else if (!version && when->program->script->layer == LAYER_USER)
       note_missing_version(when, key);
   } else {
     const char *nearest = strings_nearest(strings_copy(diags->arena, fixed_keys), key);
-    const bool meant_range = !nearest && (version || strpbrk(range, "<>=" DIGITS) || lua_isnumber(when->L, -1));
+    const bool meant_range =
+        !nearest && (version || strpbrk(range, "<>=" DIGITS) || lua_isnumber(when->L, -1) || lua_istable(when->L, -1));
     Diagnostic *error = meant_range ? form_error(when, "type", key, "`%s` is not a range of versions", key)
                                     : form_error(when, "unknown-field", key, "`when` has no field `%s`", key);
     if (nearest)

@@ -55,10 +55,14 @@ const char *handle_describe(lua_State *L, int index, Arena *arena) {
   static const char *const kinds[] = {"the type",  "the signature",         "the external code",
                                       "the quirk", "the built-in function", "a constant of type"};
   const Handle *handle = handle_at(L, index);
+  if (handle && handle->kind == HANDLE_IMPL && ((const Impl *)handle->target)->kind == IMPL_THROWS)
+    return spelling(handle);
   if (handle)
     return arena_printf(arena, "%s %s", kinds[handle->kind], spelling(handle));
   if (lua_type(L, index) == LUA_TSTRING)
     return arena_printf(arena, "the string \"%.40s\"", lua_tostring(L, index));
+  if (lua_type(L, index) == LUA_TNUMBER)
+    return arena_printf(arena, "the number %.14g", lua_tonumber(L, index));
   return lua_isnoneornil(L, index) ? "nil" : arena_printf(arena, "a %s", luaL_typename(L, index));
 }
 
@@ -174,8 +178,10 @@ static int are_equal(lua_State *L) {
 static int call_handle(lua_State *L) {
   Diags *diags = state_of(L)->diags;
   const Type *type = handle_target(L, 1, HANDLE_TYPE);
-  if (type && (type->kind == TYPE_INT || type->kind == TYPE_FLOAT) && lua_type(L, 2) == LUA_TNUMBER) {
-    push_constant(L, number_at(L, 2, type));
+  const Constant *wide = wide_at(L, 2);
+  if (type && (type->kind == TYPE_INT || type->kind == TYPE_FLOAT) && (wide || lua_type(L, 2) == LUA_TNUMBER)) {
+    push_constant(L, wide ? (Constant){.type = type, .negative = wide->negative, .magnitude = wide->magnitude}
+                          : number_at(L, 2, type));
     return 1;
   }
   if (type != &type_error)

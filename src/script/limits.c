@@ -22,7 +22,7 @@ static const struct {
                            "look for a loop that never stops defining, loading or printing"},
     [LIMIT_INSTRUCTIONS] = {"instructions", 64 * MEGA, ENDLESS, ENDLESS, "the script ran too many instructions",
                             "look for a loop that never ends, or a pattern that backtracks"},
-    [LIMIT_SECONDS] = {"seconds", 4, ENDLESS, ENDLESS, "the script took too much processor time",
+    [LIMIT_SECONDS] = {"seconds", 3, ENDLESS, ENDLESS, "the script took too much processor time",
                        "look for a loop over very long strings or tables"},
     [LIMIT_NESTING] = {"nesting", 1000, 1000, 10000, "this body nests too deeply",
                        "a helper is compiled anew for each constant argument: give a recursive one typed arguments, "

@@ -28,14 +28,19 @@ Strings program_backend_names(const Program *program, Arena *arena) {
   return names;
 }
 
+Strings program_protocol_names(const Program *program, Arena *arena) {
+  Strings names = {0};
+  EACH (protocol, program->protocols)
+    PUSH(arena, names, (*protocol)->name);
+  return names;
+}
+
 const Protocol *program_require_protocol(const Program *program, const char *name, Diags *diags) {
   const Protocol *protocol = program_protocol(program, name);
   if (protocol)
     return protocol;
-  Strings names = {0};
-  EACH (known, program->protocols)
-    PUSH(diags->arena, names, (*known)->name);
-  diag_suggest(diags, diag_misuse(diags, "usage", NULL, "there is no protocol `%s`", name), name, names);
+  diag_suggest(diags, diag_misuse(diags, "usage", NULL, "there is no protocol `%s`", name), name,
+               program_protocol_names(program, diags->arena));
   return NULL;
 }
 

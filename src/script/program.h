@@ -26,6 +26,7 @@ typedef struct Impl {
   const char *constraints;    /* of q.asm */
   const struct Quirk *quirk;  /* whose it is, or NULL */
   int closure;                /* of IMPL_LUA: its reference in Lua's registry */
+  int earlier;                /* of one that waits for a name: a table of what it had read at its definition, or 0 */
   struct Function *typed;     /* of IMPL_LUA, once body_of has been asked */
 } Impl;
 
@@ -210,6 +211,7 @@ const Protocol *program_protocol(const Program *program, const char *name);
 const Exception *program_exception(const Program *program, const char *name);
 /* Of those that are not abstract, sorted. */
 Strings program_backend_names(const Program *program, Arena *arena);
+Strings program_protocol_names(const Program *program, Arena *arena);
 /* For a name that the caller gave: reports misuse, with a suggestion, if there is no such back end. */
 const Backend *program_require_backend(const Program *program, const char *name, Diags *diags);
 const Protocol *program_require_protocol(const Program *program, const char *name, Diags *diags);

@@ -44,6 +44,10 @@ uint64_t sandbox_birth(lua_State *L, int index);
 void sandbox_open_globals(lua_State *L);
 /* Whether stock Lua has this global and scripts do not. */
 bool sandbox_withholds(const char *name);
+/* Whether this is one of Lua's own functions whose results follow from its arguments, if those are no tables. */
+bool sandbox_is_pure(lua_State *L, int index);
+/* lua_pcall with all results, except that it catches no limit. */
+bool sandbox_try(lua_State *L, int argument_count);
 /* luaL_tolstring, but with a serial number where that shows an address. */
 const char *sandbox_tostring(lua_State *L, int index);
 
@@ -51,6 +55,8 @@ const char *sandbox_tostring(lua_State *L, int index);
 
 /* NULL if a script may read the file, or if there is none; otherwise why it may not. */
 const char *sandbox_forbids(Script *script, const char *path);
+/* The same question, had these scripts been loaded with these folders. */
+const char *sandbox_excludes(Arena *arena, Strings scripts, Strings include_dirs, const char *path);
 
 /* ---- Replacements for stock functions. Each adds them to the library on top of the stack. ---- */
 

@@ -15,22 +15,27 @@ static bool lies_under(const char *real, const char *folder) {
   return string_starts(real, root) && (real[strlen(root)] == '/' || string_equal(root, "/"));
 }
 
-const char *sandbox_forbids(Script *script, const char *path) {
-  Arena *arena = script->program->arena;
+const char *sandbox_excludes(Arena *arena, Strings scripts, Strings include_dirs, const char *path) {
   char real[PATH_MAX];
   struct stat status;
-  if (script->options.no_sandbox || !realpath(path, real) || stat(real, &status))
+  if (!realpath(path, real) || stat(real, &status))
     return NULL;
   if (!S_ISREG(status.st_mode))
     return "it is not a plain file";
-  EACH (folder, script->options.include_dirs)
+  EACH (folder, include_dirs)
     if (lies_under(real, *folder))
       return NULL;
   /* The caller chose the scripts, so where one is a link, the folder behind it is its own too. */
   char behind_links[PATH_MAX];
-  EACH (name, script->roots)
+  EACH (name, scripts)
     if (lies_under(real, file_beside(arena, *name, "")) ||
         (realpath(*name, behind_links) && lies_under(real, file_beside(arena, behind_links, ""))))
       return NULL;
   return "it lies outside the script's folder and those given with -I";
+}
+
+const char *sandbox_forbids(Script *script, const char *path) {
+  const ScriptOptions *options = &script->options;
+  return options->no_sandbox ? NULL
+                             : sandbox_excludes(script->program->arena, script->roots, options->include_dirs, path);
 }

@@ -26,6 +26,12 @@ static void pass_limits(lua_State *L, int status) {
   sandbox_charge(L, 0);
 }
 
+bool sandbox_try(lua_State *L, int argument_count) {
+  const int status = lua_pcall(L, argument_count, LUA_MULTRET, 0);
+  pass_limits(L, status);
+  return status == LUA_OK;
+}
+
 /* The stack holds `base` values of the catcher's own, then a slot for the outcome, then the results or the error. */
 static int finish_catch(lua_State *L, int status, lua_KContext base) {
   pass_limits(L, status);
@@ -309,6 +315,36 @@ static void open_library(lua_State *L, const Library *library) {
   lua_pop(L, 1);
 }
 
+static const char pure_key;
+
+/* A script may change the libraries, so their functions are noted before any runs. */
+static void note_pure_functions(lua_State *L) {
+  static const char *const pure[][2] = {
+      {LUA_GNAME, "tostring tonumber "},
+      {LUA_STRLIBNAME, "byte char find format gsub len lower match rep reverse sub upper "},
+      {LUA_MATHLIBNAME, "abs acos asin atan ceil cos deg exp floor fmod log max min modf rad sin sqrt tan tointeger "}};
+  state_push_weak_table(L, &pure_key);
+  for (size_t i = 0; i < COUNT(pure); i++, lua_pop(L, 1)) {
+    lua_getglobal(L, pure[i][0]);
+    for (const char *at = pure[i][1]; *at; at += strcspn(at, " ") + 1) {
+      lua_pushlstring(L, at, strcspn(at, " "));
+      lua_rawget(L, -2);
+      lua_pushboolean(L, true);
+      lua_rawset(L, -4);
+    }
+  }
+  lua_pop(L, 1);
+}
+
+bool sandbox_is_pure(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  state_push_weak_table(L, &pure_key);
+  lua_pushvalue(L, index);
+  const bool is_pure = lua_rawget(L, -2) != LUA_TNIL;
+  lua_pop(L, 2);
+  return is_pure;
+}
+
 void sandbox_open_globals(lua_State *L) {
   for (size_t i = 0; i < COUNT(libraries); i++)
     open_library(L, &libraries[i]);
@@ -318,6 +354,7 @@ void sandbox_open_globals(lua_State *L) {
   }
   for (size_t i = 0; i < COUNT(trusted_libraries) && state_of(L)->options.no_sandbox; i++)
     open_library(L, &trusted_libraries[i]);
+  note_pure_functions(L);
   lua_getglobal(L, LUA_MATHLIBNAME);
   lua_getfield(L, -1, "randomseed");
   lua_call(L, 0, 0);

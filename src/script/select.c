@@ -4,6 +4,8 @@
 
 enum { RANK_UNGUARDED = 0, RANK_GUARDED = 1, RANK_OWN = 1 << 20, RANK_LAYER = 1 << 21, RANK_NONE = -1 };
 
+enum { MOST_NEIGHBOURS = 8 << 20 };
+
 /* RANK_OWN for the back end's own name, and one less for each `extends`. */
 static long closeness(const Backend *backend, const char *name) {
   for (long rank = RANK_OWN; backend; backend = backend->extends, rank--)
@@ -127,6 +129,7 @@ static void settle_equal_keys(const Contest *contest, Bids bids) {
 /* A user's pattern also ties with every other name or pattern that it covers. Those share its first letters, so they
  * are its neighbours in the sorted bids. */
 static void find_covered_ties(const Contest *contest, Bids bids) {
+  size_t neighbours = 0;
   EACH (wide, bids) {
     const size_t fixed = strcspn(wide->key, "*");
     if (!wide->key[fixed] || wide->quirk->layer != LAYER_USER || wide->beaten_by)
@@ -140,6 +143,12 @@ static void find_covered_ties(const Contest *contest, Bids bids) {
       if (other->quirk != wide->quirk && other->rank == wide->rank && !other->beaten_by && (!a || !b || a == b) &&
           !other->quirk->instruction && string_matches(other->key, wide->key))
         report_tie(contest, wide, other);
+      neighbours++;
+    }
+    if (neighbours > MOST_NEIGHBOURS) {
+      diag_error(contest->diags, "limit", wide->quirk->place, "too many patterns start alike to be checked for overlap")
+          ->help = "spell out more of each `symbol` before its first `*`";
+      return;
     }
   }
 }

@@ -83,3 +83,49 @@ Place source_find_field(const Source *source, Place call, const char *field) {
   }
   return call;
 }
+
+/* The names before `=` in the table whose `{` has just been read. */
+static Strings table_keys(Lexer lexer, Arena *arena) {
+  Strings keys = {0};
+  Token last = {0};
+  int depth = 1;
+  for (Token token = lex_next(&lexer); depth && token.kind != TOKEN_END; last = token, token = lex_next(&lexer)) {
+    depth += token_is(token, "(") + token_is(token, "{") - token_is(token, ")") - token_is(token, "}");
+    if (depth == 1 && token_is(token, "=") && last.kind == TOKEN_WORD)
+      PUSH(arena, keys, arena_copy(arena, last.text.data, last.text.size));
+  }
+  return keys;
+}
+
+static bool same_set(Strings written, Strings keys) {
+  bool same = written.count == keys.count;
+  for (size_t i = 0; same && i < keys.count; i++)
+    same = strings_contain(written, keys.items[i]);
+  return same;
+}
+
+Strings source_key_order(const Source *source, int line, const char *callee, Strings keys, Arena *arena) {
+  const Bytes text = source_line(source, line);
+  Lexer lexer = {text.data, source->text.data + source->text.size};
+  Strings order = {0};
+  for (int i = 0; text.data && lexer.at < text.data + text.size; i++) {
+    if (i == FURTHEST_TOKEN)
+      return (Strings){0};
+    const Token name = lex_next(&lexer);
+    if (name.text.data > text.data + text.size || !token_is(name, callee))
+      continue;
+    Lexer argument = lexer;
+    Token token = lex_next(&argument);
+    while (token_is(token, "(") || token_is(token, ",") || token.kind == TOKEN_STRING)
+      token = lex_next(&argument);
+    if (!token_is(token, "{")) /* this may be the call, with a table from elsewhere */
+      return (Strings){0};
+    const Strings written = table_keys(argument, arena);
+    if (!same_set(written, keys))
+      continue;
+    if (order.count && !string_equal(strings_join(arena, order, " "), strings_join(arena, written, " ")))
+      return (Strings){0};
+    order = written;
+  }
+  return order;
+}

@@ -27,5 +27,8 @@ Bytes source_line(const Source *source, int line);
 Place source_find_name(const Source *source, int line, const char *name);
 /* Where `field =` stands in the call that starts at `call`; failing that, `call`. */
 Place source_find_field(const Source *source, Place call, const char *field);
+/* The keys, in the order that they are written in a call `callee({ key = ... })` on this line. Empty unless the line
+ * leaves no doubt. */
+Strings source_key_order(const Source *source, int line, const char *callee, Strings keys, Arena *arena);
 
 #endif

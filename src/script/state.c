@@ -20,6 +20,13 @@ int state_macro(lua_State *L) {
   return 1;
 }
 
+void state_unwrap_macro(lua_State *L) {
+  while (lua_tocfunction(L, -1) == call_macro) {
+    lua_getupvalue(L, -1, 2);
+    lua_remove(L, -2);
+  }
+}
+
 /* Pops a frame's function. */
 static const char *macro_name(lua_State *L) {
   const char *name = NULL;

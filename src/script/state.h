@@ -36,6 +36,7 @@ struct Script {
   Place body_place;  /* of the call in a body that is running a constructor */
   VEC(Impl *) postponed;
   size_t quirks_checked;     /* for names of back ends, which may be defined later in their script */
+  size_t backends_checked;   /* likewise, for names of protocols */
   VEC(size_t) redefinitions; /* how many quirks there were at each q.redefine() of the running script */
   VEC(Quirk *) replaced;     /* what those have taken out of the program */
   struct Prompt *prompt;
@@ -65,6 +66,8 @@ void state_push_source(lua_State *L, Source *source);
 
 /* q.macro(name, fn) */
 int state_macro(lua_State *L);
+/* If a macro is on top of the stack, replaces it by its function. */
+void state_unwrap_macro(lua_State *L);
 /* The table's string keys, sorted. */
 Strings state_keys(lua_State *L, int index, Arena *arena);
 /* Lua's message without the "file:line: " that starts it. */

@@ -75,7 +75,7 @@ body(function(x) local t = { x } return t[1] end) -- expect: error[unsupported] 
 body(function(x) local function f() return x end return f() end) -- expect: error[unsupported] define a function
 body(function(x) for _, v in ipairs(TABLE) do x = x + v end return x end) -- expect: error[unsupported] for ... in
 body(function(x) goto done ::done:: return x end) -- expect: error[unsupported] use `goto`
-body(function(x) return x + ("a"):len() end) -- expect: error[unsupported] call a method
+body(function(x) return x:abs() end) -- expect: error[unsupported] call a method
 body(function(x) return math.abs(x) end) -- expect: error[unsupported] call `abs`
 body(function(x) q.throw("DomainError", "bad " .. x) end) -- expect: error[unsupported] build a string
 body(load("return 0")) -- expect: error[unsupported] is a whole chunk

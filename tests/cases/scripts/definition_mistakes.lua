@@ -10,7 +10,7 @@ q.override("no_table") -- expect: error[type] needs a table
 q.overlay("no_device", { sig = sig }) -- expect: error[type] has no `device`
 q.overlay("positional", { sig = sig, same }) -- expect: error[unknown-field] has no field name
 q.overlay("bad_sig", { sig = q.i32, device = same }) -- expect: error[type] `sig` cannot be the type i32
-q.overlay("bad_device", { sig = sig, device = 5 }) -- expect: error[type] `device` cannot be a number
+q.overlay("bad_device", { sig = sig, device = 5 }) -- expect: error[type] `device` cannot be the number 5
 q.overlay("bad_host", { sig = sig, host = q.extern("f"), device = same }) -- expect: error[type] `host` cannot be
 q.overlay("bad_inline", { sig = sig, inline = "sometimes", device = same }) -- expect: error[type] `inline` cannot be
 q.overlay("bad_unroll", { sig = sig, unroll = 0, device = same }) -- expect: error[type] `unroll` cannot be
@@ -37,7 +37,10 @@ q.overide("misspelt_form", {}) -- expect: error[script] has no `overide`
 q.fn(q.i32, q.i32) -- expect: error[type] expected a list of parameter types
 q.fn({ q.never }) -- expect: error[type] expected a parameter's type
 q.ptr(q.i32, "local") -- expect: error[type] expected an address space
-q.struct({ re = q.f32, im = q.f32 }) -- expect: error[type] expected a list of fields
+q.backend("mute", { extends = "cuda", protocol = "pakced" }) -- expect: error[unknown-field] no protocol `pakced`
+q.exception("Odd", { like = "Nothing" }) -- expect: error[unknown-exception] no exception type `Nothing`
+local unordered = { re = q.f32, im = q.f32 }
+q.struct(unordered) -- expect: error[type] expected a list of fields
 q.struct({ { "a", q.f32 }, { "a", q.f32 } }) -- expect: error[type] expected a new field's name
 q.throw("DomainError", "too early") -- expect: error[script] can be called only in a body
 q.exception("Mine", { like = "BoundError" }) -- expect: error[unknown-exception]

@@ -20,6 +20,8 @@ define("versions", { when = { julia = ">=1.11, <1.12" } })
 define("versions", { when = { julia = ">1.11" } })
 define("unknown_version", { when = { rust = ">=1.80" } }) -- expect: note[dead] no version of rust
 
+define("nowhere", { when = { backend = "cuda", lacks = "f64" } }) -- expect: note[dead] applies on no back end
+
 define("twice", {})
 define("twice", {}) -- expect: error[ambiguous] calls of `twice`
 
