@@ -244,6 +244,7 @@ typedef struct {
   bool require_proved;         /* a claim that is only tested is an error */
   unsigned shard, shard_count; /* check part `shard`, from 1, of `shard_count`; 0 is all */
   const char *protocol;        /* no verdict depends on it, but one that is named has to exist */
+  const char *cpu;             /* likewise, for one of the back ends */
 } foible_check_options;
 
 /* Decides every claim. `options` may be NULL. */
@@ -311,7 +312,7 @@ typedef struct {
   const char *const *backends; /* default: all */
   const char *const *only;     /* as for foible_check */
   foible_matrix_format format;
-  const char *protocol; /* as for foible_check */
+  const char *protocol, *cpu; /* as for foible_check */
 } foible_matrix_options;
 
 /* Tabulates quirks by back ends, with their verdicts. Refuted claims make the status FOIBLE_FINDING, but are part of
@@ -438,6 +439,7 @@ typedef struct {
   const char *const *backends; /* default: all */
   const char *protocol;        /* NULL: each back end's own */
   const char *const *only;     /* as for foible_check */
+  const char *cpu;             /* as for foible_check */
 } foible_throws_options;
 
 /* Lists the throw sites, numbered as foible_lower numbers them. `options` may be NULL. */
@@ -448,6 +450,7 @@ typedef struct {
   unsigned version;
   const char *const *backends; /* default: all that either context has */
   const char *protocol;        /* NULL: each back end's own */
+  const char *cpu;             /* as for foible_check */
 } foible_diff_options;
 
 /* Compares the sites, codes, verdicts and coverage of two contexts' scripts; a difference is FOIBLE_FINDING. It is an

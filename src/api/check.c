@@ -23,8 +23,7 @@ static void check(Operation *operation, const void *data) {
   Quirks quirks = operation_subjects(operation, options->only);
   if (options->shard_count)
     quirks = take_shard(job, quirks, options->shard, options->shard_count);
-  if (options->protocol)
-    program_require_protocol(program, options->protocol, job->diags);
+  operation_check_target(operation, options->backends, options->cpu, options->protocol);
   const Selections selections = plan_backends(job, program, options->backends);
   if (job->diags->misused)
     return;

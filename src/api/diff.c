@@ -112,6 +112,7 @@ static void diff(Operation *operation, const void *data) {
   EACH (path, read)
     if (!strings_contain(job->dependencies, *path))
       PUSH(job->arena, job->dependencies, *path);
+  operation_check_target(operation, request->options.backends, request->options.cpu, NULL);
   Operation earlier = *operation;
   earlier.program = before->program;
   Version old;

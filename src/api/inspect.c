@@ -37,6 +37,8 @@ static void inspect(Operation *operation, const void *data) {
   if (!options->target.backend || program_require_backend(operation->program, options->target.backend, job->diags))
     inspection.selections =
         plan_backends(&quiet, operation->program, (const char *const[]){options->target.backend, NULL});
+  const foible_target *target = &options->target;
+  operation_check_target(operation, (const char *const[]){target->backend, NULL}, target->cpu, target->protocol);
   if (job->diags->misused)
     return;
   topics[topic](&inspection);

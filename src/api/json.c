@@ -52,6 +52,18 @@ static void put_diagnostic(Json object, const Diagnostic *diagnostic) {
   }
 }
 
+/* JSON text as it stands one level down. */
+static const char *indented(Arena *arena, const char *json) {
+  Text text = {.arena = arena};
+  for (const char *line = json; *line; line += *line == '\n') {
+    const size_t length = strcspn(line, "\n");
+    text_puts(&text, line == json ? "" : "\n  ");
+    text_add(&text, line, length);
+    line += length;
+  }
+  return text_string(&text);
+}
+
 const char *render_json(foible_report *report) {
   const Results *results = &report->results;
   const Json root = json_root(&report->arena);
@@ -69,6 +81,6 @@ const char *render_json(foible_report *report) {
   EACH (buffer, results->buffers)
     json_put_verbatim(buffers, NULL, argument_list(&report->arena, buffer, SIZE_MAX));
   EACH (member, results->members)
-    json_put_text(root, member->key, member->json);
+    json_put_verbatim(root, member->key, indented(&report->arena, member->json));
   return json_text(root);
 }

@@ -25,6 +25,40 @@ static bool is_exported(Device *device, const Quirk *quirk, bool by_name) {
   return by_name || quirk->layer == LAYER_USER || !needs_library(device, quirk);
 }
 
+/* LLVM compiles some operations to calls of the C library, which a function exported under that name would answer. */
+static bool would_call_itself(const Device *device, const char *name) {
+  Arena *arena = device->job->arena;
+  Device probe = *device;
+  probe.module = LLVMCloneModule(device->module);
+  probe.assembly = true;
+  EACH (entry, device->entries)
+    if (!string_equal(entry->name, name))
+      LLVMSetLinkage(device_function(&probe, entry), LLVMInternalLinkage);
+  LLVMSetValueName2(LLVMGetNamedFunction(probe.module, name), "probe", strlen("probe"));
+  Bytes code;
+  if (!device_run_passes(&probe, "globaldce") || !device_emit(&probe, &code))
+    return false;
+  const char *text = arena_copy(arena, code.data, code.size);
+  return strstr(text, arena_printf(arena, "\t%s@", name)) || strstr(text, arena_printf(arena, "\t%s\n", name));
+}
+
+static void refuse_self_calls(const Device *device, Checks checks) {
+  Job *job = device->job;
+  EACH (check, checks) {
+    const Quirk *quirk = check->quirk;
+    const char *name = quirk->layer == LAYER_USER && quirk->has_symbol ? quirk_lowered_name(quirk, job->arena) : NULL;
+    if (!name || job->diags->errors || !strings_match(device->backend->provides, name) ||
+        !LLVMGetNamedFunction(device->module, name) || !would_call_itself(device, name))
+      continue;
+    Diagnostic *error =
+        diag_error(job->diags, "unsupported", quirk->place,
+                   "`%s` would call itself without end: on %s, LLVM compiles its body to a call of `%s`", quirk->name,
+                   device->backend->name, name);
+    diag_notes(job->diags, error, quirk->trace);
+    error->help = "write it without the operation that it replaces, or give it another `symbol`";
+  }
+}
+
 static void lower(Operation *operation, const void *data) {
   const foible_lower_options *options = data;
   Job *job = &operation->job;
@@ -40,6 +74,8 @@ static void lower(Operation *operation, const void *data) {
     if (is_exported(device, check->quirk, options->only && *options->only))
       device_export(device, check->quirk);
   output_finish(operation, device);
+  if (device->machine)
+    refuse_self_calls(device, checks);
 }
 
 static bool spell(Text *question, const Program *program, const void *data) {

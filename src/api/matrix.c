@@ -48,8 +48,7 @@ static void tabulate(Operation *operation, const void *data) {
   EACH (quirk, subjects)
     if ((*quirk)->devices.count) /* one in Julia source alone applies on no back end */
       PUSH(arena, quirks, *quirk);
-  if (options->protocol)
-    program_require_protocol(operation->program, options->protocol, job->diags);
+  operation_check_target(operation, options->backends, options->cpu, options->protocol);
   const Selections selections = plan_backends(job, operation->program, options->backends);
   if (job->diags->misused)
     return;

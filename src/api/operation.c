@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "api/report.h"
 #include "api/reuse.h"
+#include "device/device.h"
 
 typedef struct {
   foible_context *context;
@@ -260,4 +261,29 @@ Quirks operation_subjects(Operation *operation, const char *const *only) {
       diag_suggest(job->diags, diag_misuse(job->diags, "usage", NULL, "no quirk is named `%s`", *pattern), *pattern,
                    names);
   return subjects;
+}
+
+void operation_check_target(Operation *operation, const char *const *backends, const char *cpu, const char *protocol) {
+  Job *job = &operation->job;
+  const Program *program = operation->program;
+  if (protocol)
+    program_require_protocol(program, protocol, job->diags);
+  if (!cpu)
+    return;
+  const Strings names =
+      backends && *backends ? strings_copy(job->arena, backends) : program_backend_names(program, job->arena);
+  Strings refusing = {0};
+  Job quiet = *job;
+  quiet.diags = &(Diags){.arena = job->arena};
+  EACH (name, names) {
+    const Device *device = device_open(&quiet, program, &(foible_target){*name, cpu, "site"}, FOIBLE_FORMAT_LL);
+    if (device && device->machine)
+      return;
+    if (!device && program_backend(program, *name))
+      PUSH(job->arena, refusing, *name);
+  }
+  if (refusing.count)
+    diag_misuse(job->diags, "usage", NULL, "LLVM has no processor `%s` for %s", cpu,
+                strings_join(job->arena, refusing, ", "))
+        ->help = "name one as LLVM does, such as sm_80 or gfx1100";
 }

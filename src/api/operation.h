@@ -30,5 +30,8 @@ foible_report *operation_recall(const foible_options *settings, const char *cons
 
 /* The scripts' quirks or, with no script, the library's; of those, the ones that match `only`, if it names any. */
 Quirks operation_subjects(Operation *operation, const char *const *only);
+/* For an operation that may make no code: reports a protocol that does not exist, and a processor that none of the back
+ * ends has. Any of the three may be NULL. */
+void operation_check_target(Operation *operation, const char *const *backends, const char *cpu, const char *protocol);
 
 #endif

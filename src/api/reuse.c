@@ -6,12 +6,13 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "script/state.h"
+#include "script/sandbox.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <llvm-c/Core.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #define FOLDER "results-1"
 enum { LARGEST_FILE = 256 << 20 };
@@ -32,7 +33,10 @@ static bool begin(Text *key, const foible_options *options, Strings scripts, Byt
   *reuse = (Reuse){.path = arena_printf(key->arena, "%s/" FOLDER "/%s", options->cache_dir, name.hex)};
   unsigned llvm[3];
   LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
-  text_printf(key, "%s %u.%u.%u %s", embedded_build_id, llvm[0], llvm[1], llvm[2], gnu_get_libc_version());
+  struct utsname system = {0}; /* a cache may be shared, and the triple "native" is another on each kind of machine */
+  uname(&system);
+  text_printf(key, "%s %u.%u.%u %s %s", embedded_build_id, llvm[0], llvm[1], llvm[2], gnu_get_libc_version(),
+              system.machine);
   return true;
 }
 
@@ -90,9 +94,15 @@ bool reuse_open_unloaded(Arena *arena, const foible_options *options, Strings sc
   WireReader reader;
   if (!begin(&key, options, scripts, question, reuse) || !read_entry(arena, reuse->path, &inputs, &reader))
     return false;
-  EACH (path, inputs)
-    if (!add_file(&key, reuse, *path))
+  /* The same bytes may since have moved behind a link that the sandbox would not follow. */
+  const Strings include_dirs = strings_copy(arena, options->include_dirs);
+  Strings loaded = {0};
+  EACH (path, inputs) {
+    if (strings_contain(scripts, *path))
+      PUSH(arena, loaded, *path);
+    if (!add_file(&key, reuse, *path) || sandbox_excludes(arena, loaded, include_dirs, *path))
       return false;
+  }
   reuse->key = digest_of((Bytes[]){text_bytes(&key)}, 1);
   return true;
 }

@@ -72,8 +72,10 @@ static void save(void *data) {
     PUSH(arena, outputs, {saving->depfile, rule, NULL});
   if (saving->path)
     PUSH(arena, outputs, {saving->path, saving->content, NULL});
+  /* The main output is staged first, so that an error names it, and is put in place last. */
   for (int committing = 0; committing < 2; committing++)
-    EACH (output, outputs) {
+    for (size_t i = 0; i < outputs.count; i++) {
+      Output *output = &outputs.items[committing ? i : outputs.count - 1 - i];
       if (!committing && is_an_input(report, output->path)) {
         diag_misuse(&report->diags, "usage", output->path, "this would write over a script or other input");
         return;

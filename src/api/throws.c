@@ -31,6 +31,7 @@ static void throws(Operation *operation, const void *data) {
   const foible_throws_options *options = data;
   Job *job = &operation->job;
   Results *results = &operation->results;
+  operation_check_target(operation, options->backends, options->cpu, NULL);
   Survey survey;
   survey_take(job, operation->program, operation_subjects(operation, options->only), options->backends,
               options->backends && *options->backends, options->protocol, &survey);

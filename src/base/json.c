@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <errno.h>
+
 static void release(void *value) { json_object_put(value); }
 
 static json_object *made(Arena *arena, json_object *value) {
@@ -73,10 +75,15 @@ char *json_quote(Arena *arena, const char *string) {
   return arena_strdup(arena, text);
 }
 
+/* When its buffer cannot grow, json-c leaves a piece out and goes on, so only errno tells. A malloc that succeeds may
+ * set that too, but then the buffer is large enough the second time. */
 const char *json_text(Json json) {
-  const char *text = json_object_to_json_string_ext(json.value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                                                                    JSON_C_TO_STRING_NOSLASHESCAPE);
-  if (!text)
-    heap_fail(json.arena->heap);
-  return arena_printf(json.arena, "%s\n", text);
+  for (int attempt = 0; attempt < 2; attempt++) {
+    errno = 0;
+    const char *text = json_object_to_json_string_ext(json.value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+                                                                      JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (text && errno != ENOMEM)
+      return arena_printf(json.arena, "%s\n", text);
+  }
+  heap_fail(json.arena->heap);
 }

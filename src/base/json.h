@@ -28,7 +28,7 @@ void json_put_list(Json into, const char *key, const char *const *list);
 void json_put_integer(Json into, const char *key, int64_t integer);
 void json_put_count(Json into, const char *key, uint64_t count);
 void json_put_boolean(Json into, const char *key, bool truth);
-/* Text that is JSON already. */
+/* Text that is JSON already. Only for a child: json-c's parser can crash when malloc fails. */
 void json_put_text(Json into, const char *key, const char *text);
 /* The same, printed as it is: a long list stays on one line, and no number is rounded. */
 void json_put_verbatim(Json into, const char *key, const char *text);

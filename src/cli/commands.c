@@ -34,6 +34,7 @@ static int check(const Arguments *arguments) {
                                   .only = arguments->only.items,
                                   .against = arguments->against.items,
                                   .protocol = arguments->protocol,
+                                  .cpu = arguments->cpu,
                                   .require_proved = arguments->require};
   if (!read_shard(arguments, &options))
     return FOIBLE_USAGE;
@@ -118,7 +119,7 @@ static int run(const Arguments *arguments) {
 
 static int throws(const Arguments *arguments) {
   const foible_throws_options options = {FOIBLE_OPTIONS_VERSION, arguments->backends.items, arguments->protocol,
-                                         arguments->only.items};
+                                         arguments->only.items, arguments->cpu};
   RETURN_OPERATION(arguments, 0, foible_throws, &options);
 }
 
@@ -134,7 +135,8 @@ static int diff(const Arguments *arguments) {
     return code;
   code = cli_open(arguments, 1, &after);
   if (!code) {
-    const foible_diff_options options = {FOIBLE_OPTIONS_VERSION, arguments->backends.items, arguments->protocol};
+    const foible_diff_options options = {FOIBLE_OPTIONS_VERSION, arguments->backends.items, arguments->protocol,
+                                         arguments->cpu};
     foible_report *report = NULL;
     const foible_status status = foible_diff(before, after, &options, &report);
     cli_close(after);
@@ -195,7 +197,8 @@ static int matrix(const Arguments *arguments) {
   foible_matrix_options options = {.version = FOIBLE_OPTIONS_VERSION,
                                    .backends = arguments->backends.items,
                                    .only = arguments->only.items,
-                                   .protocol = arguments->protocol};
+                                   .protocol = arguments->protocol,
+                                   .cpu = arguments->cpu};
   if (!read_matrix_format(arguments, &options.format))
     return FOIBLE_USAGE;
   Arguments directed = *arguments;

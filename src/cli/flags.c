@@ -208,13 +208,19 @@ static bool is_one_file(const char *a, const char *b) {
 }
 
 static int check_outputs(const Arguments *arguments) {
-  static const char *const flags[] = {"-o", "--depfile", "--sarif", "--junit"};
+  static const char *const flags[] = {"-o", "the manifest of -o", "--depfile", "--sarif", "--junit"};
   const char *output = arguments->output && strcmp(arguments->output, "-") != 0 ? arguments->output : NULL;
-  const char *const paths[] = {output, arguments->depfile, arguments->sarif, arguments->junit};
-  for (size_t i = 0; i < LENGTH(paths); i++)
+  char manifest[PATH_MAX];
+  (void)snprintf(manifest, sizeof manifest, "%s.manifest.json", output ? output : "");
+  const char *const paths[] = {output, output ? manifest : NULL, arguments->depfile, arguments->sarif,
+                               arguments->junit};
+  for (size_t i = 0; i < LENGTH(paths); i++) {
+    if (paths[i] && strcmp(paths[i], "-") == 0)
+      return cli_misuse(arguments, "%s needs a file; only -o takes `-` for standard output", flags[i]);
     for (size_t j = 0; j < i; j++)
       if (paths[i] && paths[j] && is_one_file(paths[i], paths[j]))
         return cli_misuse(arguments, "%s and %s would both write `%s`", flags[j], flags[i], paths[i]);
+  }
   return 0;
 }
 

@@ -43,6 +43,13 @@ t.test("wrong usage exits with 2 and says what is wrong, as JSON too", function(
     ["check good.lua --timeout soon"] = "--timeout takes a number",
     ["check good.lua -j 0"] = "-j takes a whole number",
     ["check good.lua -D julia"] = "-D takes KEY=VALUE",
+    ["check good.lua -D julia=new"] = "-D julia=new is not a version",
+    ["check good.lua --cpu bogus"] = "no processor `bogus` for amdgpu, cuda, host",
+    ["throws good.lua -b amdgpu --cpu sm_80"] = "no processor `sm_80` for amdgpu",
+    ["explain next good.lua --protocol bogus"] = "no protocol `bogus`",
+    ["check good.lua --depfile -"] = "--depfile needs a file",
+    ["check good.lua --sarif -"] = "--sarif needs a file",
+    ["lower good.lua -b cuda -o x.ll --junit x.ll.manifest.json"] = "the manifest of -o and --junit would both write",
     ["check missing.lua"] = "No such file",
     ["check ."] = "Is a directory",
     ["lower good.lua -o x.ll"] = "needs one back end",
@@ -58,6 +65,21 @@ t.test("wrong usage exits with 2 and says what is wrong, as JSON too", function(
     t.contains(report.diagnostics[1].message, message)
   end
   t.contains(t.exits(2, t.foible("check", "-b")).err, "-b needs a value")
+  t.exits(0, t.foible("check", "good.lua", "--cpu", "sm_80"))
+  t.contains(t.foible("lower", "good.lua", "-b", "cuda", "-o", "nowhere/x.ll").err, "nowhere/x.ll: error[io]")
+end)
+
+t.test("a function is not exported under the name of a library call that it is compiled to", function()
+  local script = [[
+    local q = require("foible")
+    q.overlay("power", { symbol = "pow", sig = q.fn({ q.f64, q.f64 }, q.f64), device = function(x, y) return %s end })
+    q.overlay("other", { sig = q.fn({ q.f64, q.f64 }, q.f64), device = function(x, y) return x ^ y end })
+  ]]
+  local report, result = t.json("lower", t.write("s.lua", script:format("x ^ y")), "-b", "host", "-o", "s.o")
+  t.exits(1, result)
+  t.diagnostic(report, "unsupported", "`power` would call itself without end")
+  t.equal(nil, t.read("s.o"))
+  t.exits(0, t.foible("lower", t.write("s.lua", script:format("x * y")), "-b", "host", "-o", "s.o"))
 end)
 
 t.test("an error has its place, its source line, a caret and help", function()

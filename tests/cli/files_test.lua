@@ -136,6 +136,15 @@ t.test("a result is reused only while all its inputs are the same", function()
   lower(1, "-I", "lib")
 end)
 
+t.test("a result is not reused for a file that has moved out of the sandbox", function()
+  t.write("in/s.lua", 'require("part")')
+  t.write("in/part.lua", "return 1")
+  local words = { "lower", "in/s.lua", "-b", "cuda", "-o", "-", "--cache", "cache" }
+  t.exits(0, t.foible(table.unpack(words)))
+  t.exits(0, t.sh("mv in/part.lua . && ln -s ../part.lua in/part.lua"))
+  t.contains(t.exits(1, t.foible(table.unpack(words))).err, "outside the script's folder")
+end)
+
 -- Each write to a new file first writes half, and the Nth then fails or kills all the command's processes.
 local FAULT = [[
 #define _GNU_SOURCE
