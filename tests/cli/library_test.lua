@@ -41,7 +41,7 @@ t.test("each faulty form is refuted, beside the shipped form that is accepted", 
   for _, verdict in ipairs(t.json("matrix", "-b", "host").quirks) do
     shipped[verdict.name .. verdict.signature] = verdict.verdict
   end
-  local report, result = t.json("check", here .. "faults.lua", "-b", "host")
+  local report, result = t.json("check", here .. "faults.lua", "-b", "host", "--timeout", "300")
   t.exits(1, result)
   t.equal(select(2, t.read(here .. "faults.lua"):gsub("\nfault%(", "")), #report.quirks, "faults")
   for _, fault in ipairs(report.quirks) do
