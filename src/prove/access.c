@@ -2,7 +2,7 @@
  * and a store. An alloca that is only loaded and stored whole lives in registers. */
 #include "prove/translate.h"
 
-enum { LARGEST_OBJECT = 1 << 20, LONGEST_COPY = 4096 };
+enum { LARGEST_OBJECT = 1 << 20 };
 
 typedef struct {
   Scalars value;
@@ -90,14 +90,14 @@ void access_check(Translator *t, Term *pointer, uint64_t size, unsigned alignmen
   emit_mark(t, term_and(outside, misaligned), MARK_FAULT, "makes a misaligned access");
   if (kind != TOUCH_PROMISE)
     attribute_check_access(t, pointer, writes);
-  touch(t, pointer_object(pointer), address, size, kind == TOUCH_READ && translate_doom(t) ? TOUCH_LAST_READ : kind);
+  touch(t, pointer_object(pointer), address, size, !writes && translate_doom(t) ? TOUCH_LAST_READ : kind);
 }
 
 /* ---- Values as cells ---- */
 
 static unsigned bytes_in(Leaf leaf) { return leaf.kind == LEAF_POINTER ? ADDRESS_BITS / 8 : (leaf.width + 7) / 8; }
 
-static Term *cell_of(Translator *t, Scalar scalar, Leaf leaf, unsigned byte) {
+Term *access_cell_of(Translator *t, Scalar scalar, Leaf leaf, unsigned byte) {
   const bool is_pointer = leaf.kind == LEAF_POINTER;
   Term *data = term_resize(is_pointer ? pointer_address(scalar.bits) : scalar.bits, bytes_in(leaf) * 8, false);
   Term *low = term_concat(scalar.undef, term_concat(scalar.poison, term_extract(data, byte * 8, 8)));
@@ -105,23 +105,23 @@ static Term *cell_of(Translator *t, Scalar scalar, Leaf leaf, unsigned byte) {
   return term_concat(object, term_concat(term_constant(t->terms, CELL_OBJECT - term_width(low), 0), low));
 }
 
-static Term *load_cell(Translator *t, Term *pointer, uint64_t offset) {
+Term *access_load_cell(Translator *t, Term *pointer, uint64_t offset) {
   return emit_step(t, (Step){.kind = STEP_LOAD}, CELL_BITS, pointer_object(pointer),
                    term_plus(pointer_address(pointer), offset), NULL);
 }
 
-static void store_cell(Translator *t, Term *pointer, uint64_t offset, Term *cell) {
+void access_store_cell(Translator *t, Term *pointer, uint64_t offset, Term *cell) {
   emit_step(t, (Step){.kind = STEP_STORE}, 0, pointer_object(pointer), term_plus(pointer_address(pointer), offset),
             cell);
 }
 
-static Scalar load_leaf(Translator *t, Term *pointer, Leaf leaf) {
+Scalar access_load_leaf(Translator *t, Term *pointer, Leaf leaf) {
   Scalar scalar = scalar_plain(t, NULL);
   Term *object = NULL;
   Term *wholly = t->yes;
   Term *confused = t->no;
   for (unsigned byte = 0; byte < bytes_in(leaf); byte++) {
-    Term *cell = load_cell(t, pointer, leaf.offset + byte);
+    Term *cell = access_load_cell(t, pointer, leaf.offset + byte);
     Term *data = term_extract(cell, 0, 8);
     Term *owner = term_extract(cell, CELL_OBJECT, OBJECT_BITS);
     scalar.bits = byte ? term_concat(data, scalar.bits) : data;
@@ -155,8 +155,17 @@ static Scalars load(Translator *t, LLVMValueRef instruction, Term *pointer, LLVM
   Scalars value = {0};
   const Leaves leaves = leaves_in_memory(t, like);
   EACH (leaf, leaves)
-    PUSH(t->arena, value, load_leaf(t, pointer, *leaf));
+    PUSH(t->arena, value, access_load_leaf(t, pointer, *leaf));
   return value;
+}
+
+void access_store_leaf(Translator *t, Term *pointer, Leaf leaf, Scalar scalar) {
+  scalar.bits = emit_keep(t, scalar_observe(t, scalar));
+  if (leaf.kind == LEAF_FLOAT)
+    touch(t, pointer_object(pointer), term_plus(pointer_address(pointer), leaf.offset), bytes_in(leaf),
+          TOUCH_WRITE_FLOAT);
+  for (unsigned byte = 0; byte < bytes_in(leaf); byte++)
+    access_store_cell(t, pointer, leaf.offset + byte, access_cell_of(t, scalar, leaf, byte));
 }
 
 static void store(Translator *t, LLVMValueRef instruction, Term *pointer, LLVMValueRef like, Scalars value) {
@@ -167,18 +176,13 @@ static void store(Translator *t, LLVMValueRef instruction, Term *pointer, LLVMVa
   const Leaf padding = {.kind = LEAF_INTEGER, .width = 8};
   for (size_t i = 0; i < leaves.count; i++) {
     const Leaf leaf = leaves.items[i];
-    Scalar scalar = value.items[i];
-    scalar.bits = emit_keep(t, scalar_observe(t, scalar));
-    if (leaf.kind == LEAF_FLOAT)
-      touch(t, pointer_object(pointer), term_plus(pointer_address(pointer), leaf.offset), bytes_in(leaf),
-            TOUCH_WRITE_FLOAT);
     for (; filled < leaf.offset; filled++)
-      store_cell(t, pointer, filled, cell_of(t, scalar_undef(t, 8), padding, 0));
-    for (unsigned byte = 0; byte < bytes_in(leaf); byte++)
-      store_cell(t, pointer, filled++, cell_of(t, scalar, leaf, byte));
+      access_store_cell(t, pointer, filled, access_cell_of(t, scalar_undef(t, 8), padding, 0));
+    access_store_leaf(t, pointer, leaf, value.items[i]);
+    filled += bytes_in(leaf);
   }
   for (; filled < LLVMStoreSizeOfType(t->layout, LLVMTypeOf(like)); filled++)
-    store_cell(t, pointer, filled, cell_of(t, scalar_undef(t, 8), padding, 0));
+    access_store_cell(t, pointer, filled, access_cell_of(t, scalar_undef(t, 8), padding, 0));
 }
 
 /* ---- Constants ---- */
@@ -200,7 +204,7 @@ static bool fill_constant(Translator *t, uint32_t *cells, LLVMValueRef constant)
   const Scalars value = scalars_of(t, constant);
   for (size_t i = 0; i < value.count; i++)
     for (unsigned byte = 0; byte < bytes_in(leaves.items[i]); byte++) {
-      const Term *cell = cell_of(t, value.items[i], leaves.items[i], byte);
+      const Term *cell = access_cell_of(t, value.items[i], leaves.items[i], byte);
       if (!term_is_constant(cell))
         return false;
       cells[leaves.items[i].offset + byte] = (uint32_t)cell->ones;
@@ -456,43 +460,9 @@ bool access_instruction(Translator *t, LLVMValueRef instruction, Scalars *result
   return true;
 }
 
-static void copy(Translator *t, LLVMValueRef call, uint64_t size, bool sets, bool may_overlap) {
-  Term *to = pointer_operand(t, call, 0);
-  Term *from = sets ? NULL : pointer_operand(t, call, 1);
-  access_check(t, to, size, 1, TOUCH_WRITE);
-  if (from)
-    access_check(t, from, size, 1, TOUCH_READ);
-  if (from && !may_overlap) {
-    Term *together = term_or(term_and(pointer_is_outside(to), pointer_is_outside(from)),
-                             term_eq(pointer_object(to), pointer_object(from)));
-    Term *gap = term_sub(pointer_address(to), pointer_address(from));
-    emit_undefined(t,
-                   term_and(together, term_and(term_nonzero(gap), term_below(term_plus(gap, size - 1), 2 * size - 1))),
-                   "copies between ranges that overlap");
-  }
-  TermList cells = {0};
-  for (uint64_t i = 0; i < size; i++)
-    PUSH(t->arena, cells,
-         from ? load_cell(t, from, i)
-              : cell_of(t, scalars_of(t, LLVMGetOperand(call, 1)).items[0], (Leaf){.width = 8}, 0));
-  for (uint64_t i = 0; i < size; i++)
-    store_cell(t, to, i, cells.items[i]);
-}
-
-bool access_intrinsic(Translator *t, const char *name, LLVMValueRef call) {
-  if (string_starts(name, "llvm.lifetime.")) {
-    if (LLVMIsAAllocaInst(LLVMGetOperand(call, 0)))
-      set_lifetime(t, LLVMGetOperand(call, 0), string_starts(name, "llvm.lifetime.start"));
-    return true;
-  }
-  const bool sets = string_starts(name, "llvm.memset.p") && !string_starts(name, "llvm.memset.pattern");
-  const bool moves = string_starts(name, "llvm.memmove.p");
-  if ((!sets && !moves && !string_starts(name, "llvm.memcpy.p")) || !LLVMIsAConstantInt(LLVMGetOperand(call, 2)))
-    return false;
-  const Bits size = scalars_of(t, LLVMGetOperand(call, 2)).items[0].bits->ones;
-  if (size > LONGEST_COPY || !LLVMIsNull(LLVMGetOperand(call, 3)))
-    return false;
-  if (size)
-    copy(t, call, (uint64_t)size, sets, moves);
-  return true;
+bool access_lifetime(Translator *t, const char *name, LLVMValueRef call) {
+  const bool marks = string_starts(name, "llvm.lifetime.");
+  if (marks && LLVMIsAAllocaInst(LLVMGetOperand(call, 0)))
+    set_lifetime(t, LLVMGetOperand(call, 0), string_starts(name, "llvm.lifetime.start"));
+  return marks;
 }

@@ -26,4 +26,10 @@ const Polynomial *algebra_exact(Algebra *algebra, Term *term, bool is_signed);
 /* For an equality: a polynomial that is 0 just when it holds. */
 const Polynomial *algebra_difference(Algebra *algebra, Term *equality);
 
+/* ---- power.c ---- */
+
+/* A condition that can hold if this one can, and says when powers are equal. Unless it `keeps_products`, that is all
+ * that it says of them. */
+Term *power_compare_exponents(Arena *arena, Term *condition, bool keeps_products);
+
 #endif

@@ -88,6 +88,8 @@ Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar) 
     scalar.poison = term_or(scalar.poison, term_is_nan(value));
   if (flags & LLVMFastMathNoInfs)
     scalar.poison = term_or(scalar.poison, has_magnitude(value, real_infinity(term_width(value))));
+  if (flags & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs)) /* some choices of an `undef` are poison */
+    scalar.undef = term_and(scalar.undef, term_like(scalar.undef, UNDEF_PARTLY));
   if (flags & LLVMFastMathNoSignedZeros) {
     Term *flips =
         emit_choice(t, CHOICE_FREE, "may change the sign of a zero (`nsz`)", 1, has_magnitude(value, 0), value, NULL);

@@ -169,12 +169,20 @@ static PointerParams pointer_params(Translator *t, const Frame *frame) {
 
 static Term *same_object(Term *a, Term *b) { return term_eq(pointer_object(a), pointer_object(b)); }
 
+/* Both the call and the function may narrow it. */
+static uint64_t memory_allowed(const Frame *frame) {
+  LLVMAttributeRef at_call = find(frame->call, MODULE_FUNCTION_INDEX, "memory");
+  LLVMAttributeRef own = find(frame->function, MODULE_FUNCTION_INDEX, "memory");
+  return (at_call ? number_in(at_call) : UINT64_MAX) & (own ? number_in(own) : UINT64_MAX);
+}
+
 /* `memory` has two bits, for reading and writing, for each kind of memory: the arguments' first, and others' fourth.
  * An access is told to a parameter by its object, so one that several share is allowed if any of them allows it. */
 void attribute_check_access(Translator *t, Term *pointer, bool writes) {
   for (const Frame *frame = t->frame; frame; frame = frame->caller) {
-    LLVMAttributeRef memory = find_in_frame(frame, MODULE_FUNCTION_INDEX, "memory");
-    const uint64_t effects = (memory ? number_in(memory) : UINT64_MAX) >> writes;
+    if (LLVMIsDeclaration(frame->function)) /* one that is modelled keeps its word */
+      continue;
+    const uint64_t effects = memory_allowed(frame) >> writes;
     Term *through_param = t->no;
     Term *allowed = t->no;
     const PointerParams params = pointer_params(t, frame);
@@ -216,7 +224,8 @@ void attribute_check_entry(Translator *t, const Frame *frame) {
   if (frame->call && LLVMGetInstructionCallConv(frame->call) != LLVMGetFunctionCallConv(frame->function))
     emit_undefined(t, t->yes, "makes a call with the wrong calling convention");
   /* The judge checks `noalias` on the claim's own parameters. Further in, it holds if the objects are distinct. */
-  for (size_t i = 0; frame->caller && t->side == SIDE_DEVICE && i < params.count * params.count; i++) {
+  const bool inlined = frame->caller && !LLVMIsDeclaration(frame->function);
+  for (size_t i = 0; inlined && t->side == SIDE_DEVICE && i < params.count * params.count; i++) {
     const PointerParam a = params.items[i / params.count];
     const PointerParam b = params.items[i % params.count];
     const bool only_read = find_in_frame(frame, a.index, "readonly") && find_in_frame(frame, b.index, "readonly");
@@ -252,11 +261,9 @@ void attribute_check_return(Translator *t, const Frame *frame) {
 }
 
 bool attribute_needs_origins(const Translator *t) {
-  for (const Frame *frame = t->frame; frame; frame = frame->caller) {
-    LLVMAttributeRef memory = find_in_frame(frame, MODULE_FUNCTION_INDEX, "memory");
-    if (number_in(memory) & ~(number_in(memory) >> 6) & 3)
+  for (const Frame *frame = t->frame; frame; frame = frame->caller)
+    if (memory_allowed(frame) & ~(memory_allowed(frame) >> 6) & 3)
       return true;
-  }
   return memchr(t->flow->noalias, true, t->model->params.count) != NULL;
 }
 

@@ -1,15 +1,20 @@
 /* Each term becomes a word of literals, lowest bit first. A function that is not looked into gives fresh bits, tied to
- * those of its other uses where their operands are equal. */
+ * those of its other uses where their operands are equal: at once for the first few, and for
+ * the rest when a solution shows the need. */
 #include "prove/blast.h"
 
 #include "prove/gate.h"
+
+#include <stdlib.h>
+
+enum { GATES_PER_CONFLICT = 20, FEW_USES = 16 };
 
 typedef const Literal *Word;
 
 struct Blaster {
   Arena *arena;
   Gates *gates;
-  bool abstracts;
+  Hiding hides;
   VEC(Word) words; /* by id */
   TermList uses;   /* of functions */
   TermList variables;
@@ -17,8 +22,8 @@ struct Blaster {
   Literal last_literal;
 };
 
-Blaster *blast_start(Arena *arena, bool abstracts) {
-  const Blaster blaster = {arena, gate_start(arena), .abstracts = abstracts};
+Blaster *blast_start(Arena *arena, Hiding hides) {
+  const Blaster blaster = {arena, gate_start(arena), .hides = hides};
   return arena_copy(arena, &blaster, sizeof blaster);
 }
 
@@ -139,13 +144,16 @@ static Literal same_operand(const Blaster *b, Prim op, const Term *x, const Term
                      : gate_and(b->gates, low, -any(b, word_of(b, x) + term_width(y), term_width(x) - term_width(y)));
 }
 
+static bool are_akin(const Term *x, const Term *y) {
+  const bool same_width = x->prim.width == y->prim.width && x->prim.from == y->prim.from;
+  return x->prim.op == y->prim.op && x->prim.detail == y->prim.detail && (x->prim.op <= P_UREM || same_width);
+}
+
 static void tie(const Blaster *b, const Term *x, const Term *y) {
   const Prim op = x->prim.op;
-  const bool same_width = x->prim.width == y->prim.width && x->prim.from == y->prim.from;
-  if (op != y->prim.op || x->prim.detail != y->prim.detail || (op > P_UREM && !same_width))
-    return;
-  for (size_t swapped = 0; swapped <= prim_commutes(op); swapped++) {
-    Literal alike = same_width || op == P_MUL ? GATE_TRUE : any(b, word_of(b, x->in[1]), x->prim.from);
+  for (size_t swapped = 0; are_akin(x, y) && swapped <= prim_commutes(op); swapped++) {
+    Literal alike =
+        x->prim.from == y->prim.from || op == P_MUL ? GATE_TRUE : any(b, word_of(b, x->in[1]), x->prim.from);
     for (size_t i = 0; i < prim_operands(op); i++)
       alike = gate_and(b->gates, alike, same_operand(b, op, x->in[i], y->in[i < 2 ? i ^ swapped : i]));
     if (alike != GATE_FALSE)
@@ -153,10 +161,50 @@ static void tie(const Blaster *b, const Term *x, const Term *y) {
   }
 }
 
+static Bits value_of(const Blaster *b, const bool *values, const Term *term) {
+  Bits value = 0;
+  for (unsigned i = 0; term && i < term_width(term); i++)
+    value |= (Bits)(values[abs(word_of(b, term)[i])] != (word_of(b, term)[i] < 0)) << i;
+  return value;
+}
+
+/* The operands and the result of a use, in a solution. */
+typedef struct {
+  Bits in[3], out;
+} Instance;
+
+static bool clash(const Term *x, Instance a, const Term *y, Instance b) {
+  const bool is_product = x->prim.op == P_MUL;
+  const Bits mask = bits_mask(!is_product ? WIDEST : x->prim.from < y->prim.from ? x->prim.from : y->prim.from);
+  bool alike = false;
+  for (size_t swapped = 0; swapped <= prim_commutes(x->prim.op); swapped++)
+    alike |= !(((a.in[0] ^ b.in[swapped]) | (a.in[1] ^ b.in[!swapped]) | (a.in[2] ^ b.in[2])) & mask);
+  return alike && ((a.out ^ b.out) & mask) && are_akin(x, y) && (is_product || x->prim.from == y->prim.from || a.in[1]);
+}
+
+/* Ties each use to the last before it that the solution makes it contradict. False if there is none. */
+static bool tie_clashes(const Blaster *b, const bool *values, Arena *scratch) {
+  Instance *instances = NEW_ARRAY(scratch, Instance, b->uses.count);
+  Term *const *uses = b->uses.items;
+  bool tied = false;
+  for (size_t i = 0; i < b->uses.count; i++) {
+    for (size_t j = 0; j < COUNT(uses[i]->in); j++)
+      instances[i].in[j] = value_of(b, values, uses[i]->in[j]);
+    instances[i].out = value_of(b, values, uses[i]);
+    size_t other = i;
+    while (other > 0 && !clash(uses[i], instances[i], uses[other - 1], instances[other - 1]))
+      other--;
+    if (other)
+      tie(b, uses[i], uses[other - 1]);
+    tied |= other > 0;
+  }
+  return tied;
+}
+
 static bool is_function(const Blaster *b, const Term *term) {
   const Prim op = term->prim.op;
   const bool is_hard = (op == P_MUL && !term_is_constant(term->in[1])) || op == P_UDIV || op == P_UREM || op == P_UMULO;
-  return op >= P_FNEG || op == P_SDIV || op == P_SREM || op == P_SMULO || (b->abstracts && is_hard);
+  return op >= P_FNEG || op == P_SDIV || op == P_SREM || op == P_SMULO || (b->hides >= HIDES_PRODUCTS && is_hard);
 }
 
 static Literal bit_of(const Blaster *b, const Term *term, unsigned i) {
@@ -226,8 +274,8 @@ static void blast(Blaster *b, Term *term) {
     PUSH(b->arena, b->variables, term);
   if (!is_function(b, term))
     return;
-  EACH (other, b->uses)
-    tie(b, term, *other);
+  for (size_t i = 0; b->uses.count < FEW_USES && i < b->uses.count; i++)
+    tie(b, term, b->uses.items[i]);
   PUSH(b->arena, b->uses, term);
 }
 
@@ -235,7 +283,8 @@ static Literal literal_of(Blaster *b, Term *condition) {
   if (condition == b->last)
     return b->last_literal;
   Arena scratch = arena_make(b->arena->heap);
-  Term *plain = abstract_arithmetic(&scratch, term_without_floats(&scratch, condition, b->abstracts), b->abstracts);
+  Term *plain =
+      abstract_arithmetic(&scratch, term_without_floats(&scratch, condition, b->hides), b->hides >= HIDES_PRODUCTS);
   while (b->words.count <= plain->id)
     PUSH(b->arena, b->words, NULL);
   const TermList terms = term_closure(&scratch, &plain, 1);
@@ -246,18 +295,65 @@ static Literal literal_of(Blaster *b, Term *condition) {
   return *word_of(b, plain);
 }
 
+static Answer solve(Blaster *b, Literal goal, bool is_last, unsigned conflicts, Bits *variables) {
+  for (bool refined = true; refined;) {
+    const int result = gate_solve(b->gates, goal, is_last, conflicts);
+    if (result <= 0)
+      return result ? ANSWER_NONE : ANSWER_UNKNOWN;
+    if (!variables && b->uses.count <= FEW_USES)
+      break;
+    Arena scratch = arena_make(b->arena->heap);
+    const bool *values = gate_values(&scratch, b->gates);
+    EACH (variable, b->variables)
+      if (variables)
+        variables[(*variable)->prim.detail] = value_of(b, values, *variable);
+    refined = tie_clashes(b, values, &scratch);
+    arena_free(&scratch);
+  }
+  return ANSWER_FOUND;
+}
+
 bool blast_is_possible(Blaster *b, Term *goal, Term *condition) {
   b->last_literal = literal_of(b, goal);
   b->last = goal;
-  return gate_solve(b->gates, gate_and(b->gates, b->last_literal, literal_of(b, condition)), false) >= 0;
+  return solve(b, gate_and(b->gates, b->last_literal, literal_of(b, condition)), false, 0, NULL) != ANSWER_NONE;
 }
 
-Answer blast_search(Blaster *b, Term *goal, Bits *variables) {
-  const int result = gate_solve(b->gates, literal_of(b, goal), true);
+Answer blast_search(Blaster *b, Term *goal, unsigned conflicts, Bits *variables) {
+  const Literal literal = literal_of(b, goal);
+  const bool too_large = conflicts && gate_count(b->gates) > GATES_PER_CONFLICT * (size_t)conflicts;
+  return too_large ? ANSWER_UNKNOWN : solve(b, literal, true, conflicts, variables);
+}
+
+/* For each term, whether the count of a shift depends on it. */
+static const bool *find_counts(Arena *arena, Term *goal) {
+  const TermList terms = term_closure(arena, &goal, 1);
+  bool *steers = NEW_ARRAY(arena, bool, goal->owner->count);
+  for (size_t at = terms.count; at-- > 0;) {
+    const Term *term = terms.items[at];
+    for (size_t i = 0; i < COUNT(term->in) && term->in[i]; i++)
+      steers[term->in[i]->id] |= steers[term->id] || (i && term->prim.op >= P_SHL && term->prim.op <= P_ASHR);
+  }
+  return steers;
+}
+
+/* What says where bits go is read before them: counts of shifts first, and high bits, such as exponents, before low. */
+Answer blast_search_by_diagram(Blaster *b, Term *goal, size_t most_nodes, Bits *variables) {
+  const Literal literal = literal_of(b, goal);
+  const bool *steers = find_counts(b->arena, goal);
+  Literals order = {0};
+  VEC(const Term *) owners = {0};
+  for (unsigned place = 2 * WIDEST; place-- > 0;)
+    EACH (variable, b->variables)
+      if (place % WIDEST < term_width(*variable) && steers[(*variable)->id] == (place >= WIDEST)) {
+        PUSH(b->arena, order, word_of(b, *variable)[place % WIDEST]);
+        PUSH(b->arena, owners, *variable);
+      }
+  bool *values = NEW_ARRAY(b->arena, bool, order.count);
+  const int result = diagram_solve(b->arena, b->gates, literal, order, most_nodes, values);
   if (result <= 0)
     return result ? ANSWER_NONE : ANSWER_UNKNOWN;
-  EACH (variable, b->variables)
-    for (unsigned i = 0; i < term_width(*variable); i++)
-      variables[(*variable)->prim.detail] |= (Bits)gate_value(b->gates, word_of(b, *variable)[i]) << i;
+  for (size_t i = 0; i < order.count; i++)
+    variables[owners.items[i]->prim.detail] = variables[owners.items[i]->prim.detail] << 1 | values[i];
   return ANSWER_FOUND;
 }

@@ -6,12 +6,14 @@
 
 typedef struct Blaster Blaster;
 
-/* If it `abstracts`, products and quotients are functions of which only a few facts are known. */
-Blaster *blast_start(Arena *arena, bool abstracts);
+Blaster *blast_start(Arena *arena, Hiding hides);
 /* Whether both can hold, or the solver gave up. It may be asked again, about terms of the same owner. */
 bool blast_is_possible(Blaster *blaster, Term *goal, Term *condition);
-/* The last question. */
-Answer blast_search(Blaster *blaster, Term *goal, Bits *variables);
+/* The last question. Unless `conflicts` is 0, it gives up after so many, or at once if the question is large for that.
+ * `variables` may be NULL. */
+Answer blast_search(Blaster *blaster, Term *goal, unsigned conflicts, Bits *variables);
+/* Here a function that is not looked into may give anything. */
+Answer blast_search_by_diagram(Blaster *blaster, Term *goal, size_t most_nodes, Bits *variables);
 
 /* ---- abstract.c ---- */
 

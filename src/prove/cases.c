@@ -1,10 +1,11 @@
 /* The method that splits the question into cases until nothing branches, and then compares polynomials. It settles
  * claims such as a power by squaring, whose branches depend on little, and whose products no solver could take apart.
- * A solver is only asked which cases can occur, with multiplication uninterpreted. */
+ * A solver is only asked which cases can occur, with multiplication uninterpreted. Before all that, powers are
+ * compared by their exponents. */
 #include "prove/algebra.h"
 #include "prove/blast.h"
 
-enum { MOST_CASES = 5000, SMALL_VARIABLE = 8 };
+enum { MOST_CASES = 5000, SMALL_VARIABLE = 8, POWER_CONFLICTS = 30000 };
 
 typedef struct {
   Trial *trial;
@@ -68,10 +69,17 @@ static bool never_holds(Splitter *splitter, Term *goal, Term *taken) {
          (split && in_no_case(splitter, goal, taken, split));
 }
 
+static bool has_equal_exponents(Arena *arena, Term *goal, bool keeps_products) {
+  Term *changed = power_compare_exponents(arena, goal, keeps_products);
+  return changed != goal &&
+         blast_search(blast_start(arena, HIDES_PRODUCTS), changed, POWER_CONFLICTS, NULL) == ANSWER_NONE;
+}
+
 static void split_cases(Trial *trial) {
-  Splitter splitter = {trial, blast_start(trial->arena, true), 0};
+  Splitter splitter = {trial, blast_start(trial->arena, HIDES_PRODUCTS), 0};
   Term *goal = question_of(trial)->fails;
-  if (never_holds(&splitter, goal, term_bool(goal->owner, true)))
+  if (has_equal_exponents(trial->arena, goal, false) || has_equal_exponents(trial->arena, goal, true) ||
+      never_holds(&splitter, goal, term_bool(goal->owner, true)))
     trial->verdict.kind = VERDICT_PROVED;
 }
 
@@ -79,4 +87,4 @@ static bool multiplies(Trial *trial) {
   return trial_is_provable(trial) && question_uses(trial, (const Prim[]){P_MUL, P_CONSTANT});
 }
 
-const Method METHOD_POLYNOMIAL = {"polynomial", multiplies, split_cases, .delay = 0.015, .share = 1};
+const Method METHOD_POLYNOMIAL = {"polynomial", multiplies, split_cases, .delay = 0.01, .share = 2};

@@ -197,6 +197,16 @@ static Term *root(Term *x) {
   return term_ite(is_zero(x), x, unless_special(pack(parts, width), term_or(is_nan(x), a.sign), is_special(x), a.sign));
 }
 
+static Term *scaled(Term *x, Term *count) {
+  Parts parts = normalise(unpack(x), NULL);
+  Term *far =
+      term_ite(sign_of(count), term_like(parts.exponent, (Bits)NO_EXPONENT), term_like(parts.exponent, -NO_EXPONENT));
+  parts.exponent = term_add(parts.exponent, term_ite(term_below(term_plus(count, -NO_EXPONENT), -2 * NO_EXPONENT),
+                                                     term_extract(count, 0, EXPONENT_BITS), far));
+  parts.digits = widened(parts.digits, term_width(parts.digits) + GUARD_BITS);
+  return term_ite(is_special(x), x, pack(denormalise(parts), term_width(x)));
+}
+
 static Term *converted(Term *x, unsigned width) {
   const unsigned from = term_width(x);
   Parts parts = width > from ? normalise(unpack(x), NULL) : unpack(x);
@@ -264,20 +274,34 @@ static Term *compared(Prim op, Term *x, Term *y) {
 /* ---- What is left as a function ---- */
 
 typedef struct {
-  bool abstracts;
+  Hiding hides;
   Term *facts;
+  Term **lowered; /* by id */
 } Lowering;
 
 static void know(Lowering *lowering, Term *when, Term *fact) {
   lowering->facts = term_and(lowering->facts, term_or(term_not(when), fact));
 }
 
+/* By a normal power of two, it is what lies below a bit of the dividend. */
+static Term *low_part(Term *x, Term *y) {
+  const unsigned width = term_width(x);
+  Term *mask = term_op(P_LSHR, term_like(x, bits_mask(real_fraction_bits(width))),
+                       term_resize(term_sub(field_of(x), field_of(y)), width, false));
+  return sum(x, term_xor(term_unless(x, mask), term_like(x, bits_sign(width))));
+}
+
 /* A function of the magnitudes, with the dividend's sign. */
 static Term *remainder_of(Lowering *lowering, Term *x, Term *y) {
   const unsigned width = term_width(x);
-  Term *size = size_of(term_op(P_FREM, term_resize(size_of(x), width, false), term_resize(size_of(y), width, false)));
+  const bool by_power =
+      term_is(fraction_of(y), 0) && !term_is(term_or(is_special(y), is_zero(y)), 1) && term_is_constant(y);
+  Term *size =
+      size_of(by_power ? low_part(x, y)
+                       : term_op(P_FREM, term_resize(size_of(x), width, false), term_resize(size_of(y), width, false)));
   Term *invalid = term_or(is_special(x), term_or(is_nan(y), is_zero(y)));
-  know(lowering, term_not(invalid), term_ult(size, size_of(y)));
+  if (!by_power)
+    know(lowering, term_not(invalid), term_ult(size, size_of(y)));
   size = term_ite(term_ult(size_of(x), size_of(y)), size_of(x),
                   term_ite(term_eq(size_of(x), size_of(y)), term_like(size, 0), size));
   return term_ite(invalid, term_like(x, real_nan(width)), term_concat(sign_of(x), size));
@@ -294,13 +318,11 @@ static Term *abstracted(Term *term) {
   return result;
 }
 
-static Term *lower(const Term *old, Term *term, void *data) {
-  Lowering *lowering = data;
+static Term *circuit_of(Lowering *lowering, Term *term) {
   Term *x = term->in[0];
   Term *y = term->in[1];
   const Prim op = term->prim.op;
-  (void)old;
-  if (lowering->abstracts && (op == P_FMUL || op == P_FDIV || op == P_FMA || op == P_FSQRT))
+  if (lowering->hides >= HIDES_PRODUCTS && (op == P_FMUL || op == P_FDIV || op == P_FMA || op == P_FSQRT))
     return abstracted(term);
   switch (op) {
   case P_FNEG:
@@ -308,7 +330,8 @@ static Term *lower(const Term *old, Term *term, void *data) {
     return term_concat(op == P_FNEG ? term_not(sign_of(x)) : term_bool(x->owner, false), size_of(x));
   case P_FADD:
   case P_FSUB:
-    return sum(x, op == P_FADD ? y : term_concat(term_not(sign_of(y)), size_of(y)));
+    y = op == P_FADD ? y : term_concat(term_not(sign_of(y)), size_of(y));
+    return lowering->hides == HIDES_SUMS ? abstracted(term_op(P_FADD, x, y)) : sum(x, y);
   case P_FMUL:
     return product(x, y);
   case P_FDIV:
@@ -319,6 +342,8 @@ static Term *lower(const Term *old, Term *term, void *data) {
     return fused(x, y, term->in[2]);
   case P_FSQRT:
     return root(x);
+  case P_FSCALE:
+    return scaled(x, y);
   case P_FROUND:
     return whole(x, (Rounding)term->prim.detail);
   case P_FCONVERT:
@@ -329,10 +354,7 @@ static Term *lower(const Term *old, Term *term, void *data) {
   case P_FTOSI:
   case P_FTOUI:
     return to_integer(x, term_width(term), op == P_FTOSI);
-  case P_FEQ:
-  case P_FLT:
-  case P_FSAME:
-    return compared(op, x, y);
+
   case P_FISNAN:
     return is_nan(x);
   default:
@@ -340,8 +362,18 @@ static Term *lower(const Term *old, Term *term, void *data) {
   }
 }
 
-Term *term_without_floats(Arena *arena, Term *condition, bool abstracts) {
-  Lowering lowering = {abstracts, term_bool(condition->owner, true)};
+/* A comparison starts from its operands, since the simplifier may make several out of one. */
+static Term *lower(const Term *old, Term *term, void *data) {
+  Lowering *lowering = data;
+  Term **lowered = lowering->lowered;
+  const Prim op = old->prim.op;
+  const bool compares = op == P_FEQ || op == P_FLT || op == P_FSAME;
+  return lowered[old->id] =
+             compares ? compared(op, lowered[old->in[0]->id], lowered[old->in[1]->id]) : circuit_of(lowering, term);
+}
+
+Term *term_without_floats(Arena *arena, Term *condition, Hiding hides) {
+  Lowering lowering = {hides, term_bool(condition->owner, true), NEW_ARRAY(arena, Term *, condition->id + 1)};
   Term *lowered = term_rewrite(arena, condition, lower, &lowering);
   return term_and(lowered, lowering.facts);
 }

@@ -3,15 +3,6 @@
 #include <ccadical.h>
 #include <stdlib.h>
 
-typedef enum { INPUT, AND, XOR, CHOOSE, MAJORITY } Kind;
-
-typedef struct {
-  Kind kind;
-  Literal in[3];
-  Literal next_in_bucket;
-  int number; /* the solver's, or 0 while it has no clauses */
-} Gate;
-
 struct Gates {
   Arena *arena;
   CCaDiCaL *solver;
@@ -36,12 +27,12 @@ static void enter(Gates *gates, size_t index) {
   *bucket = (Literal)index;
 }
 
-static Literal make(Gates *gates, Kind kind, Literal a, Literal b, Literal c) {
+static Literal make(Gates *gates, GateKind kind, Literal a, Literal b, Literal c) {
   if (gates->all.count >= gates->capacity) {
     gates->capacity = gates->capacity ? 4 * gates->capacity : 1024;
     gates->buckets = NEW_ARRAY(gates->arena, Literal, gates->capacity);
     for (size_t i = 1; i < gates->all.count; i++)
-      if (gates->all.items[i].kind != INPUT)
+      if (gates->all.items[i].kind != GATE_INPUT)
         enter(gates, i);
   }
   const Gate wanted = {kind, {a, b, c}, 0, 0};
@@ -49,12 +40,12 @@ static Literal make(Gates *gates, Kind kind, Literal a, Literal b, Literal c) {
     if (gates->all.items[at].kind == kind && memcmp(gates->all.items[at].in, wanted.in, sizeof wanted.in) == 0)
       return at;
   PUSH(gates->arena, gates->all, wanted);
-  if (kind != INPUT)
+  if (kind != GATE_INPUT)
     enter(gates, gates->all.count - 1);
   return (Literal)gates->all.count - 1;
 }
 
-Literal gate_input(Gates *gates) { return make(gates, INPUT, 0, 0, 0); }
+Literal gate_input(Gates *gates) { return make(gates, GATE_INPUT, 0, 0, 0); }
 
 static void release(void *solver) { ccadical_release(solver); }
 
@@ -76,7 +67,7 @@ Literal gate_and(Gates *gates, Literal a, Literal b) {
     return gate_and(gates, b, a);
   if (a == GATE_FALSE || a == -b)
     return GATE_FALSE;
-  return a == GATE_TRUE || a == b ? b : make(gates, AND, a, b, 0);
+  return a == GATE_TRUE || a == b ? b : make(gates, GATE_AND, a, b, 0);
 }
 
 Literal gate_xor(Gates *gates, Literal a, Literal b) {
@@ -86,7 +77,7 @@ Literal gate_xor(Gates *gates, Literal a, Literal b) {
     return gate_xor(gates, b, a);
   if (a == b)
     return GATE_FALSE;
-  return a == GATE_TRUE ? -b : make(gates, XOR, a, b, 0);
+  return a == GATE_TRUE ? -b : make(gates, GATE_XOR, a, b, 0);
 }
 
 Literal gate_choose(Gates *gates, Literal condition, Literal a, Literal b) {
@@ -102,7 +93,7 @@ Literal gate_choose(Gates *gates, Literal condition, Literal a, Literal b) {
     return gate_and(gates, condition, a);
   if (b == GATE_TRUE || b == -condition)
     return gate_or(gates, -condition, a);
-  return a == -b ? gate_xor(gates, condition, b) : make(gates, CHOOSE, condition, a, b);
+  return a == -b ? gate_xor(gates, condition, b) : make(gates, GATE_CHOOSE, condition, a, b);
 }
 
 Literal gate_majority(Gates *gates, Literal a, Literal b, Literal c) {
@@ -116,8 +107,11 @@ Literal gate_majority(Gates *gates, Literal a, Literal b, Literal c) {
     return b;
   if (a == -b || b == -c)
     return a == -b ? c : a;
-  return make(gates, MAJORITY, a, b, c);
+  return make(gates, GATE_MAJORITY, a, b, c);
 }
+
+const Gate *gate_at(const Gates *gates, Literal literal) { return &gates->all.items[abs(literal)]; }
+size_t gate_count(const Gates *gates) { return gates->all.count; }
 
 /* ---- Clauses ---- */
 
@@ -132,10 +126,10 @@ static int number_of(Gates *gates, Literal literal) {
 
 /* In a clause, 1 is the gate's output and 2 to 4 its inputs. A row of zeros ends the list. */
 static const signed char CLAUSES[][7][3] = {
-    [AND] = {{-1, 2}, {-1, 3}, {1, -2, -3}},
-    [XOR] = {{-1, 2, 3}, {-1, -2, -3}, {1, -2, 3}, {1, 2, -3}},
-    [CHOOSE] = {{-1, -2, 3}, {-1, 2, 4}, {1, -2, -3}, {1, 2, -4}, {-1, 3, 4}, {1, -3, -4}},
-    [MAJORITY] = {{-1, 2, 3}, {-1, 2, 4}, {-1, 3, 4}, {1, -2, -3}, {1, -2, -4}, {1, -3, -4}},
+    [GATE_AND] = {{-1, 2}, {-1, 3}, {1, -2, -3}},
+    [GATE_XOR] = {{-1, 2, 3}, {-1, -2, -3}, {1, -2, 3}, {1, 2, -3}},
+    [GATE_CHOOSE] = {{-1, -2, 3}, {-1, 2, 4}, {1, -2, -3}, {1, 2, -4}, {-1, 3, 4}, {1, -3, -4}},
+    [GATE_MAJORITY] = {{-1, 2, 3}, {-1, 2, 4}, {-1, 3, 4}, {1, -2, -3}, {1, -2, -4}, {1, -3, -4}},
 };
 
 static int define(Gates *gates, Literal root) {
@@ -159,17 +153,32 @@ void gate_assert(Gates *gates, Literal fact) {
   ccadical_add(gates->solver, 0);
 }
 
-int gate_solve(Gates *gates, Literal goal, bool is_last) {
+int gate_solve(Gates *gates, Literal goal, bool is_last, unsigned conflicts) {
   enum { SATISFIABLE = 10, UNSATISFIABLE = 20 };
   if (is_last)
     gate_assert(gates, goal);
   else
     ccadical_assume(gates->solver, define(gates, goal));
+  if (conflicts)
+    ccadical_limit(gates->solver, "conflicts", (int)conflicts);
   const int result = ccadical_solve(gates->solver);
   return (result == SATISFIABLE) - (result == UNSATISFIABLE);
 }
 
-bool gate_value(const Gates *gates, Literal input) {
-  const int number = gates->all.items[input].number;
-  return number && ccadical_val(gates->solver, number) > 0;
+const bool *gate_values(Arena *arena, const Gates *gates) {
+  bool *values = NEW_ARRAY(arena, bool, gates->all.count);
+  for (size_t at = GATE_TRUE; at < gates->all.count; at++) {
+    const Gate *gate = &gates->all.items[at];
+    bool in[3];
+    for (size_t i = 0; i < COUNT(in); i++)
+      in[i] = values[abs(gate->in[i])] != (gate->in[i] < 0);
+    const bool results[] = {[GATE_INPUT] = gate->kind == GATE_INPUT && gate->number &&
+                                           ccadical_val(gates->solver, gate->number) > 0,
+                            [GATE_AND] = in[0] && in[1],
+                            [GATE_XOR] = in[0] != in[1],
+                            [GATE_CHOOSE] = in[0] ? in[1] : in[2],
+                            [GATE_MAJORITY] = in[0] + in[1] + in[2] > 1};
+    values[at] = results[gate->kind];
+  }
+  return values;
 }

@@ -5,7 +5,7 @@
 #include "prove/smt.h"
 #include "prove/trial.h"
 
-enum { MOST_TERMS = 8000, MOST_STARTS = 5, MOST_PRODUCTS = 200 };
+enum { MOST_TERMS = 8000, MOST_STARTS = 5, MOST_PRODUCTS = 200, MOST_RELATED = 4, NEAR = 2 };
 
 typedef struct {
   Arena *arena;
@@ -81,12 +81,22 @@ static void know_quotient(Encoder *e, const Atom *atom, Z3_ast quotient) {
   know(e, Z3_mk_ite(z3, at_least(e, a, 0), at_least(e, whole, 0), Z3_mk_le(z3, whole, small(e, 0))));
 }
 
+/* Of the powers of two that divide all its coefficients, the exponent of the greatest. */
+static unsigned low_zeros(const Polynomial *polynomial) {
+  unsigned zeros = WIDEST;
+  EACH (summand, polynomial->summands)
+    zeros = wide_trailing_zeros(summand->coefficient) < zeros ? wide_trailing_zeros(summand->coefficient) : zeros;
+  return zeros;
+}
+
 static void know_and(Encoder *e, const Atom *atom, Z3_ast common) {
   Z3_ast in[] = {encode(e, atom->a), encode(e, atom->b)};
   Z3_ast top = numeral(e, wide_power(atom->shift - 1));
   Z3_ast either = minus(e, Z3_mk_add(e->z3, 2, in), common);
   know(e, both(e, Z3_mk_le(e->z3, common, in[0]), Z3_mk_le(e->z3, common, in[1])));
   know(e, within(e, either, range_of_bits(bits_mask(atom->shift))));
+  for (size_t i = 0; i < 2; i++) /* a field that fits below another */
+    know_if(e, Z3_mk_lt(e->z3, in[i], numeral(e, wide_power(low_zeros(i ? atom->a : atom->b)))), equals(e, common, 0));
   know_if(e, both(e, Z3_mk_ge(e->z3, in[0], top), Z3_mk_ge(e->z3, in[1], top)), Z3_mk_ge(e->z3, common, top));
   know_if(e, both(e, Z3_mk_lt(e->z3, in[0], top), Z3_mk_lt(e->z3, in[1], top)), Z3_mk_lt(e->z3, either, top));
 }
@@ -219,6 +229,40 @@ static bool is_linear_in_wide_atoms(const Polynomial *polynomial) {
   return true;
 }
 
+/* A multiple of `b` by what is near 0 is known exactly, and by what is not, is far from 0. */
+static void know_multiple(Encoder *e, const Polynomial *factor, const Polynomial *b) {
+  Z3_ast times = encode(e, factor);
+  Z3_ast unit = encode(e, b);
+  Z3_ast whole = encode(e, polynomial_multiply(&e->algebra.ring, factor, b));
+  for (int near = -NEAR; near <= NEAR; near++) {
+    Z3_ast beyond = minus(e, whole, scaled(e, wide_of(near), unit));
+    know_if(e, equals(e, times, near), equals(e, beyond, 0));
+    if (near != NEAR && near != -NEAR)
+      continue;
+    beyond = scaled(e, wide_of(near / NEAR), beyond);
+    know_if(e, at_least(e, scaled(e, wide_of(near / NEAR), times), NEAR),
+            Z3_mk_ite(e->z3, at_least(e, unit, 0), at_least(e, beyond, 0), Z3_mk_le(e->z3, beyond, small(e, 0))));
+  }
+}
+
+/* Quotients by divisors of one size, of dividends that are near in size, are near in size themselves. */
+static void relate_quotients(Encoder *e) {
+  Ring *ring = &e->algebra.ring;
+  VEC(const Atom *) quotients = {0};
+  EACH (at, e->algebra.all_atoms)
+    if ((*at)->kind == ATOM_QUOTIENT && !polynomial_is_constant((*at)->b))
+      PUSH(e->arena, quotients, *at);
+  for (size_t i = 0; quotients.count <= MOST_RELATED && i < quotients.count; i++) {
+    const Polynomial *own = polynomial_of_atom(ring, quotients.items[i]);
+    know_multiple(e, own, quotients.items[i]->b);
+    for (size_t j = 0; j < 2 * i; j++) {
+      const Atom *other = quotients.items[j / 2];
+      if (j % 2 || wide_sign(other->range.least) < 0 || wide_sign(own->range.least) < 0)
+        know_multiple(e, polynomial_add(ring, own, wide_of(j % 2 ? -1 : 1), polynomial_of_atom(ring, other)), other->b);
+    }
+  }
+}
+
 /* A quotient is compared with something by multiplying both with the divisor. */
 static void know_products(Encoder *e) {
   const size_t tests = e->tested.count;
@@ -256,6 +300,7 @@ Answer integer_search(Trial *trial, Term *goal, Bits *variables) {
       return ANSWER_NONE;
     know(&e, formula);
     know_products(&e);
+    relate_quotients(&e);
     const Z3_lbool result = e.algebra.ring.overflowed ? Z3_L_UNDEF : Z3_solver_check(z3, e.solver);
     if (result != Z3_L_TRUE)
       return result == Z3_L_FALSE ? ANSWER_NONE : ANSWER_UNKNOWN;

@@ -1,16 +1,22 @@
 /* The intrinsics whose result LLVM specifies: a row for each, and a rule for each family. */
 #include "prove/translate.h"
 
+#include <math.h>
+
 typedef struct {
   Translator *t;
   Scalar in[3];
   size_t count;
   unsigned width; /* of the result */
   unsigned variant;
+  bool is_second; /* of the two parts of a result that is a struct */
 } Use;
 
 /* Flags for variants, above the primitive or the rounding that the low byte may hold. */
 enum { SIGNED = 1 << 8, GREATER = 1 << 9, SKIPS_NAN = 1 << 10, ORDERS_ZEROS = 1 << 11 };
+
+/* Classes of floats, as llvm.is.fpclass names them. */
+enum { NANS = 0x3, INFINITIES = 0x204, ZEROS = 0x60 };
 
 static Prim prim_of(const Use *use) { return (Prim)(use->variant & 0xff); }
 static Scalar exact(const Use *use, Term *bits) { return scalar_derive(use->t, bits, use->in, use->count); }
@@ -75,6 +81,8 @@ static Scalar overflow_flag(const Use *use) {
 }
 
 static Scalar wrapped(const Use *use) { return arithmetic_integer(use->t, prim_of(use), use->in, NULL); }
+
+static Scalar with_overflow(const Use *use) { return use->is_second ? overflow_flag(use) : wrapped(use); }
 
 static Scalar saturated(const Use *use) {
   Term *a = use->in[0].bits;
@@ -153,6 +161,78 @@ static Scalar in_class(const Use *use) {
   return exact(use, arithmetic_in_class(use->t, use->in[0], (unsigned)use->in[1].bits->ones));
 }
 
+static Term *real_like(Term *like, double value) { return term_like(like, real_bits(value, term_width(like))); }
+static Term *is_kind(const Use *use, unsigned classes) { return arithmetic_in_class(use->t, use->in[0], classes); }
+static Term *with_sign_of(Term *size, Term *from) {
+  return term_concat(term_negative(from), term_extract(size, 0, term_width(size) - 1));
+}
+
+/* Of a float that is finite and not zero, in 32 bits. */
+static Term *exponent_of(Term *a) {
+  const unsigned width = term_width(a);
+  const unsigned fraction = real_fraction_bits(width);
+  Term *field = term_resize(term_extract(a, fraction, width - fraction - 1), 32, false);
+  Term *below =
+      term_sub(term_like(field, 0), term_resize(term_op(P_CTLZ, term_extract(a, 0, fraction), NULL), 32, false));
+  return term_plus(term_ite(term_equals(field, 0), below, field), -bits_mask(width - fraction - 2));
+}
+
+static Term *scaled_by(Term *a, Term *count) {
+  Term *narrow = term_resize(count, term_width(a), true);
+  Term *far = term_ite(term_negative(count), term_like(a, bits_sign(term_width(a))),
+                       term_like(a, bits_mask(term_width(a) - 1)));
+  Term *fits = term_eq(term_resize(narrow, term_width(count), true), count);
+  return term_op(P_FSCALE, a, term_ite(fits, narrow, far));
+}
+
+static Scalar scale(const Use *use) { return rounded(use, scaled_by(use->in[0].bits, use->in[1].bits)); }
+
+static Scalar split_exponent(const Use *use) {
+  Term *a = use->in[0].bits;
+  Term *exponent = term_plus(exponent_of(a), 1);
+  if (!use->is_second)
+    return rounded(use, scaled_by(a, term_sub(term_like(exponent, 0), exponent)));
+  Term *any = emit_choice(use->t, CHOICE_FREE, "takes the exponent of what is not finite", use->width,
+                          is_kind(use, NANS | INFINITIES), a, NULL);
+  return exact(use, term_ite(is_kind(use, NANS | INFINITIES | ZEROS), any, term_resize(exponent, use->width, true)));
+}
+
+static Scalar split_fraction(const Use *use) {
+  Term *a = use->in[0].bits;
+  Term *integer = term_round(a, ROUND_ZERO);
+  Term *fraction = term_ite(is_kind(use, INFINITIES), term_like(a, 0), term_op(P_FSUB, a, integer));
+  return rounded(use, use->is_second ? integer : with_sign_of(fraction, a));
+}
+
+static Scalar integer_exponent(const Use *use) {
+  Term *exponent = exponent_of(use->in[0].bits);
+  exponent = term_ite(is_kind(use, ZEROS), term_like(exponent, (Bits)FP_ILOGB0), exponent);
+  exponent = term_ite(is_kind(use, NANS), term_like(exponent, (Bits)FP_ILOGBNAN), exponent);
+  return exact(use, term_ite(is_kind(use, INFINITIES), term_like(exponent, INT32_MAX), exponent));
+}
+
+static Scalar float_exponent(const Use *use) {
+  Term *a = use->in[0].bits;
+  Term *exponent =
+      term_ite(is_kind(use, ZEROS), real_like(a, -INFINITY), term_convert(P_SITOFP, exponent_of(a), use->width));
+  return rounded(use, term_ite(is_kind(use, NANS | INFINITIES), term_op(P_FABS, a, NULL), exponent));
+}
+
+static Scalar neighbour(const Use *use) {
+  Term *a = use->in[0].bits;
+  Term *b = use->in[1].bits;
+  Term *next = term_ite(term_xor(term_op(P_FLT, a, b), term_negative(a)), term_plus(a, 1), term_plus(a, ~(Bits)0));
+  next = term_ite(term_op(P_FEQ, a, b), b, term_ite(is_kind(use, ZEROS), with_sign_of(term_like(a, 1), b), next));
+  return rounded(use, term_ite(term_or(term_is_nan(a), term_is_nan(b)), real_like(a, NAN), next));
+}
+
+static Scalar excess(const Use *use) {
+  Term *a = use->in[0].bits;
+  Term *b = use->in[1].bits;
+  return rounded(use,
+                 term_ite(term_or(term_op(P_FLT, a, b), term_op(P_FEQ, a, b)), term_like(a, 0), term_op(P_FSUB, a, b)));
+}
+
 /* LLVM leaves the order of the products open. On the host it is that of compiler-rt, which is what runs there. */
 static Scalar integer_power(const Use *use) {
   if (use->t->side == SIDE_DEVICE)
@@ -193,12 +273,12 @@ static const struct {
     {"bitreverse", reverse, 1},
     {"fshl", funnel, P_SHL},
     {"fshr", funnel, P_LSHR},
-    {"uadd.with.overflow", overflow_flag, P_ADD},
-    {"usub.with.overflow", overflow_flag, P_SUB},
-    {"umul.with.overflow", overflow_flag, P_MUL},
-    {"sadd.with.overflow", overflow_flag, P_ADD | SIGNED},
-    {"ssub.with.overflow", overflow_flag, P_SUB | SIGNED},
-    {"smul.with.overflow", overflow_flag, P_MUL | SIGNED},
+    {"uadd.with.overflow", with_overflow, P_ADD},
+    {"usub.with.overflow", with_overflow, P_SUB},
+    {"umul.with.overflow", with_overflow, P_MUL},
+    {"sadd.with.overflow", with_overflow, P_ADD | SIGNED},
+    {"ssub.with.overflow", with_overflow, P_SUB | SIGNED},
+    {"smul.with.overflow", with_overflow, P_MUL | SIGNED},
     {"uadd.sat", saturated, P_ADD},
     {"usub.sat", saturated, P_SUB},
     {"ushl.sat", saturated, P_SHL},
@@ -232,8 +312,15 @@ static const struct {
     {"maximumnum", float_extreme, ORDERS_ZEROS | SKIPS_NAN | GREATER},
     {"is.fpclass", in_class, 0},
     {"powi", integer_power, 0},
+    {"ldexp", scale, 0},
+    {"frexp", split_exponent, 0},
+    {"modf", split_fraction, 0},
     /* Not LLVM's: what libm, compiler-rt, atomics and reductions need beside those. */
     {"ffs", first_one, 0},
+    {"ilogb", integer_exponent, 0},
+    {"logb", float_exponent, 0},
+    {"nextafter", neighbour, 0},
+    {"fdim", excess, 0},
     {"frem", float_primitive, P_FREM},
     {"fadd", float_primitive, P_FADD},
     {"fsub", float_primitive, P_FSUB},
@@ -288,11 +375,11 @@ bool intrinsic_apply(Translator *t, const char *name, const Scalars *args, size_
     return false;
   const size_t lanes = args[0].count;
   for (size_t i = 0; i < leaves.count; i++) {
-    Use use = {t, .count = count, .width = leaves.items[i].width, .variant = INTRINSICS[row].variant};
+    Use use = {t, .count = count, .width = leaves.items[i].width, .variant = INTRINSICS[row].variant,
+               .is_second = i >= lanes};
     for (size_t j = 0; j < count; j++)
       use.in[j] = args[j].items[i % args[j].count];
-    const bool value_part = INTRINSICS[row].rule == overflow_flag && i < lanes;
-    PUSH(t->arena, *result, value_part ? wrapped(&use) : INTRINSICS[row].rule(&use));
+    PUSH(t->arena, *result, INTRINSICS[row].rule(&use));
   }
   return true;
 }

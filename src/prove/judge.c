@@ -166,12 +166,12 @@ static Term *is_vouched_for(const Judge *judge, const TouchTerms *touch) {
   return term_or(term_or(exactly, each), term_and(between, term_nonzero(touch->object)));
 }
 
-/* What the device updates on its way to a throw is an effect, and may differ. What it merely reads before it has
- * checked is not. */
+/* What the device updates on its way to a throw is an effect, and may differ. What it merely reads, or promises
+ * to be there, before it has checked is not. */
 static Term *reads_early(const Judge *judge, const TouchTerms *touch, Term *strays) {
   Term *early = term_and(strays, term_and(judge->host->ends[END_THROWS], judge->device->ends[END_THROWS]));
   EACH (write, judge->device->touches)
-    if (write->kind == TOUCH_WRITE && !term_is(early, 0))
+    if (touch->kind == TOUCH_READ && write->kind == TOUCH_WRITE && !term_is(early, 0))
       early = term_unless(early, covers(write, touch->address));
   return early;
 }
@@ -185,7 +185,7 @@ static void compare_footprints(Judge *judge, Judgement *judgement) {
       judge->doubtful = term_or(judge->doubtful, strays);
       continue;
     }
-    if (touch->kind == TOUCH_READ)
+    if (touch->kind == TOUCH_READ || touch->kind == TOUCH_PROMISE)
       judge->reads_early = term_or(judge->reads_early, reads_early(judge, touch, strays));
     judgement->stray_address = term_ite(judgement->strays, judgement->stray_address, touch->address);
     judgement->strays = term_or(judgement->strays, strays);

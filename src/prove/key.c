@@ -154,12 +154,18 @@ static bool may_be_identical(Trial *trial) {
   return !trial->claim->unprovable && (!host || host->blocks.count == trial->model.flows[SIDE_DEVICE]->blocks.count);
 }
 
+static bool same_texts(Arena *arena, const Claim *claim) {
+  if (!string_equal(canonical_text(arena, claim->module, &claim->host, 1),
+                    canonical_text(arena, claim->module, &claim->device, 1)))
+    return false;
+  LLVMModuleRef side = extract_functions(arena, claim->module, &claim->host, 1);
+  const bool closed = is_closed(arena, side);
+  LLVMDisposeModule(side);
+  return closed;
+}
+
 static void compare_texts(Trial *trial) {
-  const Claim *claim = trial->claim;
-  Arena *arena = trial->arena;
-  if (same_flows(&trial->model) || (string_equal(canonical_text(arena, claim->module, &claim->host, 1),
-                                                 canonical_text(arena, claim->module, &claim->device, 1)) &&
-                                    is_closed(arena, extract_functions(arena, claim->module, &claim->host, 1))))
+  if (same_flows(&trial->model) || same_texts(trial->arena, trial->claim))
     trial->verdict.kind = VERDICT_PROVED;
 }
 

@@ -6,7 +6,7 @@
 #include <gnu/lib-names.h>
 
 /* A type is spelled as its result, then its parameters: f and d are floats; i, l and t have 32, 64 and 128 bits. An x
- * is a double, or a float if the name has an f added. */
+ * is a double, or a float if the name has an f added. A p points to where a second result goes. */
 static const struct {
   const char *name, *type, *intrinsic;
 } EXACT[] = {
@@ -32,6 +32,15 @@ static const struct {
     {"llround", "lx", "lround"},
     {"lrint", "lx", "lrint"},
     {"llrint", "lx", "lrint"},
+    {"ldexp", "xxi", "ldexp"},
+    {"scalbn", "xxi", "ldexp"},
+    {"scalbln", "xxl", "ldexp"},
+    {"frexp", "xxp", "frexp"},
+    {"modf", "xxp", "modf"},
+    {"ilogb", "ix", "ilogb"},
+    {"logb", "xx", "logb"},
+    {"nextafter", "xxx", "nextafter"},
+    {"fdim", "xxx", "fdim"},
     {"abs", "ii", "abs"},
     {"labs", "ll", "abs"},
     {"llabs", "ll", "abs"},
@@ -52,18 +61,19 @@ static const struct {
 };
 
 /* By the shapes of LibmFunction. */
-static const char *const SHAPES[] = {"xx", "xxx", "xxi", "xix", "ix", "lx"};
+static const char *const SHAPES[] = {"xx", "xxx", "xix", "lx"};
 /* What takes another shape than its type would allow. Any other function of libm is one of the first two. */
 static const struct {
   const char *name;
   unsigned shape;
-} ODD_SHAPES[] = {{"ldexp", LIBM_XN}, {"scalbn", LIBM_XN},    {"jn", LIBM_NX},
-                  {"yn", LIBM_NX},    {"ilogb", LIBM_TO_INT}, {"llogb", LIBM_TO_LONG}};
+} ODD_SHAPES[] = {{"jn", LIBM_NX}, {"yn", LIBM_NX}, {"llogb", LIBM_TO_LONG}};
 
 static char letter_of(LLVMTypeRef type) {
   const LLVMTypeKind kind = LLVMGetTypeKind(type);
   if (kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind)
     return kind == LLVMFloatTypeKind ? 'f' : 'd';
+  if (kind == LLVMPointerTypeKind)
+    return 'p';
   const unsigned width = kind == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
   if (width == 32 || width == 64)
     return width == 32 ? 'i' : 'l';
@@ -127,6 +137,19 @@ static bool run_libm(Translator *t, LLVMValueRef function, const char *base, boo
   return true;
 }
 
+static bool call_exact(Translator *t, size_t row, const Scalars *args, size_t count, Leaves leaves, Scalars *result) {
+  if (!string_ends(EXACT[row].type, "p"))
+    return intrinsic_apply(t, EXACT[row].intrinsic, args, count, leaves, result);
+  const Leaf second =
+      string_equal(EXACT[row].intrinsic, "frexp") ? (Leaf){.kind = LEAF_INTEGER, .width = 32} : leaves.items[0];
+  PUSH(t->arena, leaves, second);
+  intrinsic_apply(t, EXACT[row].intrinsic, args, count - 1, leaves, result);
+  Term *pointer = scalar_require(t, args[count - 1].items[0], "uses a pointer that is");
+  access_check(t, pointer, second.width / 8, second.width / 8, TOUCH_WRITE);
+  access_store_leaf(t, pointer, second, result->items[--result->count]);
+  return true;
+}
+
 bool library_call(Translator *t, LLVMValueRef function, const Scalars *args, size_t count, Scalars *result) {
   const char *name = module_name_of(function);
   Leaves leaves = {0};
@@ -142,8 +165,7 @@ bool library_call(Translator *t, LLVMValueRef function, const Scalars *args, siz
     const char *base = arena_copy(t->arena, name, strlen(name) - single);
     for (size_t i = 0; i < COUNT(EXACT); i++)
       if (string_equal(base, EXACT[i].name))
-        return has_type(function, EXACT[i].type, single) &&
-               intrinsic_apply(t, EXACT[i].intrinsic, args, count, leaves, result);
+        return has_type(function, EXACT[i].type, single) && call_exact(t, i, args, count, leaves, result);
     if (run_libm(t, function, base, single, args, count, result))
       return true;
   }
@@ -156,6 +178,8 @@ bool model_knows_function(Arena *arena, const char *name) {
   for (size_t i = 0; i < COUNT(EXACT); i++)
     if (string_equal(name, EXACT[i].name))
       return true;
+  if (string_equal(name, "memcmp") || string_equal(name, "bcmp"))
+    return true;
   if (!string_starts(name, "llvm."))
     return find_in_libm(name) && find_in_libm(string_ends(name, "f") ? name : arena_printf(arena, "%sf", name));
   name += strlen("llvm.");

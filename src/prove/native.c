@@ -148,6 +148,8 @@ static LLVMValueRef apply_to_floats(const Native *native, const Primitive *prim,
   case P_FSQRT:
   case P_FROUND:
     return as_bits(native, intrinsic(native, prim->op == P_FSQRT ? "llvm.sqrt" : ROUNDERS[prim->detail], x, 1), width);
+  case P_FSCALE:
+    return call_back(native, prim, in);
   case P_FCONVERT:
     return width == 16 && prim->from == 64 ? call_back(native, prim, in) : as_bits(native, x[0], width);
   case P_FTOSI:

@@ -77,12 +77,8 @@ static Bits saturate(double value, unsigned width, bool is_signed) {
     return real_bits(((T (*)(T))libm->address)((T)x), libm->width);                                                    \
   case LIBM_XY:                                                                                                        \
     return real_bits(((T (*)(T, T))libm->address)((T)x, (T)y), libm->width);                                           \
-  case LIBM_XN:                                                                                                        \
-    return real_bits(((T (*)(T, int))libm->address)((T)x, (int)b), libm->width);                                       \
   case LIBM_NX:                                                                                                        \
     return real_bits(((T (*)(int, T))libm->address)((int)a, (T)y), libm->width);                                       \
-  case LIBM_TO_INT:                                                                                                    \
-    return (uint32_t)((int (*)(T))libm->address)((T)x);                                                                \
   default:                                                                                                             \
     return (uint64_t)((long (*)(T))libm->address)((T)x);                                                               \
   }
@@ -117,6 +113,8 @@ static Bits apply_to_floats(const Primitive *prim, Bits a, Bits b, Bits c) {
                      width);
   case P_FSQRT:
     return real_bits(sqrt(x), width);
+  case P_FSCALE:
+    return real_bits(scalbln(x, (long)bits_signed(b, width)), width);
   case P_FROUND:
     return real_bits(ROUNDERS[prim->detail](x), width);
   case P_FCONVERT:

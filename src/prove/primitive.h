@@ -20,9 +20,9 @@ enum { WIDEST = 128 };
   X(SLT, 2, false) X(ITE, 3, false) X(EXTRACT, 1, false) X(ZEXT, 1, false) X(SEXT, 1, false) X(CONCAT, 2, false)       \
   X(CTPOP, 1, false) X(CTLZ, 1, false) X(CTTZ, 1, false) X(UMULO, 2, true) X(SMULO, 2, true) X(FNEG, 1, false)         \
   X(FABS, 1, false) X(FADD, 2, true) X(FSUB, 2, false) X(FMUL, 2, true) X(FDIV, 2, false) X(FREM, 2, false)            \
-  X(FMA, 3, true) X(FSQRT, 1, false) X(FROUND, 1, false) X(FCONVERT, 1, false) X(SITOFP, 1, false)                     \
-  X(UITOFP, 1, false) X(FTOSI, 1, false) X(FTOUI, 1, false) X(FEQ, 2, true) X(FLT, 2, false) X(FSAME, 2, true)         \
-  X(FISNAN, 1, false) X(LIBM, 2, false)
+  X(FMA, 3, true) X(FSQRT, 1, false) X(FSCALE, 2, false) X(FROUND, 1, false) X(FCONVERT, 1, false)                     \
+  X(SITOFP, 1, false) X(UITOFP, 1, false) X(FTOSI, 1, false) X(FTOUI, 1, false) X(FEQ, 2, true) X(FLT, 2, false)       \
+  X(FSAME, 2, true) X(FISNAN, 1, false) X(LIBM, 2, false)
 // clang-format on
 
 #define AS_ENUM(name, operands, commutes) P_##name,
@@ -34,11 +34,12 @@ typedef enum { ROUND_EVEN, ROUND_AWAY, ROUND_UP, ROUND_DOWN, ROUND_ZERO } Roundi
 /* A function of this machine's maths library. */
 typedef struct {
   void (*address)(void);
-  enum { LIBM_X, LIBM_XY, LIBM_XN, LIBM_NX, LIBM_TO_INT, LIBM_TO_LONG } shape;
+  enum { LIBM_X, LIBM_XY, LIBM_NX, LIBM_TO_LONG } shape;
   unsigned width; /* of its floats */
 } LibmFunction;
 
-/* FTOSI and FTOUI saturate, and give 0 for NaN. FSAME is equality of bits, with all NaNs as one. */
+/* FTOSI and FTOUI saturate, and give 0 for NaN. FSAME is equality of bits, with all NaNs as one.
+ * FSCALE is ldexp, by a signed integer as wide as the float. */
 typedef struct {
   Prim op;
   unsigned width, from; /* of the result, and of the first operand */

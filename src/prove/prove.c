@@ -1,5 +1,6 @@
-/* Decides many claims: each distinct one that the cache does not have gets a process, a few at a time. That process
- * reports as it goes, so if it has to be ended, what it had found still counts. */
+/* Decides many claims. Each distinct one that the cache does not have goes to one of a few runners: processes that take
+ * claim after claim, since a fork takes longer the more has been defined. A runner reports as it goes, so if it has to
+ * be ended, what it had found still counts, and a new one takes its place. */
 #include "prove/record.h"
 #include "prove/trial.h"
 
@@ -7,116 +8,127 @@
 
 #define DEFAULT_TIMEOUT 20.0
 #define GRACE_SECONDS 2.0
-#define CLAIM_MEMORY ((size_t)1 << 30)
-enum { MOST_JOBS = 256, MANY_CLAIMS = 500 };
+#define WATCH_SECONDS 0.1
+#define RUNNER_MEMORY ((size_t)1 << 30)
+enum { MOST_JOBS = 256 };
+/* A runner sends verdicts, and then the number of the task that it has gone on to. */
+enum { TAG_VERDICT, TAG_NEXT };
+
+/* It stays if a runner is ended just as it takes a task. */
+static const char NO_REPORT[] = "the prover was ended before it began";
 
 typedef struct {
-  Trial trial;
-  const Method *const *methods;
+  const Claim *claim;
   Digest key;
   Verdict verdict;
 } Task;
 
+typedef struct Run Run;
+
 typedef struct {
+  const Run *run;
+  size_t task;
+  double deadline;
+} Runner;
+
+struct Run {
   Job *job;
   const char *cache_dir;
+  const Method *const *methods;
+  double timeout;
   Pool *pool;
   VEC(Task *) tasks;
-  size_t started, done;
+  size_t done;
   Child *children[MOST_JOBS];
-  Task *running[MOST_JOBS];
-} Run;
+  Runner runners[MOST_JOBS];
+};
 
-static void decide(const Caller *caller, void *data) {
-  Task *task = data;
-  task->trial.caller = caller;
-  trial_decide(&task->trial, task->methods);
-}
-
-static void start_tasks(Run *run) {
-  const size_t left = run->tasks.count - run->done;
-  atomic_store(&run->pool->claims, left < run->pool->jobs ? (unsigned)left : run->pool->jobs);
-  for (size_t slot = 0; slot < run->pool->jobs && run->started < run->tasks.count; slot++) {
-    if (run->children[slot])
-      continue;
-    Task *task = run->running[slot] = run->tasks.items[run->started++];
-    const ChildLimits limits = {task->trial.timeout + GRACE_SECONDS, CLAIM_MEMORY, .has_children = true};
-    run->children[slot] = child_start(run->job->arena, decide, task, limits);
-    job_progress(run->job, run->done, run->tasks.count, task->trial.claim->label);
-  }
-}
-
-/* What comes of a crash or of a lack of processes says nothing of the claim, and is not kept. */
-static void finish_task(Run *run, size_t slot) {
-  Task *task = run->running[slot];
-  Verdict *verdict = &task->verdict;
-  const ChildState state = child_state(run->children[slot]);
-  const bool undecided = verdict->kind == VERDICT_TESTED || verdict->kind == VERDICT_UNVERIFIABLE;
-  if (undecided && state != CHILD_DONE && (state != CHILD_TIMED_OUT || !verdict->reason))
-    verdict->reason = arena_printf(run->job->arena, "the prover %s", child_failure(run->children[slot]));
-  else if (run->cache_dir)
-    record_store(run->job->arena, run->cache_dir, task->key, task->trial.timeout, verdict);
-  run->children[slot] = NULL;
-  job_progress(run->job, ++run->done, run->tasks.count, task->trial.claim->label);
-}
-
-static void run_tasks(Run *run) {
-  while (run->done < run->tasks.count) {
-    start_tasks(run);
-    const ChildEvent event = child_wait(run->children, run->pool->jobs, run->job->caller, 0);
-    if (event.kind == CHILD_CANCELLED)
-      return;
-    if (event.kind == CHILD_MESSAGE)
-      run->running[event.index]->verdict = record_get(&(WireReader){run->job->arena, event.payload, false});
-    else if (event.kind == CHILD_ENDED)
-      finish_task(run, event.index);
-  }
-}
-
-/* ---- Sifting ----
- * A fork takes longer the more has been defined, so a process for each of thousands of claims is quadratic. One process
- * first goes through them all with the quick methods. Whatever it leaves, or dies on, is decided as usual. */
-
-static void sift_in_child(const Caller *caller, void *data) {
-  const Run *run = data;
-  for (size_t i = 0; i < run->tasks.count; i++) {
-    Task *task = run->tasks.items[i];
+static void decide_in_turn(const Caller *caller, void *data) {
+  const Runner *runner = data;
+  const Run *run = runner->run;
+  for (size_t task = runner->task; task < run->tasks.count;) {
     Arena arena = arena_make(run->job->arena->heap);
-    task->trial.arena = &arena;
-    task->trial.caller = caller;
-    Text wire = {.arena = &arena};
-    wire_put(&wire, i);
-    if (trial_decide_quickly(&task->trial, task->methods))
-      record_put(&wire, &task->trial.verdict);
-    child_send(caller, 0, text_bytes(&wire));
+    trial_decide(&(Trial){&arena, caller, run->tasks.items[task]->claim, run->pool, .timeout = run->timeout},
+                 run->methods);
+    task = atomic_fetch_add(&run->pool->taken, 1);
+    child_send(caller, TAG_NEXT, (Bytes){(const char *)&task, sizeof task});
     arena_free(&arena);
   }
 }
 
-static void sift(Run *run) {
-  Job *job = run->job;
-  const ChildLimits limits = {.memory = CLAIM_MEMORY, .has_children = true};
-  Child *child = child_start(job->arena, sift_in_child, run, limits);
-  for (size_t settled = 0;;) {
-    const ChildEvent event = child_wait(&child, 1, job->caller, GRACE_SECONDS);
-    if (event.kind != CHILD_MESSAGE)
-      break;
-    WireReader reader = {job->arena, event.payload, false};
-    Task **task = &run->tasks.items[wire_get(&reader)];
-    if (!reader.rest.size)
-      continue;
-    (*task)->verdict = record_get(&reader);
-    if (run->cache_dir)
-      record_store(job->arena, run->cache_dir, (*task)->key, (*task)->trial.timeout, &(*task)->verdict);
-    job_progress(job, ++settled, run->tasks.count, (*task)->trial.claim->label);
-    *task = NULL;
+static void begin_task(Run *run, size_t slot, size_t task) {
+  const size_t left = run->tasks.count - run->done;
+  atomic_store(&run->pool->claims, left < run->pool->jobs ? (unsigned)left : run->pool->jobs);
+  run->runners[slot] = (Runner){run, task, child_clock() + run->timeout + GRACE_SECONDS};
+  if (task < run->tasks.count)
+    job_progress(run->job, run->done, run->tasks.count, run->tasks.items[task]->claim->label);
+}
+
+static void start_runner(Run *run, size_t slot) {
+  const ChildLimits limits = {.memory = RUNNER_MEMORY, .has_children = true};
+  if (run->children[slot])
+    child_kill(run->children[slot]);
+  begin_task(run, slot, atomic_fetch_add(&run->pool->taken, 1));
+  const bool needed = run->runners[slot].task < run->tasks.count;
+  run->children[slot] = needed ? child_start(run->job->arena, decide_in_turn, &run->runners[slot], limits) : NULL;
+}
+
+/* What comes of a `failure`, such as a crash or a lack of processes, says nothing of the claim, and is not kept. */
+static void finish_task(Run *run, size_t slot, const char *failure) {
+  if (run->runners[slot].task >= run->tasks.count)
+    return;
+  Task *task = run->tasks.items[run->runners[slot].task];
+  Verdict *verdict = &task->verdict;
+  if (failure && (verdict->kind == VERDICT_TESTED || verdict->kind == VERDICT_UNVERIFIABLE))
+    verdict->reason = arena_printf(run->job->arena, "the prover %s", failure);
+  else if (run->cache_dir)
+    record_store(run->job->arena, run->cache_dir, task->key, run->timeout, verdict);
+  job_progress(run->job, ++run->done, run->tasks.count, task->claim->label);
+}
+
+static void take_event(Run *run, ChildEvent event) {
+  const size_t slot = event.index;
+  if (event.kind == CHILD_ENDED) {
+    finish_task(run, slot, child_failure(run->children[slot]));
+    start_runner(run, slot);
+  } else if (event.tag == TAG_NEXT) {
+    size_t next = 0;
+    memcpy(&next, event.payload.data, sizeof next);
+    finish_task(run, slot, NULL);
+    begin_task(run, slot, next);
+  } else {
+    run->tasks.items[run->runners[slot].task]->verdict =
+        record_get(&(WireReader){run->job->arena, event.payload, false});
   }
-  child_kill(child);
-  size_t left = 0;
-  EACH (task, run->tasks)
-    if (*task)
-      run->tasks.items[left++] = *task;
-  run->tasks.count = left;
+}
+
+/* Ends the runners that are late, and tells whether any is left. */
+static bool watch_runners(Run *run) {
+  bool any = false;
+  for (size_t slot = 0; slot < run->pool->jobs; slot++) {
+    const Runner *runner = &run->runners[slot];
+    if (run->children[slot] && runner->task < run->tasks.count && child_clock() > runner->deadline) {
+      const bool has_reported = run->tasks.items[runner->task]->verdict.reason != NO_REPORT;
+      finish_task(
+          run, slot,
+          has_reported ? NULL : arena_printf(run->job->arena, "did not end within %g s", run->timeout + GRACE_SECONDS));
+      start_runner(run, slot);
+    }
+    any |= run->children[slot] != NULL;
+  }
+  return any;
+}
+
+static void run_tasks(Run *run) {
+  for (size_t slot = 0; slot < run->pool->jobs; slot++)
+    start_runner(run, slot);
+  while (watch_runners(run)) {
+    const ChildEvent event = child_wait(run->children, run->pool->jobs, run->job->caller, WATCH_SECONDS);
+    if (event.kind == CHILD_CANCELLED)
+      return;
+    if (event.kind != CHILD_IDLE)
+      take_event(run, event);
+  }
 }
 
 static void unmap_pool(void *pool) { munmap(pool, sizeof(Pool)); }
@@ -135,7 +147,7 @@ Verdict *prove_claims_by(Job *job, const ProveOptions *options, const Claim *cla
                          const Method *const *methods) {
   Arena *arena = job->arena;
   const double timeout = options->timeout > 0 ? options->timeout : DEFAULT_TIMEOUT;
-  Run run = {job, options->cache_dir, .pool = make_pool(arena, options->jobs)};
+  Run run = {job, options->cache_dir, methods, timeout, .pool = make_pool(arena, options->jobs)};
   Task **task_of = NEW_ARRAY(arena, Task *, count);
   Table by_key = {0};
   for (size_t i = 0; i < count; i++) {
@@ -144,15 +156,14 @@ Verdict *prove_claims_by(Job *job, const ProveOptions *options, const Claim *cla
     if (task_of[i])
       continue;
     Task *task = task_of[i] = NEW(arena, Task);
-    *task = (Task){{.arena = arena, .claim = &claims[i], .pool = run.pool, .timeout = timeout}, methods, key, {0}};
+    *task = (Task){&claims[i], key, {0}};
     table_put(arena, &by_key, key.hex, task);
     if (!run.cache_dir || !record_load(arena, run.cache_dir, key, timeout, &task->verdict)) {
-      task->verdict = (Verdict){.kind = VERDICT_UNVERIFIABLE};
+      task->verdict = (Verdict){.kind = VERDICT_UNVERIFIABLE, .reason = NO_REPORT};
       PUSH(arena, run.tasks, task);
     }
   }
-  if (run.tasks.count >= MANY_CLAIMS)
-    sift(&run);
+
   run_tasks(&run);
   Verdict *verdicts = NEW_ARRAY(arena, Verdict, count);
   for (size_t i = 0; i < count; i++)

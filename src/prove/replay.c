@@ -103,8 +103,9 @@ static void adapt_call(Replay *replay, LLVMBuilderRef builder, LLVMModuleRef mod
     LLVMSetTailCallKind(call, LLVMTailCallKindNone);
   if (throws || foreign)
     build_throw(replay, builder, LLVMGetModuleContext(module));
-  for (unsigned i = 0; string_starts(name, "llvm.mem") && i < 2; i++)
-    redirect(replay, builder, call, i);
+  for (unsigned i = 0; !foreign && !throws && LLVMIsDeclaration(callee) && i < LLVMGetNumArgOperands(call); i++)
+    if (string_starts(name, "llvm.mem") || !string_starts(name, "llvm."))
+      redirect(replay, builder, call, i);
   if (string_equal(name, "llvm.fma.f16"))
     instead = exact_half_fma(builder, module, call);
   if ((!foreign && !instead) || !LLVMIsACallInst(call))

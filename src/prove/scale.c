@@ -2,7 +2,7 @@
  * that depends on a float's exponent or an integer's length. With that fixed they are wires, and each case is easy. */
 #include "prove/blast.h"
 
-enum { BELOW_ONE = 3, ABOVE_ONE = 66 };
+enum { BELOW_ONE = 3, ABOVE_ONE = 66, MOST_NODES = 1 << 18, MOST_FAILURES = 3 };
 
 typedef struct {
   Term *value; /* NULL if there is nothing to go by */
@@ -54,14 +54,19 @@ static Scale scale_of(Arena *arena, Term *goal) {
 Answer scale_search(Trial *trial, Term *goal, Bits *variables) {
   const Scale scale = scale_of(trial->arena, goal);
   Term *rest = goal;
+  unsigned failures = 0; /* of diagrams, which are quicker where they fit */
   for (size_t i = 0; i < scale.count; i++) {
     Bits mask = 0;
     Term *fixed = term_like(scale.value, fixed_bits(scale, i, &mask));
     Term *taken = term_eq(term_and(scale.value, term_like(fixed, mask)), fixed);
     Term *narrowed = term_or(term_and(scale.value, term_like(fixed, ~mask)), fixed);
     Arena scratch = arena_make(trial->arena->heap);
-    const Answer answer = blast_search(blast_start(&scratch, false),
-                                       term_and(taken, term_replace(goal, scale.value, narrowed)), variables);
+    Term *part = term_and(taken, term_replace(goal, scale.value, narrowed));
+    Blaster *blaster = blast_start(&scratch, HIDES_LEAST);
+    Answer answer =
+        failures < MOST_FAILURES ? blast_search_by_diagram(blaster, part, MOST_NODES, variables) : ANSWER_UNKNOWN;
+    failures += answer == ANSWER_UNKNOWN;
+    answer = answer == ANSWER_UNKNOWN ? blast_search(blaster, part, 0, variables) : answer;
     arena_free(&scratch);
     if (answer != ANSWER_NONE)
       return answer;

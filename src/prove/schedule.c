@@ -12,11 +12,14 @@ const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,
                                        &METHOD_SAMPLING,
                                        &METHOD_ENUMERATION,
                                        &METHOD_REWRITING,
+                                       &METHOD_BRIEF_SOLVER,
                                        &METHOD_VACUITY,
                                        &METHOD_SOLVER,
                                        &METHOD_INTEGER,
                                        &METHOD_POLYNOMIAL,
                                        &METHOD_UNINTERPRETED,
+                                       &METHOD_DIAGRAM,
+                                       &METHOD_MERGING,
                                        &METHOD_SCALE,
                                        &METHOD_WORDS,
                                        &METHOD_SWEEP,
@@ -231,7 +234,7 @@ static void take_turn(Schedule *schedule) {
 }
 
 /* Runs the quick methods, and lists the others that apply. */
-static Schedule begin(Trial *trial, const Method *const *methods, bool publishes) {
+static Schedule begin(Trial *trial, const Method *const *methods) {
   Schedule schedule = {trial, .start = child_clock()};
   trial->deadline = schedule.start + trial->timeout;
   trial->verdict.kind = VERDICT_TESTED;
@@ -248,8 +251,7 @@ static Schedule begin(Trial *trial, const Method *const *methods, bool publishes
     if (method->is_quick) {
       method->run(trial);
       take_conclusion(&schedule, method);
-      if (publishes)
-        publish(&schedule, true);
+      publish(&schedule, true);
     } else {
       schedule.attempts[schedule.count++] = (Attempt){trial, method, .child = NULL};
     }
@@ -257,13 +259,8 @@ static Schedule begin(Trial *trial, const Method *const *methods, bool publishes
   return schedule;
 }
 
-bool trial_decide_quickly(Trial *trial, const Method *const *methods) {
-  begin(trial, methods, false);
-  return trial->verdict.kind == VERDICT_PROVED;
-}
-
 void trial_decide(Trial *trial, const Method *const *methods) {
-  Schedule schedule = begin(trial, methods, true);
+  Schedule schedule = begin(trial, methods);
   while (!trial_is_decided(trial) && child_clock() < trial->deadline && share_out(&schedule))
     take_turn(&schedule);
   publish(&schedule, child_clock() >= trial->deadline);

@@ -152,16 +152,23 @@ static bool picks_constants(const Term *term) {
   return is(term, P_ITE) && term_is_constant(term->in[1]) && term_is_constant(term->in[2]);
 }
 
+static Term *base_of(Term *term) { return has_offset(term) ? term->in[0] : term; }
+static Bits offset_of(const Term *term) { return has_offset(term) ? term->in[1]->ones : 0; }
+
+/* Addresses near two pointers are all told apart by the one distance between those. */
+static bool are_near_variables(Term *a, Term *b) {
+  return (has_offset(a) || has_offset(b)) && is(base_of(a), P_VARIABLE) && is(base_of(b), P_VARIABLE);
+}
+
 static Term *simplify_eq(Term *a, Term *b) {
   if (term_width(a) == 1)
     return term_not(term_xor(a, b));
-  if (has_offset(a) && (term_is_constant(b) || has_offset(b) || a->in[0] == b)) {
-    if (a->in[0] == b || (has_offset(b) && a->in[0] == b->in[0]))
-      return term_bool(a->owner, false);
+  if (base_of(a) == base_of(b))
+    return term_bool(a->owner, a == b);
+  if (are_near_variables(a, b))
+    return term_equals(base_of(a)->id < base_of(b)->id ? term_sub(a, b) : term_sub(b, a), 0);
+  if (has_offset(a) && (term_is_constant(b) || has_offset(b)))
     return term_eq(a->in[0], term_sub(b, a->in[1]));
-  }
-  if (has_offset(b) && b->in[0] == a)
-    return term_bool(a->owner, false);
   if (term_is_constant(b) && !(term_most(a) & (term_most(a) - 1)) && (is(a, P_AND) || is(a, P_LSHR)) &&
       term_is_constant(a->in[1])) {
     Term *bit = term_extract(is(a, P_AND) ? a->in[0] : a, bits_trailing_zeros(term_most(a)), 1);
@@ -239,8 +246,10 @@ static Term *simplify_concat(Term *high, Term *low) {
 }
 
 static Term *simplify_arithmetic(Prim op, Term *a, Term *b) {
-  if (op == P_SUB && a == b)
-    return term_like(a, 0);
+  if (op == P_SUB && base_of(a) == base_of(b))
+    return term_like(a, offset_of(a) - offset_of(b));
+  if (op == P_SUB && are_near_variables(a, b))
+    return term_plus(term_sub(base_of(a), base_of(b)), offset_of(a) - offset_of(b));
   if (!term_is_constant(b))
     return NULL;
   const Bits value = b->ones;
@@ -270,39 +279,6 @@ static Term *simplify_shift(Prim op, Term *a, Term *b) {
   return term_op(op, a->in[0], term_add(a->in[1], b));
 }
 
-/* The narrower float that a wider one is exactly, or NULL. */
-static Term *narrowed(Term *wide, unsigned width) {
-  if (!term_is_constant(wide))
-    return is(wide, P_FCONVERT) && wide->prim.from == width ? wide->in[0] : NULL;
-  Term *narrow = term_convert(P_FCONVERT, wide, width);
-  return term_convert(P_FCONVERT, narrow, term_width(wide)) == wide ? narrow : NULL;
-}
-
-/* Each format has more than twice the digits of the one below, plus two, so a basic operation on narrow values may be
- * done wide and rounded again. The other operations here are exact. */
-static Term *simplify_conversion(Term *a, unsigned width) {
-  if (is(a, P_FCONVERT) && a->prim.from < term_width(a))
-    return a->prim.from == width ? a->in[0] : term_convert(P_FCONVERT, a->in[0], width);
-  const bool basic = (a->prim.op >= P_FADD && a->prim.op <= P_FREM) || is(a, P_FSQRT) || is(a, P_FROUND);
-  if (!basic || width > term_width(a))
-    return NULL;
-  Term *x = narrowed(a->in[0], width);
-  Term *y = a->in[1] ? narrowed(a->in[1], width) : NULL;
-  return x && (y || !a->in[1])
-             ? term_make((Primitive){.op = a->prim.op, .width = width, .detail = a->prim.detail}, x, y, NULL)
-             : NULL;
-}
-
-/* Dividing by a power of two is multiplying by its reciprocal, if that is a float too. */
-static Term *simplify_quotient(Term *a, Term *b) {
-  const unsigned width = term_width(a);
-  if (!term_is_constant(b) || (b->ones & bits_mask(real_fraction_bits(width))))
-    return NULL;
-  const double divisor = real_value(b->ones, width);
-  const Bits reciprocal = real_bits(1 / divisor, width);
-  return real_value(reciprocal, width) * divisor == 1 ? term_op(P_FMUL, a, term_like(a, reciprocal)) : NULL;
-}
-
 Term *term_simplify(const Term *term) {
   Term *a = term->in[0];
   Term *b = term->in[1];
@@ -320,7 +296,6 @@ Term *term_simplify(const Term *term) {
   case P_SREM:
     return is_natural(a) && is_natural(b) ? term_op(op == P_SDIV ? P_UDIV : P_UREM, a, b) : NULL;
   case P_NOT:
-  case P_FNEG:
     return is(a, op) ? a->in[0] : NULL;
   case P_AND:
   case P_OR:
@@ -333,10 +308,6 @@ Term *term_simplify(const Term *term) {
     return simplify_shift(op, a, b);
   case P_SLT:
     return is(a, P_XOR) && term_is(b, 0) ? term_xor(term_negative(a->in[0]), term_negative(a->in[1])) : NULL;
-  case P_FCONVERT:
-    return simplify_conversion(a, term_width(term));
-  case P_FDIV:
-    return simplify_quotient(a, b);
   case P_EQ:
     return is(a, P_ITE) && term_width(a) > 1 ? compare_choices(op, a, b) : simplify_eq(a, b);
   case P_FSAME:
@@ -352,13 +323,7 @@ Term *term_simplify(const Term *term) {
     return op == P_SEXT && is_natural(a) ? term_convert(P_ZEXT, a, term_width(term)) : NULL;
   case P_CONCAT:
     return simplify_concat(a, b);
-  case P_FABS:
-    return is(a, P_FABS) || is(a, P_FNEG) ? term_op(P_FABS, a->in[0], NULL) : NULL;
-  case P_FISNAN:
-    return is(a, P_FABS) || is(a, P_FNEG) || is(a, P_FROUND) || is(a, P_FCONVERT) ? term_is_nan(a->in[0]) : NULL;
-  case P_FEQ:
-    return a == b ? term_not(term_is_nan(a)) : NULL;
   default:
-    return NULL;
+    return term_simplify_real(term);
   }
 }

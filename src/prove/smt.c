@@ -165,7 +165,7 @@ static void encode_term(Smt *smt, const Term *term) {
 }
 
 Z3_ast smt_encode(Smt *smt, Term *goal) {
-  goal = term_without_floats(smt->arena, goal, false);
+  goal = term_without_floats(smt->arena, goal, HIDES_LEAST);
   const size_t count = goal->owner->count;
   smt->bits = NEW_ARRAY(smt->arena, Z3_ast, count);
   smt->truths = NEW_ARRAY(smt->arena, Z3_ast, count);

@@ -4,6 +4,11 @@
 #include "prove/blast.h"
 #include "prove/smt.h"
 
+enum { BRIEF_TERMS = 200, BRIEF_CONFLICTS = 200, MOST_NODES = 1 << 22, NARROW_BITS = 12 };
+
+static const Prim HARD[] = {P_MUL,   P_UDIV, P_UREM, P_SDIV, P_SREM,  P_UMULO,
+                            P_SMULO, P_FMUL, P_FDIV, P_FMA,  P_FSQRT, P_CONSTANT};
+
 static Z3_solver solver_for(const Smt *smt) {
   Z3_tactic tactic = Z3_mk_tactic(smt->z3, smt->has_functions ? "qfufbv" : "qfbv");
   Z3_tactic_inc_ref(smt->z3, tactic);
@@ -33,10 +38,10 @@ Answer solver_search_words(Trial *trial, Term *goal, Bits *variables) {
 }
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables) {
-  return blast_search(blast_start(trial->arena, false), goal, variables);
+  return blast_search(blast_start(trial->arena, HIDES_LEAST), goal, 0, variables);
 }
 Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables) {
-  return blast_search(blast_start(trial->arena, true), goal, variables);
+  return blast_search(blast_start(trial->arena, HIDES_PRODUCTS), goal, 0, variables);
 }
 
 /* Looks for an input on which `goal` holds whatever the host chooses. */
@@ -72,17 +77,44 @@ static void solve(Trial *trial) {
 
 static bool always(Trial *trial) { return trial; }
 
-const Method METHOD_SOLVER = {"solver", always, solve, .share = 4};
+const Method METHOD_SOLVER = {"solver", always, solve, .share = 3};
+
+static Answer search_briefly(Trial *trial, Term *goal, Bits *variables) {
+  if (term_closure(trial->arena, &goal, 1).count > BRIEF_TERMS)
+    return ANSWER_UNKNOWN;
+  return blast_search(blast_start(trial->arena, HIDES_PRODUCTS), goal, BRIEF_CONFLICTS, variables);
+}
+
+static void solve_briefly(Trial *trial) { question_pursue(trial, search_briefly); }
+static bool is_straight(Trial *trial) { return trial_is_provable(trial) && !question_of(trial)->passes; }
+
+/* Most questions take a solver less time than its process takes to start. */
+const Method METHOD_BRIEF_SOLVER = {"solver", is_straight, solve_briefly, .is_quick = true};
+
+Answer solver_search_by_diagram(Trial *trial, Term *goal, Bits *variables) {
+  return blast_search_by_diagram(blast_start(trial->arena, HIDES_LEAST), goal, MOST_NODES, variables);
+}
+
+static void draw_diagram(Trial *trial) { question_pursue(trial, solver_search_by_diagram); }
+static bool is_wide_unknown(const Term *term) { return (term_most(term) & ~term->ones) >> NARROW_BITS != 0; }
+
+/* A product of two wide unknowns has no small diagram. */
+static bool may_fit_diagram(Trial *trial) {
+  const TermList terms = term_closure(trial->arena, &question_of(trial)->fails, 1);
+  bool fits = trial_is_provable(trial);
+  EACH (at, terms)
+    for (const Prim *prim = HARD; *prim != P_CONSTANT && (*at)->prim.op != P_FSQRT; prim++)
+      fits &= (*at)->prim.op != *prim || !is_wide_unknown((*at)->in[0]) || !is_wide_unknown((*at)->in[1]);
+  return fits;
+}
+
+const Method METHOD_DIAGRAM = {"diagram", may_fit_diagram, draw_diagram, .delay = 0.008, .share = 2};
 
 static void solve_words(Trial *trial) { question_pursue(trial, solver_search_words); }
 
 const Method METHOD_WORDS = {"solver", always, solve_words, .delay = 0.1, .share = 0.3};
 
-static bool multiplies(Trial *trial) {
-  static const Prim HARD[] = {P_MUL,   P_UDIV, P_UREM, P_SDIV, P_SREM,  P_UMULO,
-                              P_SMULO, P_FMUL, P_FDIV, P_FMA,  P_FSQRT, P_CONSTANT};
-  return trial_is_provable(trial) && question_uses(trial, HARD);
-}
+static bool multiplies(Trial *trial) { return trial_is_provable(trial) && question_uses(trial, HARD); }
 
 static void solve_abstractly(Trial *trial) { question_pursue(trial, solver_search_abstractly); }
 

@@ -41,11 +41,18 @@ Term *term_rewrite(Arena *arena, Term *root, Term *(*change)(const Term *old, Te
 Term *term_replace(Term *root, Term *old, Term *replacement);
 /* The same value, without the choices that cannot matter. */
 Term *term_prune(Term *root);
-/* The same condition in integer primitives. `frem` and libm remain, as functions of which at most some facts are known;
- * if `abstracts`, so do float products, quotients and roots. */
-Term *term_without_floats(Arena *arena, Term *condition, bool abstracts);
+/* What a solver sees only as a function of which some facts are known. Each includes those before it. */
+typedef enum {
+  HIDES_LEAST,    /* `frem` and libm */
+  HIDES_PRODUCTS, /* products, quotients and roots */
+  HIDES_SUMS      /* of floats */
+} Hiding;
+
+/* The same condition in integer primitives, but for those that are hidden. */
+Term *term_without_floats(Arena *arena, Term *condition, Hiding hides);
 /* A simpler term with the same value, or NULL. */
 Term *term_simplify(const Term *term);
+Term *term_simplify_real(const Term *term);
 /* Fills in the bits that follow from those of the operands. */
 void term_infer_bits(Term *term);
 

@@ -133,7 +133,7 @@ static Scalars translate_call(Translator *t, LLVMValueRef call) {
   }
   if (string_equal(name, "llvm.assume"))
     emit_undefined(t, term_not(scalar_require(t, args[0].items[0], "assumes")), "assumes what is false");
-  else if (!t->ended && !access_intrinsic(t, name, call)) {
+  else if (!t->ended && !access_lifetime(t, name, call)) {
     const Leaves leaves = scalar_leaves_of(t, call);
     const Scalars result = relax_all(t, call, leaves, call_function(t, callee, call, args));
     return attribute_apply(t, call, LLVMAttributeReturnIndex, leaves, result);
@@ -244,9 +244,22 @@ static const char *spelling_of(Translator *t, LLVMValueRef instruction) {
   return arena_printf(t->arena, "uses this form of `%.*s`", (int)strcspn(text, " "), text);
 }
 
+/* What a throw is told does not matter, but poison where it is promised a value lets LLVM delete the throw. */
+static void check_thrown_values(Translator *t, LLVMValueRef call) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+    LLVMValueRef arg = LLVMGetOperand(call, i);
+    const bool promised =
+        module_has_attribute(call, i + 1, "noundef") || module_has_attribute(module_callee(call), i + 1, "noundef");
+    const Scalars value = promised && (!LLVMIsAConstant(arg) || LLVMIsUndef(arg)) ? scalars_of(t, arg) : (Scalars){0};
+    EACH (scalar, value)
+      scalar_require(t, *scalar, "breaks a `noundef` promise with");
+  }
+}
+
 static void translate_instruction(Translator *t, LLVMValueRef instruction) {
   const bool calls = LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction);
   if (type_thrown_at(instruction)) {
+    check_thrown_values(t, instruction);
     throw_type(t, type_thrown_at(instruction));
     return;
   }
@@ -321,7 +334,7 @@ static Scalars call_function(Translator *t, LLVMValueRef function, LLVMValueRef 
     translate_body(t, &frame, results);
   else if (never_returns(function))
     throw_type(t, type_thrown_by(function));
-  else if (!library_call(t, function, given, count, &frame.result))
+  else if (!bulk_call(t, function, given, &frame.result) && !library_call(t, function, given, count, &frame.result))
     emit_stuck(t, t->yes, arena_printf(t->arena, "calls `%s`", module_name_of(function)));
   attribute_check_return(t, &frame);
   const Scalars result = attribute_apply(t, function, LLVMAttributeReturnIndex, results, frame.result);

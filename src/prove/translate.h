@@ -131,7 +131,8 @@ static inline Term *pointer_is_null(Term *pointer) {
   return term_and(pointer_is_outside(pointer), term_equals(pointer_address(pointer), 0));
 }
 bool access_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
-bool access_intrinsic(Translator *t, const char *name, LLVMValueRef call);
+/* False unless `name` marks a lifetime. */
+bool access_lifetime(Translator *t, const char *name, LLVMValueRef call);
 Scalar access_global(Translator *t, LLVMValueRef global);
 /* An instruction or a constant. */
 Scalar access_element(Translator *t, LLVMValueRef gep);
@@ -139,6 +140,18 @@ Scalar access_element(Translator *t, LLVMValueRef gep);
 void access_check(Translator *t, Term *pointer, uint64_t size, unsigned alignment, TouchKind kind);
 Term *access_misaligned(Translator *t, Term *pointer, uint64_t alignment);
 void access_leave(Translator *t, const Frame *frame);
+
+/* These check nothing. */
+Term *access_cell_of(Translator *t, Scalar scalar, Leaf leaf, unsigned byte);
+Term *access_load_cell(Translator *t, Term *pointer, uint64_t offset);
+void access_store_cell(Translator *t, Term *pointer, uint64_t offset, Term *cell);
+Scalar access_load_leaf(Translator *t, Term *pointer, Leaf leaf);
+void access_store_leaf(Translator *t, Term *pointer, Leaf leaf, Scalar scalar);
+
+/* ---- bulk.c ---- */
+
+/* False unless the function is one that sets, copies or compares bytes, in a way that is modelled. */
+bool bulk_call(Translator *t, LLVMValueRef function, const Scalars *args, Scalars *result);
 
 /* ---- attribute.c ---- */
 

@@ -21,7 +21,8 @@ enum { TRIAL_FIRST_FUEL = 100000, TRIAL_FUEL = 50000000 };
 /* Shared by all the processes of one run of the prover. */
 typedef struct {
   unsigned jobs;
-  atomic_uint claims; /* being decided now */
+  atomic_uint claims;  /* being decided now */
+  atomic_size_t taken; /* of all the claims */
 } Pool;
 
 typedef struct {
@@ -50,9 +51,9 @@ typedef struct {
   double share;              /* of the time, relative to the others */
 } Method;
 
-extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_ENUMERATION, METHOD_REWRITING, METHOD_SOLVER,
-    METHOD_SCALE, METHOD_WORDS, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP,
-    METHOD_COMPILED_SAMPLING;
+extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_ENUMERATION, METHOD_REWRITING, METHOD_BRIEF_SOLVER,
+    METHOD_SOLVER, METHOD_DIAGRAM, METHOD_MERGING, METHOD_SCALE, METHOD_WORDS, METHOD_INTEGER, METHOD_POLYNOMIAL,
+    METHOD_UNINTERPRETED, METHOD_VACUITY, METHOD_SWEEP, METHOD_COMPILED_SAMPLING;
 /* In the order in which they start. Ends with NULL. */
 extern const Method *const PROVE_METHODS[];
 
@@ -60,8 +61,6 @@ extern const Method *const PROVE_METHODS[];
 
 /* Decides a claim with these methods, in a child, and sends each improvement of the verdict to the parent. */
 void trial_decide(Trial *trial, const Method *const *methods);
-/* Tries the quick methods alone, and tells nobody. True if they proved the claim. */
-bool trial_decide_quickly(Trial *trial, const Method *const *methods);
 /* As prove_claims, with these methods alone. */
 Verdict *prove_claims_by(Job *job, const ProveOptions *options, const Claim *claims, size_t count,
                          const Method *const *methods);
@@ -121,11 +120,13 @@ bool question_pursue(Trial *trial, Search search);
 /* Whether the question has one of these primitives. The list ends with P_CONSTANT. */
 bool question_uses(Trial *trial, const Prim *prims);
 
-/* ---- solver.c, scale.c and integer.c ---- */
+/* ---- solver.c, merge.c, scale.c and integer.c ---- */
 
 Answer solver_search(Trial *trial, Term *goal, Bits *variables);
 Answer solver_search_abstractly(Trial *trial, Term *goal, Bits *variables);
 Answer solver_search_words(Trial *trial, Term *goal, Bits *variables);
+Answer solver_search_by_diagram(Trial *trial, Term *goal, Bits *variables);
+Answer merge_search(Trial *trial, Term *goal, Bits *variables);
 Answer scale_search(Trial *trial, Term *goal, Bits *variables);
 Answer integer_search(Trial *trial, Term *goal, Bits *variables);
 

@@ -19,6 +19,23 @@ for _, path in ipairs(t.glob("tests/cases/pairs/*.ll")) do
   end)
 end
 
+-- Without optimisation, so that each side stays as it is written.
+t.test("the idioms of back ends are decided", function()
+  t.need("clang-22")
+  local source = t.glob("tests/cases/pairs/idioms.c")[1]
+  t.exits(
+    0,
+    t.sh({ "clang-22", "-fno-math-errno", "-ffp-contract=off", "-S", "-emit-llvm", source, "-o", "idioms.ll" })
+  )
+  local count = 0
+  for name in t.read("idioms.ll"):gmatch("@([%w_]+)_src%(") do
+    local entry = verdict_of("idioms.ll", "--host", name .. "_src", "--device", name .. "_tgt", "--timeout", "200")
+    t.equal({ name, name:find("^wrong") and "refuted" or "proved" }, { name, entry.verdict })
+    count = count + 1
+  end
+  assert(count > 30)
+end)
+
 -- True, but only because 2^127 - 1 is prime.
 local HARD = [[
 define i1 @src(i64 %a, i64 %b) {

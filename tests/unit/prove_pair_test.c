@@ -234,8 +234,9 @@ static Function variant_of(Fixture *f, const Function *from) {
 
 static void no_method_is_ever_wrong(void **state) {
   Fixture *f = *state;
-  static const Method *const ALONE[] = {&METHOD_SAMPLING, &METHOD_REWRITING,  &METHOD_SOLVER,        &METHOD_WORDS,
-                                        &METHOD_INTEGER,  &METHOD_POLYNOMIAL, &METHOD_UNINTERPRETED, &METHOD_SWEEP};
+  static const Method *const ALONE[] = {&METHOD_SAMPLING,     &METHOD_REWRITING,  &METHOD_SOLVER,        &METHOD_WORDS,
+                                        &METHOD_INTEGER,      &METHOD_POLYNOMIAL, &METHOD_UNINTERPRETED, &METHOD_SWEEP,
+                                        &METHOD_BRIEF_SOLVER, &METHOD_DIAGRAM,    &METHOD_MERGING};
   const size_t count = 40 * setting("PROVE_ROUNDS", 1);
   Claim *claims = NEW_ARRAY(&f->arena, Claim, count);
   bool *truths = NEW_ARRAY(&f->arena, bool, count);

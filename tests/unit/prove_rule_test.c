@@ -3,6 +3,9 @@
 
 #include "base/file.h"
 #include "prove/evaluate.h"
+#include "prove/sample.h"
+
+#include <math.h>
 
 typedef struct {
   const char *verdict, *part;
@@ -148,6 +151,46 @@ static void calls_are_evaluated(void **state) {
   assert_string_equal(calls[2].text, "divides by zero");
 }
 
+static void exact_functions_are_those_of_libm(void **state) {
+  enum { CALLS = 3000, RESULTS = 8 };
+  Fixture *f = *state;
+  const Claim claim = claim_of(
+      f, "declare double @scalbn(double, i32)\ndeclare double @nextafter(double, double)\ndeclare double @fdim(double, "
+         "double)\n"
+         "declare double @logb(double)\ndeclare i32 @ilogb(double)\ndeclare double @frexp(double, ptr)\ndeclare double "
+         "@modf(double, ptr)\n"
+         "define [8 x double] @src(double %x, double %y, i32 %n) {\n%p = alloca double\n"
+         "%v0 = call double @scalbn(double %x, i32 %n)\n%v1 = call double @nextafter(double %x, double %y)\n"
+         "%v2 = call double @fdim(double %x, double %y)\n%v3 = call double @logb(double %x)\n"
+         "%i = call i32 @ilogb(double %x)\n%v4 = sitofp i32 %i to double\n%v5 = call double @modf(double %x, ptr %p)\n"
+         "%v6 = call double @frexp(double %x, ptr %p)\n%e = load i32, ptr %p\n%v7 = sitofp i32 %e to double\n"
+         "%r0 = insertvalue [8 x double] poison, double %v0, 0\n%r1 = insertvalue [8 x double] %r0, double %v1, 1\n"
+         "%r2 = insertvalue [8 x double] %r1, double %v2, 2\n%r3 = insertvalue [8 x double] %r2, double %v3, 3\n"
+         "%r4 = insertvalue [8 x double] %r3, double %v4, 4\n%r5 = insertvalue [8 x double] %r4, double %v5, 5\n"
+         "%r6 = insertvalue [8 x double] %r5, double %v6, 6\n%r7 = insertvalue [8 x double] %r6, double %v7, 7\n"
+         "ret [8 x double] %r7\n}\n");
+  Model model = {0};
+  for (size_t i = 0; i < 3; i++)
+    PUSH(&f->arena, model.params, (Leaf){.kind = i < 2 ? LEAF_FLOAT : LEAF_INTEGER, .width = i < 2 ? 64 : 32});
+  Sampler sampler = sample_start(&f->arena, &model, draw(f));
+  Bits *args = NEW_ARRAY(&f->arena, Bits, 3 * CALLS);
+  for (size_t i = 0; i < CALLS; i++)
+    memcpy(args + 3 * i, sample_next(&sampler)->args, 3 * sizeof *args);
+  const Evaluation *calls = evaluate_calls(&f->job, claim.module, "src", args, CALLS);
+  for (size_t i = 0; i < CALLS; i++, args += 3) {
+    const double x = real_value(args[0], 64);
+    const double y = real_value(args[1], 64);
+    int exponent = 0;
+    const double fraction = frexp(x, &exponent);
+    const double expected[RESULTS] = {scalbn(x, (int)args[2]), nextafter(x, y), fdim(x, y), logb(x), ilogb(x),
+                                      modf(x, &(double){0}),   fraction,        exponent};
+    assert_int_equal(calls[i].kind, EVALUATION_RETURNS);
+    for (size_t j = 0; j < RESULTS; j++)
+      if (real_bits(real_value(calls[i].results[j], 64), 64) != real_bits(expected[j], 64))
+        fail_msg("result %zu for %a, %a, %d", j, x, y, (int)args[2]);
+  }
+}
+
 static void numbers_read_back(void **state) {
   Fixture *f = *state;
   static const struct {
@@ -173,7 +216,8 @@ static void numbers_read_back(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      PROVE_TEST(each_rule_decides_its_pairs), PROVE_TEST(an_ulp_claim_reports_its_worst_input),
-      PROVE_TEST(a_key_ignores_names_and_nothing_else), PROVE_TEST(calls_are_evaluated), PROVE_TEST(numbers_read_back)};
+      PROVE_TEST(each_rule_decides_its_pairs),          PROVE_TEST(an_ulp_claim_reports_its_worst_input),
+      PROVE_TEST(a_key_ignores_names_and_nothing_else), PROVE_TEST(calls_are_evaluated),
+      PROVE_TEST(exact_functions_are_those_of_libm),    PROVE_TEST(numbers_read_back)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

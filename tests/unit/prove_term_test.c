@@ -145,7 +145,7 @@ static void simplified_terms_keep_their_values(void **state) {
       for (size_t i = 0; i < VARIABLES; i++)
         variables[i] = forest->nodes[i].values[point];
       Term *all = agree_at(forest, point, 0, forest->count);
-      all = term_prune(point % 16 ? all : term_without_floats(&f->arena, all, point % 32));
+      all = term_prune(point % 16 ? all : term_without_floats(&f->arena, all, point / 16 % 3));
       if (!term_evaluate(&f->arena, &all, 1, variables)[all->id])
         fail_msg("round %zu", round);
     }
@@ -167,8 +167,8 @@ static void float_circuits_agree(void **state) {
     const unsigned operands = prim_operands(prim.op);
     Term *direct = term_make(prim, in[0], operands > 1 ? in[1] : NULL, operands > 2 ? in[2] : NULL);
     Term *result = term_variable(&forest->terms, prim.width);
-    Term *roots[] = {
-        direct, term_without_floats(&f->arena, term_op(prim.op >= P_FTOSI ? P_EQ : P_FSAME, direct, result), false)};
+    Term *roots[] = {direct, term_without_floats(
+                                 &f->arena, term_op(prim.op >= P_FTOSI ? P_EQ : P_FSAME, direct, result), HIDES_LEAST)};
     for (size_t i = 0; i < 300; i++) {
       Arena scratch = arena_make(&f->heap);
       Bits values[VARIABLES + 1];
@@ -257,10 +257,15 @@ static Term *pinned(Forest *forest, size_t point) {
 }
 
 static const char *check_solvers(Trial *trial, Forest *forest) {
-  static const Search SEARCHES[] = {solver_search_words, solver_search, solver_search_abstractly, scale_search,
-                                    integer_search};
-  static const char *const PROBLEMS[] = {"Z3 denies a value", "the SAT solver denies a value",
-                                         "the abstraction denies a value", "the cases deny a value",
+  static const Search SEARCHES[] = {
+      solver_search_words, solver_search, solver_search_abstractly, scale_search, solver_search_by_diagram,
+      merge_search,        integer_search};
+  static const char *const PROBLEMS[] = {"Z3 denies a value",
+                                         "the SAT solver denies a value",
+                                         "the abstraction denies a value",
+                                         "the cases deny a value",
+                                         "the diagram denies a value",
+                                         "merging denies a value",
                                          "the integer encoding denies a value"};
   Bits variables[VARIABLES] = {0};
 

@@ -1,0 +1,84 @@
+/* What becomes of claims when a method or a runner misbehaves. The methods here go by the claim's label. */
+#include "prove_fixture.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool always(Trial *trial) { return trial; }
+
+static void misbehave(Trial *trial) {
+  const char *label = trial->claim->label;
+  const size_t too_much = (size_t)1100 << 20;
+  if (string_equal(label, "grows"))
+    (void)mmap(NULL, too_much, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (string_equal(label, "dies"))
+    (void)raise(SIGKILL);
+  while (!string_equal(label, "behaves"))
+    pause();
+  trial->verdict.kind = VERDICT_PROVED;
+  trial->verdict.inputs = (uint64_t)getpid();
+}
+
+static const Verdict *decide(Fixture *f, const Method *method, double timeout, const char *const *labels,
+                             size_t count) {
+  Claim *claims = NEW_ARRAY(&f->arena, Claim, count);
+  for (size_t i = 0; i < count; i++) {
+    claims[i] = claim_of(f, arena_printf(&f->arena, "define i32 @src() {\nret i32 %zu\n}\ndeclare i32 @tgt()\n", i));
+    claims[i].label = labels[i];
+  }
+  return prove_claims_by(&f->job, &(ProveOptions){.timeout = timeout, .jobs = 1}, claims, count,
+                         (const Method *[]){method, NULL});
+}
+
+static const Method IN_THE_RUNNER = {"odd", always, misbehave, .is_quick = true};
+static const Method APART = {"odd", always, misbehave, .share = 1};
+
+static void claims_share_a_runner_until_it_dies(void **state) {
+  const Verdict *verdicts =
+      decide(*state, &IN_THE_RUNNER, 100, (const char *[]){"behaves", "behaves", "dies", "behaves", "dies"}, 5);
+  assert_int_equal(verdicts[0].inputs, verdicts[1].inputs);
+  assert_string_equal(verdicts[2].reason, "the prover was ended by SIGKILL");
+  assert_int_equal(verdicts[3].kind, VERDICT_PROVED);
+  assert_int_not_equal(verdicts[3].inputs, verdicts[1].inputs);
+  assert_int_equal(verdicts[4].kind, VERDICT_UNVERIFIABLE);
+}
+
+static void a_runner_that_hangs_is_replaced(void **state) {
+  const Verdict *verdicts = decide(*state, &IN_THE_RUNNER, 0.5, (const char *[]){"hangs", "behaves"}, 2);
+  assert_string_equal(verdicts[0].reason, "the prover did not end within 2.5 s");
+  assert_int_equal(verdicts[1].kind, VERDICT_PROVED);
+}
+
+static void a_gibibyte_is_the_limit(void **state) {
+  const char *const labels[] = {"grows", "behaves"};
+  const Verdict *verdicts = decide(*state, &APART, 100, labels, 2);
+  assert_string_equal(verdicts[0].reason, "no method could decide it; the method `odd` ran out of memory");
+  assert_int_equal(verdicts[1].kind, VERDICT_PROVED);
+  verdicts = decide(*state, &IN_THE_RUNNER, 100, labels, 2);
+  assert_string_equal(verdicts[0].reason, "the prover ran out of memory");
+  assert_int_equal(verdicts[1].kind, VERDICT_PROVED);
+}
+
+/* A fork for each would make thousands of them quadratic. */
+static void an_easy_question_needs_no_process(void **state) {
+  Fixture *f = *state;
+  const Claim claim =
+      claim_of(f, "define i32 @src(i32 %a) {\n%r = mul i32 %a, 3\nret i32 %r\n}\n"
+                  "define i32 @tgt(i32 %a) {\n%d = shl i32 %a, 1\n%r = add i32 %d, %a\nret i32 %r\n}\n");
+  VEC(const Method *) quick = {0};
+  for (const Method *const *method = PROVE_METHODS; *method; method++)
+    if ((*method)->is_quick)
+      PUSH(&f->arena, quick, *method);
+  PUSH(&f->arena, quick, NULL);
+  const Verdict *verdict = prove_claims_by(&f->job, &(ProveOptions){0}, &claim, 1, quick.items);
+  assert_int_equal(verdict->kind, VERDICT_PROVED);
+  assert_string_equal(verdict->method, "solver");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {PROVE_TEST(claims_share_a_runner_until_it_dies),
+                                     PROVE_TEST(a_runner_that_hangs_is_replaced), PROVE_TEST(a_gibibyte_is_the_limit),
+                                     PROVE_TEST(an_easy_question_needs_no_process)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
