@@ -154,6 +154,11 @@ for _, T in ipairs({ f32, f64 }) do
     return bindings.sin[T](x), bindings.cos[T](x)
   end)
 
+  bind("ilogb", T, q.fn({ T }, q.i32), function(x)
+    local _, exponent = frexp(x)
+    return q.isinf(x) and q.i32.max or ((x == 0 or q.isnan(x)) and q.i32.min or exponent - 1)
+  end)
+
   local whole = q.fn({ T }, q.i64)
   for _, name in ipairs({ "round", "rint" }) do
     local round = q[name]

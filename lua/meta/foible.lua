@@ -49,6 +49,8 @@
 ---@field device? foible.Device|table<string, foible.Device> the replacement, or one for each back end and a `default`
 ---@field symbol? string|string[] the names or `*` patterns that it replaces; by default, its name
 ---@field instruction? string the LLVM instruction or intrinsic that it replaces, which is then its reference
+---@field noreturn? boolean replaces only functions that a module marks as never returning
+---@field fallback? boolean replaces only functions that neither the module nor another quirk defines
 ---@field when? foible.Guard where it applies
 ---@field assume? foible.Body|function a precondition on the arguments
 ---@field consistent? boolean claims the host's results, bit for bit

@@ -81,3 +81,5 @@ panics(
   "attempt to calculate the remainder with a divisor of zero"
 )
 panics("resumed", CONST .. "*_resumed*", "Panic", "a coroutine was resumed after its end")
+
+throws("rust_elsewhere", { "core::*" }, "Panic", "a check in core failed", { noreturn = true, fallback = true })

@@ -10,6 +10,22 @@ Symbol *walk_symbol(Walk *walk, LLVMValueRef value) {
   return *symbol ? *symbol : (*symbol = NEW(walk->arena, Symbol));
 }
 
+void walk_add_function(Walk *walk, LLVMValueRef function) {
+  PUSH(walk->arena, walk->functions, function);
+  if (walk->overlays_instructions)
+    table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
+}
+
+bool walk_is_library(Walk *walk, LLVMValueRef function) {
+  static const char *const scopes[] = {"std::", "__gnu_cxx::", "core::", "alloc::", "<core::", "<alloc::"};
+  const char *name = origin_name(&walk->scratch, function);
+  for (size_t i = 0; i < COUNT(scopes); i++)
+    if (string_starts(name, scopes[i]))
+      return true;
+  const Place place = origin_function_place(&walk->scratch, function);
+  return place.file && origin_is_system(place.file);
+}
+
 void walk_tell(const Walk *walk, ApplyEvent event) {
   if (walk->request && walk->request->observe)
     walk->request->observe(walk->request->observer, &event);
@@ -28,6 +44,23 @@ static LLVMValueRef make_stand_in(Walk *walk, LLVMValueRef function) {
   return stand_in;
 }
 
+/* The throw that is all that a quirk does, or NULL. */
+static const Site *only_site(Walk *walk, const Quirk *quirk) {
+  LLVMValueRef replacement = quirk ? lower_device(walk->device->lowering, quirk) : NULL;
+  LLVMValueRef marker = replacement ? cut_only_marker(replacement) : NULL;
+  if (!marker)
+    return NULL;
+  Site site = cut_site_of(walk, marker);
+  site.settled_type = site.settled_reason = quirk->layer == LAYER_USER;
+  site.family = catch_family(walk->arena, site.throw.type, NULL);
+  return arena_copy(walk->arena, &site, sizeof site);
+}
+
+const Site *walk_site_of_object(Walk *walk, LLVMValueRef variable) {
+  const Quirks found = match_all(walk->matcher, variable);
+  return found.count && !found.items[found.count - 1]->signature ? only_site(walk, found.items[found.count - 1]) : NULL;
+}
+
 static Symbol *match(Walk *walk, LLVMValueRef function) {
   Symbol *symbol = walk_symbol(walk, function);
   if (symbol->matched || !symbol->from_module)
@@ -36,14 +69,10 @@ static Symbol *match(Walk *walk, LLVMValueRef function) {
   symbol->quirk = match_choose(walk->matcher, function);
   walk_tell(walk, (ApplyEvent){.step = APPLY_MATCHED, .value = function, .quirk = symbol->quirk});
   symbol->replacement = symbol->quirk ? lower_device(walk->device->lowering, symbol->quirk) : NULL;
-  LLVMValueRef marker = symbol->replacement ? cut_only_marker(symbol->replacement) : NULL;
-  if (marker) {
-    Site site = cut_site_of(walk, marker);
-    site.settled_type = site.settled_reason = symbol->quirk->layer == LAYER_USER;
-    site.family = catch_family(walk->arena, site.throw.type, NULL);
-    symbol->only = arena_copy(walk->arena, &site, sizeof site);
-    symbol->throws = true;
-  }
+  symbol->only = symbol->replacement ? only_site(walk, symbol->quirk) : NULL;
+  symbol->throws = symbol->only;
+  if (!symbol->quirk)
+    retarget_declaration(walk, function);
   return symbol;
 }
 
@@ -82,9 +111,7 @@ static LLVMValueRef resolve_callee(LLVMValueRef call) {
 static void enter_function(Walk *walk, LLVMValueRef function) {
   LLVMBuilderRef builder = walk->device->builder;
   Values *callees = &walk_symbol(walk, function)->callees;
-  PUSH(walk->arena, walk->functions, function);
-  if (walk->overlays_instructions)
-    table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
+  walk_add_function(walk, function);
   retarget_function(walk, function);
   if (catch_remove_invokes(walk, function) || walk->julia)
     edit_prune(&walk->scratch, builder, function);

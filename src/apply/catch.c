@@ -1,9 +1,20 @@
 /* Unwinding. A thread that throws stops, so handlers never run: that loses nothing where they only clean up or end the
- * program, and is an error where one would carry on, or throw something else, after a throw that can really come. */
-#include "apply/walk.h"
+ * program, and is an error where a `catch` would carry on, write outside its function, or throw something else, after a
+ * throw that can really come. */
+#include "apply/taint.h"
 #include "device/origin.h"
 
 static const char ANY[] = "...";
+
+bool catch_is_new_exception(LLVMValueRef value) {
+  return string_equal(edit_callee_name(value), "__cxa_allocate_exception");
+}
+
+void catch_inherit(Walk *walk, LLVMValueRef from, LLVMValueRef to) {
+  const char *types = edit_get_string(&walk->scratch, from, CATCH_TYPES);
+  if (types)
+    edit_set_string(to, CATCH_TYPES, types);
+}
 
 const char *catch_type_name(Arena *arena, LLVMValueRef typeinfo) {
   static const char prefix[] = "typeinfo for ";
@@ -62,11 +73,67 @@ static bool throws_anew(LLVMValueRef at) {
           !module_has_attribute(at, MODULE_FUNCTION_INDEX, "nounwind"));
 }
 
-/* The blocks from which the function returns, or makes a new exception. */
+static bool begins_catch(LLVMValueRef at) { return string_equal(edit_callee_name(at), "__cxa_begin_catch"); }
+
+/* Whether the pointer leads to a variable of the module, or comes from one of the parameters in `outside`. */
+static bool is_outside(LLVMValueRef pointer, const ValueSet *outside) {
+  LLVMValueRef root = taint_root(pointer);
+  return LLVMIsAGlobalVariable(root) ? !LLVMIsDeclaration(root) && !LLVMIsGlobalConstant(root)
+                                     : graph_has(outside, root);
+}
+
+/* Adds the callee to `functions`, and to `outside` the parameters that this call points there. */
+static bool writes_outside(Arena *arena, LLVMValueRef at, ValueSet *outside, ValueSet *functions) {
+  LLVMValueRef callee = edit_is_call(at) ? LLVMIsAFunction(LLVMGetCalledValue(at)) : NULL;
+  const bool follow = callee && !LLVMIsDeclaration(callee);
+  if (follow)
+    graph_add(arena, functions, callee);
+  for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++) {
+    if (!taint_may_write(at, i) || !is_outside(LLVMGetOperand(at, i), outside))
+      continue;
+    if (follow && i < LLVMCountParams(callee))
+      graph_add(arena, outside, LLVMGetParam(callee, i));
+    else if (!edit_is_call(at) || i == 0) /* where a library function writes, that is its first argument */
+      return true;
+  }
+  return false;
+}
+
+/* Whether the body of the `catch` that begins in `start` writes what outlives the function. Unwinding from it leads to
+ * cleanups, which do not count. */
+static bool catch_writes(Arena *arena, LLVMBasicBlockRef start) {
+  ValueSet blocks = {0}, outside = {0}, functions = {0};
+  const Values params = edit_params(arena, LLVMGetBasicBlockParent(start));
+  EACH (param, params)
+    graph_add(arena, &outside, *param);
+  graph_add(arena, &blocks, LLVMBasicBlockAsValue(start));
+  bool writes = false;
+  for (size_t next = 0; next < blocks.list.count; next++) {
+    LLVMBasicBlockRef block = LLVMValueAsBasicBlock(blocks.list.items[next]);
+    bool inside = block != start;
+    EACH_IN_BLOCK (at, block) {
+      inside |= begins_catch(at);
+      writes |= inside && writes_outside(arena, at, &outside, &functions);
+    }
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < (LLVMIsAInvokeInst(last) ? 1 : LLVMGetNumSuccessors(last)); i++)
+      graph_add(arena, &blocks, LLVMBasicBlockAsValue(LLVMGetSuccessor(last, i)));
+  }
+  for (size_t before = 0; !writes && before != outside.list.count + functions.list.count;) {
+    before = outside.list.count + functions.list.count;
+    for (size_t next = 0; next < functions.list.count; next++)
+      EACH_INSTRUCTION (at, functions.list.items[next])
+        writes |= writes_outside(arena, at, &outside, &functions);
+  }
+  return writes;
+}
+
+/* The blocks from which the function returns, makes a new exception, or comes to a `catch` that writes. */
 static ValueSet find_resuming(Arena *arena, LLVMValueRef function) {
   ValueSet blocks = {0};
   EACH_INSTRUCTION (at, function)
-    if (LLVMIsAReturnInst(at) || throws_anew(at))
+    if (LLVMIsAReturnInst(at) || throws_anew(at) ||
+        (begins_catch(at) && catch_writes(arena, LLVMGetInstructionParent(at))))
       graph_add(arena, &blocks, LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)));
   graph_add_predecessors(arena, &blocks);
   return blocks;

@@ -1,6 +1,6 @@
 /* The throws of one function. A call that only throws becomes a marker with a site of its own. The blocks from which
  * nothing but a throw can follow are `doomed`, and slice.c cuts them down. */
-#include "apply/walk.h"
+#include "apply/taint.h"
 
 LLVMValueRef cut_only_marker(LLVMValueRef function) {
   enum { MOST_STEPS = 64 };
@@ -37,7 +37,7 @@ static bool is_throw(Walk *walk, LLVMValueRef instruction) {
   const Symbol *symbol = walk_symbol(walk, callee);
   return symbol->only || symbol->last_throw ||
          (LLVMIsDeclaration(callee) && module_has_attribute(callee, MODULE_FUNCTION_INDEX, "noreturn") &&
-          slice_is_host_only(walk, callee));
+          taint_is_host_only(walk, callee));
 }
 
 /* The optimiser merges calls that throw, and passes what differed through phis. Each gets its own block again. */
@@ -91,9 +91,32 @@ static LLVMValueRef throw_ending(Walk *walk, LLVMBasicBlockRef block) {
   return last && is_throw(walk, last) ? last : NULL;
 }
 
-static bool has_catch(Walk *walk, LLVMBasicBlockRef block) {
+static bool is_guarded(Walk *walk, LLVMValueRef at) {
+  return walk->catches && LLVMIsACallInst(at) && edit_get_string(&walk->scratch, at, CATCH_TYPES);
+}
+
+/* The blocks that lead to a throw inside a `try`. */
+static ValueSet find_guarded(Walk *walk, LLVMValueRef function) {
+  ValueSet blocks = {0};
+  EACH_BLOCK (block, function)
+    if (is_guarded(walk, throw_ending(walk, block)))
+      graph_add(&walk->scratch, &blocks, LLVMBasicBlockAsValue(block));
+  graph_add_predecessors(&walk->scratch, &blocks);
+  return blocks;
+}
+
+static bool builds_exception(Walk *walk, LLVMValueRef call) {
+  LLVMValueRef callee = module_callee(call);
+  return callee && taint_is_host_only(walk, callee) &&
+         (walk_is_library(walk, callee) ||
+          (LLVMGetNumArgOperands(call) && catch_is_new_exception(LLVMGetOperand(call, 0))));
+}
+
+/* Whether a `catch` may lead out of the block before its throw. One that takes the throw itself will be reported, and
+ * what builds that throw is taken not to fail. */
+static bool has_catch(Walk *walk, LLVMBasicBlockRef block, const ValueSet *guarded) {
   EACH_IN_BLOCK (at, block)
-    if (walk->catches && LLVMIsACallInst(at) && edit_get_string(&walk->scratch, at, CATCH_TYPES))
+    if (is_guarded(walk, at) && !is_throw(walk, at) && !(graph_has(guarded, block) && builds_exception(walk, at)))
       return true;
   return false;
 }
@@ -101,7 +124,7 @@ static bool has_catch(Walk *walk, LLVMBasicBlockRef block) {
 /* A bare `unreachable` is no way out, as it is never reached; one after a call that does not return is. */
 static bool is_never_reached(LLVMBasicBlockRef block) { return LLVMIsAUnreachableInst(LLVMGetFirstInstruction(block)); }
 
-static ValueSet find_doomed(Walk *walk, LLVMValueRef function) {
+static ValueSet find_doomed(Walk *walk, LLVMValueRef function, const ValueSet *guarded) {
   Arena *arena = &walk->scratch;
   ValueSet throwing = {0}, escaping = {0}, doomed = {0};
   EACH_BLOCK (block, function)
@@ -109,7 +132,7 @@ static ValueSet find_doomed(Walk *walk, LLVMValueRef function) {
       graph_add(arena, &throwing, LLVMBasicBlockAsValue(block));
   graph_add_predecessors(arena, &throwing);
   EACH_BLOCK (block, function)
-    if (graph_has(&throwing, block) ? has_catch(walk, block) : !is_never_reached(block))
+    if (graph_has(&throwing, block) ? has_catch(walk, block, guarded) : !is_never_reached(block))
       graph_add(arena, &escaping, LLVMBasicBlockAsValue(block));
   graph_add_predecessors(arena, &escaping);
   EACH (block, throwing.list)
@@ -126,24 +149,29 @@ static void mark_throws(Walk *walk, LLVMValueRef function, const ValueSet *doome
     const Site *thrown = call ? walk_symbol(walk, module_callee(call))->only : NULL;
     if (!thrown)
       continue;
-    const char *catches = edit_get_string(&walk->scratch, call, CATCH_TYPES);
     const Site site = describe_site(walk, call, thrown, doomed);
     walk_tell(walk, (ApplyEvent){.step = APPLY_THROWS, .value = call, .thrown = site.throw.type});
     edit_before(builder, call);
     LLVMValueRef marker = cut_build_marker(walk, site);
-    if (catches)
-      edit_set_string(marker, CATCH_TYPES, catches);
+    catch_inherit(walk, call, marker);
     if (LLVMGetNumArgOperands(call))
       table_put_at(&walk->scratch, &walk->thrown_objects, LLVMGetOperand(call, 0), marker);
     edit_replace(call, NULL);
   }
 }
 
+void cut_note_throws(Walk *walk, LLVMValueRef function) {
+  Symbol *symbol = walk_symbol(walk, function);
+  EACH_INSTRUCTION (at, function)
+    if (module_callee(at))
+      symbol->throws |= throw_is_marker(at) || walk_symbol(walk, module_callee(at))->throws;
+}
+
 void cut_function(Walk *walk, LLVMValueRef function) {
   Symbol *symbol = walk_symbol(walk, function);
   if (end_blocks_at_throws(walk, function)) {
-    const ValueSet doomed = find_doomed(walk, function);
-    const bool never_returns = graph_has(&doomed, LLVMGetEntryBasicBlock(function));
+    const ValueSet guarded = find_guarded(walk, function), doomed = find_doomed(walk, function, &guarded);
+    const bool never_returns = !guarded.list.count && graph_has(&doomed, LLVMGetEntryBasicBlock(function));
     if (symbol->from_module) {
       mark_throws(walk, function, &doomed);
       slice_doomed(walk, function, &doomed);
@@ -158,7 +186,5 @@ void cut_function(Walk *walk, LLVMValueRef function) {
       symbol->only = arena_copy(walk->arena, &site, sizeof site);
     }
   }
-  EACH_INSTRUCTION (at, function)
-    if (module_callee(at))
-      symbol->throws |= throw_is_marker(at) || walk_symbol(walk, module_callee(at))->throws;
+  cut_note_throws(walk, function);
 }

@@ -4,13 +4,15 @@
  *   a C++ typeinfo, or the type of a Julia object     the type
  *   a file, a line and a function, as `assert` passes the place
  *   a Rust `Location`                                  the place
+ *   a format for `printf` or its like                  the reason, with the constant arguments filled in
  *   any other string                                   the reason, or a piece of it */
 #include "apply/walk.h"
 #include "device/origin.h"
 
 #include <ctype.h>
+#include <llvm-c/DebugInfo.h>
 
-enum { MOST_BLOCKS = 64, MOST_PIECES = 8, BYTE = 8 };
+enum { MOST_BLOCKS = 64, MOST_PIECES = 8, BYTE = 8, WORD = 64 };
 
 typedef struct {
   Arena *arena;
@@ -98,11 +100,49 @@ static void add_piece(Facts *facts, const char *piece) {
     PUSH(facts->arena, facts->pieces, piece);
 }
 
+static void add_argument(Text *text, char conversion, LLVMValueRef argument) {
+  argument = argument ? fold_value_of(argument) : NULL;
+  const char *string = argument && conversion == 's' ? string_at(text->arena, argument) : NULL;
+  const bool number = argument && LLVMIsAConstantInt(argument) && edit_width(LLVMTypeOf(argument)) <= WORD;
+  if (number && conversion == 'u')
+    text_printf(text, "%llu", LLVMConstIntGetZExtValue(argument));
+  else if (number && (conversion == 'd' || conversion == 'i'))
+    text_printf(text, "%lld", LLVMConstIntGetSExtValue(argument));
+  else
+    text_puts(text, string ? string : "{}");
+}
+
+/* What a call prints with this format and its arguments from `next` on. `{}` stands for what only a thread knows. */
+static const char *fill_format(Arena *arena, const char *format, LLVMValueRef call, unsigned next) {
+  Text text = {.arena = arena};
+  for (const char *at = format; *at; at++) {
+    if (*at != '%' || !at[1] || *++at == '%') {
+      text_add(&text, at, 1);
+      continue;
+    }
+    for (; at[1] && strchr("-+ #0123456789.*hlLjzt", *at); at++)
+      next += *at == '*';
+    add_argument(&text, *at, next < LLVMGetNumArgOperands(call) ? LLVMGetOperand(call, next) : NULL);
+    next++;
+  }
+  const char *filled = text_string(&text);
+  return filled[strspn(filled, "{} :,")] ? filled : NULL;
+}
+
+static bool is_format(LLVMValueRef at, unsigned operand) {
+  LLVMTypeRef type = edit_is_call(at) ? LLVMGetCalledFunctionType(at) : NULL;
+  return type && LLVMIsFunctionVarArg(type) && operand + 1 == LLVMCountParamTypes(type);
+}
+
 static void read_operands(Facts *facts, LLVMValueRef at) {
-  const unsigned count = LLVMIsACallInst(at) ? LLVMGetNumArgOperands(at) : LLVMIsAStoreInst(at) != NULL;
+  const unsigned count = edit_is_call(at) ? LLVMGetNumArgOperands(at) : LLVMIsAStoreInst(at) != NULL;
   for (unsigned i = 0; i < count; i++) {
     LLVMValueRef constant = constant_at(LLVMGetOperand(at, i));
     const char *text = string_at(facts->arena, LLVMGetOperand(at, i));
+    if (text && is_format(at, i)) {
+      add_piece(facts, fill_format(facts->arena, text, at, i + 1));
+      return;
+    }
     if (text && i + 2 < count && LLVMIsAConstantInt(LLVMGetOperand(at, i + 1)) && strchr(text, '.') &&
         !strchr(text, '%') && string_at(facts->arena, LLVMGetOperand(at, i + 2))) {
       facts->place = (Place){text, (int)LLVMConstIntGetZExtValue(LLVMGetOperand(at, i + 1)), 0};
@@ -115,6 +155,15 @@ static void read_operands(Facts *facts, LLVMValueRef at) {
         add_piece(facts, string_at(facts->arena, LLVMGetOperand(constant, (unsigned)j)));
     }
   }
+}
+
+/* The constructor of a program's own exception may hold the message. */
+static void read_constructor(Walk *walk, Facts *facts, LLVMValueRef call) {
+  LLVMValueRef callee = module_callee(call);
+  if (callee && LLVMGetNumArgOperands(call) && catch_is_new_exception(LLVMGetOperand(call, 0)) &&
+      !walk_is_library(walk, callee))
+    EACH_INSTRUCTION (at, callee)
+      read_operands(facts, at);
 }
 
 /* The strings of the doomed code that leads to the call, in the order in which it is laid out. */
@@ -131,27 +180,69 @@ static Strings pieces_before(Walk *walk, LLVMValueRef call, const ValueSet *doom
                                        : LLVMGetFirstBasicBlock(edit_function_of(call));
        block; block = alone ? NULL : LLVMGetNextBasicBlock(block))
     if (graph_has(&blocks, block))
-      EACH_IN_BLOCK (at, block)
+      EACH_IN_BLOCK (at, block) {
         read_operands(&facts, at);
+        read_constructor(walk, &facts, at);
+      }
   return facts.pieces;
 }
 
-static void find_type(Walk *walk, LLVMValueRef call, Site *site) {
+/* The text that a class's own `what` returns, if that is constant. */
+static Strings pieces_of_what(Walk *walk, const char *typeinfo) {
+  const char *name = typeinfo + strlen("_ZTI");
+  const bool nested = *name == 'N';
+  LLVMValueRef what =
+      LLVMGetNamedFunction(walk->device->module, arena_printf(&walk->scratch, "_ZNK%.*s4whatEv",
+                                                              (int)strlen(name) - 2 * nested, name + nested));
+  Facts facts = {.arena = walk->arena};
+  EACH_OF (LLVMValueRef, at, what ? edit_first(what) : NULL, edit_next)
+    if (LLVMIsAReturnInst(at) && LLVMGetNumOperands(at))
+      add_piece(&facts, string_at(walk->arena, LLVMGetOperand(at, 0)));
+  return facts.pieces;
+}
+
+/* Text that ends in a space or an equals sign goes on with something that only a thread knows. */
+static const char *join_pieces(Arena *arena, Strings pieces) {
+  const char *joined = strings_join(arena, pieces, "...");
+  return string_ends(joined, " ") || string_ends(joined, "=") ? arena_printf(arena, "%s...", joined) : joined;
+}
+
+static void find_julia_type(Walk *walk, LLVMValueRef call, Site *site) {
+  LLVMValueRef symbol = julia_thrown_symbol(walk->device->module, call);
+  const Site *known = LLVMIsAGlobalVariable(symbol) ? walk_site_of_object(walk, symbol) : NULL;
+  const char *type = symbol ? julia_type_named_by(walk->arena, symbol) : NULL;
+  if (known)
+    *site = *known;
+  else if (type)
+    site->throw.type = type;
+}
+
+/* Gives the typeinfo, or NULL. */
+static LLVMValueRef find_cxx_type(Walk *walk, LLVMValueRef call, Site *site) {
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
     LLVMValueRef argument = edit_base(LLVMGetOperand(call, i));
     const char *type = LLVMIsAGlobalVariable(argument) ? catch_type_name(walk->arena, argument) : NULL;
-    if (type)
-      site->family = catch_family(walk->arena, type, argument);
-    else if (walk->julia && string_ends(edit_callee_name(call), "jl_throw"))
-      type = julia_type_of(walk->arena, walk->device->module, argument);
     if (type) {
+      site->family = catch_family(walk->arena, type, argument);
       site->throw.type = type;
-      /* Julia's has no message of its own to look for. */
-      site->throw.reason =
-          walk->julia && string_equal(type, "DivideError") ? "integer division error" : site->throw.reason;
-      return;
+      return argument;
     }
   }
+  return NULL;
+}
+
+/* A call that the optimiser merged with another has lost its line, but what leads up to it has not. */
+static Place place_near(Walk *walk, LLVMValueRef call, const ValueSet *doomed) {
+  Place place = origin_place(walk->arena, call);
+  LLVMValueRef at = LLVMInstructionGetDebugLoc(call) ? call : NULL;
+  for (int steps = 0; at && !place.file && steps < MOST_BLOCKS; steps++) {
+    LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(LLVMGetInstructionParent(at)));
+    LLVMValueRef branch = use && !LLVMGetNextUse(use) ? LLVMIsAInstruction(LLVMGetUser(use)) : NULL;
+    at = LLVMGetPreviousInstruction(at) ? LLVMGetPreviousInstruction(at) : branch;
+    place = at ? origin_place(walk->arena, at) : place;
+    at = at && graph_has(doomed, LLVMGetInstructionParent(at)) ? at : NULL;
+  }
+  return place;
 }
 
 static bool is_own(Place place) { return place.file && !origin_is_system(place.file); }
@@ -159,20 +250,23 @@ static bool is_own(Place place) { return place.file && !origin_is_system(place.f
 Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const ValueSet *doomed) {
   Site site = *thrown;
   const bool replaced = walk_symbol(walk, module_callee(call))->quirk;
-  if (!site.settled_type)
-    find_type(walk, call, &site);
+  LLVMValueRef typeinfo = site.settled_type ? NULL : find_cxx_type(walk, call, &site);
+  if (!site.settled_type && walk->julia)
+    find_julia_type(walk, call, &site);
   site.settled_type = true;
   site.fatal |= replaced && (module_has_attribute(call, MODULE_FUNCTION_INDEX, "nounwind") ||
                              module_has_attribute(module_callee(call), MODULE_FUNCTION_INDEX, "nounwind"));
   Facts facts = {.arena = walk->arena};
   read_operands(&facts, call);
-  const Strings pieces = site.settled_reason || facts.pieces.count ? facts.pieces : pieces_before(walk, call, doomed);
+  Strings pieces = typeinfo ? pieces_of_what(walk, module_name_of(typeinfo)) : facts.pieces;
+  if (!site.settled_reason && !pieces.count)
+    pieces = pieces_before(walk, call, doomed);
   if (!site.settled_reason && pieces.count) {
-    site.throw.reason = strings_join(walk->arena, pieces, "...");
+    site.throw.reason = join_pieces(walk->arena, pieces);
     site.settled_reason = true;
   }
   /* The first of these that is in the author's own code, or else the first that is known. */
-  const Place debug = origin_place(walk->arena, call), inner = replaced ? (Place){0} : thrown->throw.place;
+  const Place debug = place_near(walk, call, doomed), inner = replaced ? (Place){0} : thrown->throw.place;
   const bool same = debug.file && facts.place.file && debug.line == facts.place.line && !facts.place.column;
   const Place places[] = {same ? debug : facts.place, inner, debug};
   Place *place = &site.throw.place;

@@ -118,15 +118,8 @@ void julia_clean(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function) {
 }
 
 /* Julia names the constant for a type "+Core.DomainError#188.jit", and a constructor "j_DomainError_186". */
-static const char *type_named_by(Arena *arena, LLVMValueRef symbol) {
-  static const char *const singletons[][2] = {{"jl_diverror_exception", "DivideError"},
-                                              {"jl_undefref_exception", "UndefRefError"},
-                                              {"jl_memory_exception", "OutOfMemoryError"},
-                                              {"jl_stackovf_exception", "StackOverflowError"}};
+const char *julia_type_named_by(Arena *arena, LLVMValueRef symbol) {
   const char *name = module_name_of(symbol);
-  for (size_t i = 0; i < COUNT(singletons); i++)
-    if (string_equal(name, singletons[i][0]))
-      return singletons[i][1];
   const char *start = NULL, *end = strchr(name, '#');
   if (name[0] == '+' && end)
     for (start = end; start[-1] != '.' && start[-1] != '+';)
@@ -147,21 +140,26 @@ static LLVMValueRef alias_at(LLVMModuleRef module, LLVMValueRef address) {
   return NULL;
 }
 
-static const char *type_of(Arena *arena, LLVMModuleRef module, LLVMValueRef value, int depth) {
+/* The arguments of an allocation have the object's type, but those of a Julia function are only parts of its result. */
+static LLVMValueRef symbol_behind(LLVMModuleRef module, LLVMValueRef value, int depth) {
   value = edit_base(value);
   if (LLVMIsAConstantInt(value))
-    value = alias_at(module, value);
-  if (!value || LLVMIsAGlobalValue(value))
-    return value ? type_named_by(arena, value) : NULL;
+    return alias_at(module, value);
+  if (LLVMIsAGlobalValue(value))
+    return LLVMIsAFunction(value) ? NULL : value;
+  if (string_starts(edit_callee_name(value), "j_") || string_starts(edit_callee_name(value), "julia_"))
+    return module_callee(value);
   const bool leads_on =
       LLVMIsACallInst(value) || LLVMIsALoadInst(value) || LLVMIsACastInst(value) || LLVMIsAConstantExpr(value);
-  const char *type = NULL;
-  for (int i = 0; leads_on && depth && !type && i < LLVMGetNumOperands(value); i++)
-    type = type_of(arena, module, LLVMGetOperand(value, (unsigned)i), depth - 1);
-  return type;
+  LLVMValueRef symbol = NULL;
+  for (int i = 0; leads_on && depth && !symbol && i < LLVMGetNumOperands(value); i++)
+    symbol = symbol_behind(module, LLVMGetOperand(value, (unsigned)i), depth - 1);
+  return symbol;
 }
 
-const char *julia_type_of(Arena *arena, LLVMModuleRef module, LLVMValueRef thrown) {
+LLVMValueRef julia_thrown_symbol(LLVMModuleRef module, LLVMValueRef call) {
   enum { MOST_STEPS = 4 };
-  return type_of(arena, module, thrown, MOST_STEPS);
+  return string_ends(edit_callee_name(call), "jl_throw") && LLVMGetNumArgOperands(call)
+             ? symbol_behind(module, LLVMGetOperand(call, 0), MOST_STEPS)
+             : NULL;
 }

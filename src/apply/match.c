@@ -69,6 +69,19 @@ static int compare_numbers(const void *a, const void *b) {
   return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
+/* Julia ends each name with a number that changes from run to run. NULL for any other name. */
+static const char *without_number(Arena *arena, const char *name) {
+  const char *last = string_starts(name, "j_") || string_starts(name, "julia_") ? strrchr(name, '_') : NULL;
+  return last && last[1] && !last[1 + strspn(last + 1, "0123456789")] ? arena_copy(arena, name, (size_t)(last - name))
+                                                                      : NULL;
+}
+
+static bool admits(const Quirk *quirk, LLVMValueRef symbol) {
+  return (!quirk->fallback || LLVMIsDeclaration(symbol)) &&
+         (!quirk->noreturn ||
+          (LLVMIsAFunction(symbol) && module_has_attribute(symbol, MODULE_FUNCTION_INDEX, "noreturn")));
+}
+
 Quirks match_all(Matcher *m, LLVMValueRef function) {
   Arena scratch = arena_make(m->job->arena->heap);
   const char *name = module_name_of(function);
@@ -76,11 +89,12 @@ Quirks match_all(Matcher *m, LLVMValueRef function) {
   look_up(m, name);
   look_up(m, origin_demangle(&scratch, name, false));
   look_up(m, origin_demangle(&scratch, name, true));
+  look_up(m, without_number(&scratch, name));
   arena_free(&scratch);
   if (m->hits.count > 1)
     qsort(m->hits.items, m->hits.count, sizeof(size_t), compare_numbers);
   for (size_t i = 0; i < m->hits.count; i++)
-    if (!i || m->hits.items[i] != m->hits.items[i - 1])
+    if ((!i || m->hits.items[i] != m->hits.items[i - 1]) && admits(m->quirks.items[m->hits.items[i]], function))
       PUSH(m->job->arena, m->found, m->quirks.items[m->hits.items[i]]);
   return m->found;
 }
@@ -88,13 +102,8 @@ Quirks match_all(Matcher *m, LLVMValueRef function) {
 /* The library knows nothing of this module: a function that the module defines, or that the device provides, is not
  * the library's to replace just for having the name of one of its quirks. */
 static bool is_meant(const Matcher *m, const Quirk *quirk, LLVMValueRef function) {
-  if (quirk->layer == LAYER_USER)
+  if (quirk->layer == LAYER_USER || !quirk->signature)
     return true;
-  /* The pattern for Julia's `error` also takes in an `error_estimate`, but Julia marks what never returns. */
-  if (!quirk->signature)
-    return !(string_starts(module_name_of(function), "j_error_") ||
-             string_starts(module_name_of(function), "julia_error_")) ||
-           module_has_attribute(function, MODULE_FUNCTION_INDEX, "noreturn");
   if (LLVMIsDeclaration(function))
     return !string_starts(module_name_of(function), "_Z") ||
            !strings_match(m->backend->provides, module_name_of(function));

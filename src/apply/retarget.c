@@ -76,6 +76,17 @@ void retarget_function(Walk *walk, LLVMValueRef function) {
       retarget_call(walk, instruction);
 }
 
+/* OpenCL's `printf` takes its format in the constant space, and has other conversions than C's. */
+void retarget_declaration(Walk *walk, LLVMValueRef function) {
+  const Device *device = walk->device;
+  const char *name = device->backend->printf;
+  if (!device->foreign || !device->backend->generic || !LLVMIsDeclaration(function) ||
+      !string_equal(module_name_of(function), name))
+    return;
+  edit_set_string(function, ORIGIN_NAME, name);
+  edit_rename(function, arena_printf(&walk->scratch, "%s.host", name));
+}
+
 typedef struct {
   LLVMTargetDataRef old, new;
   LLVMBuilderRef builder;

@@ -3,149 +3,34 @@
  * nothing.
  *
  * So first, only what the device cannot run is removed, with all that depends on it. A branch that depends on it
- * becomes the throw that the code was building up to. Then each throw moves back over whatever has no effect outside
- * the function, which takes away the rest of the formatting. */
-#include "apply/walk.h"
-#include "device/steps.h"
+ * skips ahead, towards the throw that the code was building up to, and a helper that needs it gives way to a copy that
+ * is cut in the same manner. Then each throw moves back over whatever has no effect outside the function, which takes
+ * away the rest of the formatting. */
+#include "apply/slice.h"
 
 #include <llvm-c/DebugInfo.h>
 
-typedef struct {
-  Walk *walk;
-  Arena *arena;
-  Blocks blocks;    /* the doomed ones, each before its successors but for loops */
-  ValueSet tainted; /* instructions that go, and plain variables that they would have set */
-  ValueSet dirty;   /* blocks that begin with memory that such instructions would have set */
-  Table goals;
-  bool spoils_outside; /* some dirty memory may not be a variable of the function */
-} Slice;
-
-static bool names_host_only(Walk *walk, LLVMValueRef user) {
-  References references = {0};
-  graph_references(&walk->scratch, user, &references);
-  EACH (reference, references)
-    if (slice_is_host_only(walk, reference->symbol))
-      return true;
-  return false;
-}
-
-/* Worked out only when doomed code asks, since most functions are never called from any. */
-bool slice_is_host_only(Walk *walk, LLVMValueRef root) {
-  if (LLVMIsDeclaration(root))
-    return !string_starts(module_name_of(root), "llvm.") && !legal_provides(walk->device, module_name_of(root));
-  ValueSet reached = {0};
-  graph_add(&walk->scratch, &reached, root);
-  bool found = false;
-  for (size_t next = 0; next < reached.list.count && !found; next++) {
-    LLVMValueRef value = reached.list.items[next];
-    const Symbol *symbol = walk_symbol(walk, value);
-    if (symbol->weighed || LLVMIsDeclaration(value)) {
-      found = symbol->weighed ? symbol->host_only : !symbol->replacement && slice_is_host_only(walk, value);
-      continue;
-    }
-    References references = {0};
-    graph_references(&walk->scratch, value, &references);
-    EACH (reference, references)
-      graph_add(&walk->scratch, &reached, reference->symbol);
-    EACH_OF (LLVMValueRef, at, LLVMIsAFunction(value) ? edit_first(value) : NULL, edit_next)
-      found |= legal_rejects(walk->device, at);
-  }
-  for (size_t i = 0; i < (found ? 1 : reached.list.count); i++) {
-    Symbol *symbol = walk_symbol(walk, reached.list.items[i]);
-    symbol->weighed = symbol->left;
-    symbol->host_only = found;
-  }
-  return found;
-}
-
-/* A variable that is only ever loaded and stored, as unoptimised code has many of. No call can change it. */
-static bool is_plain(LLVMValueRef pointer) {
-  if (!LLVMIsAAllocaInst(pointer))
-    return false;
-  for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
-    LLVMValueRef user = LLVMGetUser(use);
-    if (!LLVMIsALoadInst(user) && !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer) &&
-        !string_starts(edit_callee_name(user), "llvm.lifetime."))
-      return false;
-  }
-  return true;
-}
-
-static bool is_from_parameter(LLVMValueRef pointer) { return LLVMIsAArgument(fold_value_of(edit_base(pointer))); }
-
-static bool may_read(LLVMValueRef at) {
-  if (LLVMIsALoadInst(at))
-    return !is_plain(LLVMGetOperand(at, 0));
-  if (!LLVMIsAIntrinsicInst(at))
-    return (LLVMIsACallInst(at) && !throw_is_marker(at)) || LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at);
-  return LLVMIsAMemCpyInst(at) || LLVMIsAMemMoveInst(at);
-}
-
-static bool is_tainted(Slice *s, LLVMValueRef at, bool dirty) {
-  const bool apart = !s->spoils_outside && LLVMIsALoadInst(at) && is_from_parameter(LLVMGetOperand(at, 0));
-  if (graph_has(&s->tainted, at) || (dirty && may_read(at) && !apart))
-    return true;
-  for (int i = 0; i < LLVMGetNumOperands(at); i++)
-    if (graph_has(&s->tainted, LLVMGetOperand(at, (unsigned)i)))
-      return true;
-  return legal_rejects(s->walk->device, at) || names_host_only(s->walk, at);
-}
-
-/* Whether memory that other code can reach would have been written. */
-static bool spoils_memory(Slice *s, LLVMValueRef at) {
-  if (LLVMIsAStoreInst(at) && is_plain(LLVMGetOperand(at, 1))) {
-    graph_add(s->arena, &s->tainted, LLVMGetOperand(at, 1));
-    return false;
-  }
-  bool spoils = false;
-  for (int i = 0; !LLVMIsALoadInst(at) && (may_read(at) || LLVMIsAStoreInst(at) || LLVMIsAMemIntrinsic(at)) &&
-                  i < LLVMGetNumOperands(at);
-       i++) {
-    LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
-    if (edit_is_pointer(LLVMTypeOf(operand)) && !LLVMIsAConstant(operand) &&
-        (!graph_has(&s->tainted, operand) || LLVMIsAAllocaInst(edit_base(operand)))) {
-      spoils = true;
-      s->spoils_outside |= !LLVMIsAAllocaInst(edit_base(operand));
-    }
-  }
-  return spoils;
-}
-
-static void spread_taint(Slice *s) {
-  for (size_t before = SIZE_MAX; before != s->tainted.list.count + s->dirty.list.count + s->spoils_outside;) {
-    before = s->tainted.list.count + s->dirty.list.count + s->spoils_outside;
-    EACH (block, s->blocks) {
-      bool dirty = graph_has(&s->dirty, *block);
-      EACH_IN_BLOCK (at, *block)
-        if (is_tainted(s, at, dirty)) {
-          graph_add(s->arena, &s->tainted, at);
-          dirty |= spoils_memory(s, at);
-        }
-      LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
-      for (unsigned i = 0; dirty && i < LLVMGetNumSuccessors(terminator); i++)
-        graph_add(s->arena, &s->dirty, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
-    }
-  }
-}
+enum { MOST_NESTED_HELPERS = 8, MOST_JOINED_BLOCKS = 256 };
 
 /* The throw at the end of the longest way on. Those that building a message can itself come to branch off early. */
 typedef struct {
   LLVMValueRef throw;
   size_t distance;
+  LLVMBasicBlockRef next; /* on that way; NULL at its end */
 } Goal;
 
-static LLVMValueRef throw_of(LLVMBasicBlockRef block) {
+LLVMValueRef slice_throw_of(LLVMBasicBlockRef block) {
   LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
-  return LLVMGetNumSuccessors(terminator) ? NULL : LLVMGetPreviousInstruction(terminator);
+  return LLVMIsAUnreachableInst(terminator) ? LLVMGetPreviousInstruction(terminator) : NULL;
 }
 
 static Goal goal_of(const Slice *s, LLVMBasicBlockRef block) {
-  Goal goal = {throw_of(block), 0};
+  Goal goal = {slice_throw_of(block), 0, NULL};
   LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
   for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
     const Goal *next = table_get_at(&s->goals, LLVMGetSuccessor(terminator, i));
     if (next && (!goal.throw || next->distance > goal.distance))
-      goal = *next;
+      goal = (Goal){next->throw, next->distance, LLVMGetSuccessor(terminator, i)};
   }
   EACH_IN_BLOCK (at, block)
     goal.distance++;
@@ -164,154 +49,215 @@ static void find_goals(Slice *s) {
 
 /* Builds what stands for a throw without its arguments. A function that nothing defines is still called, so that it is
  * reported. */
-static void build_bare(Slice *s, LLVMValueRef throw) {
-  LLVMBuilderRef builder = s->walk->device->builder;
-  LLVMValueRef callee = module_callee(throw), inner = walk_symbol(s->walk, callee)->last_throw;
+static void build_bare(Walk *walk, LLVMValueRef throw) {
+  LLVMBuilderRef builder = walk->device->builder;
+  LLVMValueRef inner = walk_symbol(walk, module_callee(throw))->last_throw;
   if (inner) {
-    cut_build_marker(s->walk, cut_site_of(s->walk, inner));
+    catch_inherit(walk, throw, cut_build_marker(walk, cut_site_of(walk, inner)));
   } else if (throw_is_marker(throw)) {
     LLVMInsertIntoBuilder(builder, LLVMInstructionClone(throw));
   } else {
-    Values arguments = edit_arguments(s->arena, throw);
+    Values arguments = edit_arguments(&walk->scratch, throw);
     EACH (argument, arguments)
       *argument = LLVMConstNull(LLVMTypeOf(*argument));
-    edit_before(builder, edit_call_like(s->arena, builder, throw, NULL, arguments));
+    edit_before(builder, edit_call_like(&walk->scratch, builder, throw, NULL, arguments));
   }
 }
 
-static void end_with(Slice *s, LLVMBasicBlockRef block, LLVMValueRef throw) {
-  LLVMBuilderRef builder = s->walk->device->builder;
+void slice_end_with(Walk *walk, LLVMBasicBlockRef block, LLVMValueRef throw) {
+  LLVMBuilderRef builder = walk->device->builder;
   edit_erase_from(builder, LLVMGetBasicBlockTerminator(block));
   LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(throw));
-  build_bare(s, throw);
+  build_bare(walk, throw);
   LLVMPositionBuilderAtEnd(builder, block);
   LLVMBuildUnreachable(builder);
 }
 
-static void remove_tainted(Slice *s) {
-  find_goals(s);
+static void keep_helpers(const Taint *t, int depth);
+
+/* The blocks whose way on depends on what goes. */
+static Blocks find_stranded(const Taint *t) {
+  Blocks stranded = {0};
+  EACH (block, t->blocks)
+    if (graph_has(&t->tainted, slice_throw_of(*block) ? slice_throw_of(*block) : LLVMGetBasicBlockTerminator(*block)))
+      PUSH(&t->walk->scratch, stranded, *block);
+  return stranded;
+}
+
+static Values find_going(const Taint *t) {
   Values going = {0};
-  EACH (at, s->tainted.list)
-    if (!LLVMIsAAllocaInst(*at) && !LLVMIsATerminatorInst(*at))
-      PUSH(s->arena, going, *at);
-  Blocks ending = {0};
-  EACH (block, s->blocks)
-    if (graph_has(&s->tainted, throw_of(*block) ? throw_of(*block) : LLVMGetBasicBlockTerminator(*block)))
-      PUSH(s->arena, ending, *block);
-  EACH (block, ending)
-    end_with(s, *block, ((const Goal *)table_get_at(&s->goals, *block))->throw);
+  EACH (at, t->tainted.list)
+    if (LLVMIsAInstruction(*at) && !LLVMIsAAllocaInst(*at) && !LLVMIsATerminatorInst(*at))
+      PUSH(&t->walk->scratch, going, *at);
+  return going;
+}
+
+/* What is known of an argument of a helper. */
+enum { ARGUMENT_WHOLE = 'w', ARGUMENT_STALE = 's', ARGUMENT_LOST = 'l' };
+
+/* A copy of a helper for callers that will throw: where it cannot go on, it returns to them. */
+static LLVMValueRef cut_helper(Walk *walk, LLVMValueRef helper, const char *arguments, int depth) {
+  LLVMBuilderRef builder = walk->device->builder;
+  LLVMValueRef copy = copy_function(walk, helper, false);
+  Taint t = {.walk = walk, .blocks = graph_reverse_postorder(&walk->scratch, copy)};
+  for (unsigned i = 0; arguments[i]; i++) {
+    if (arguments[i] == ARGUMENT_STALE)
+      graph_add(&walk->scratch, &t.dirty, LLVMBasicBlockAsValue(LLVMGetEntryBasicBlock(copy)));
+    if (arguments[i] != ARGUMENT_WHOLE)
+      graph_add(&walk->scratch, arguments[i] == ARGUMENT_LOST ? &t.tainted : &t.spoiled, LLVMGetParam(copy, i));
+    if (arguments[i] == ARGUMENT_LOST)
+      edit_drop_attributes(copy, i + 1, (const char *[]){"byval", NULL});
+  }
+  taint_spread(&t);
+  keep_helpers(&t, depth + 1);
+  const Values going = find_going(&t);
+  const Blocks stranded = find_stranded(&t);
+  EACH (block, stranded)
+    if (slice_throw_of(*block) && walk_symbol(walk, module_callee(slice_throw_of(*block)))->last_throw) {
+      slice_end_with(walk, *block, slice_throw_of(*block));
+    } else {
+      edit_erase_from(builder, LLVMGetBasicBlockTerminator(*block));
+      LLVMBuildRetVoid(builder);
+    }
+  EACH (at, going)
+    edit_replace(*at, NULL);
+  edit_prune(&walk->scratch, builder, copy);
+  cut_note_throws(walk, copy);
+  return copy;
+}
+
+/* The copy to call in place of a call that goes, or NULL. A language's own library is only building the exception. */
+static LLVMValueRef helper_for(const Taint *t, LLVMValueRef call, int depth) {
+  Walk *walk = t->walk;
+  LLVMValueRef helper = module_callee(call);
+  const Symbol *symbol = walk_symbol(walk, helper);
+  if (!helper || LLVMIsDeclaration(helper) || !symbol->from_module || !symbol->left || walk->julia ||
+      depth == MOST_NESTED_HELPERS || LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(helper) ||
+      !copy_is_possible(helper) || walk_is_library(walk, helper))
+    return NULL;
+  Text key = {.arena = &walk->scratch};
+  for (unsigned i = 0; i < LLVMCountParams(helper); i++) {
+    LLVMValueRef argument = LLVMGetOperand(call, i);
+    text_printf(&key, "%c",
+                taint_is_lost(t, argument)                                  ? ARGUMENT_LOST
+                : graph_has(&t->dirty, call) && taint_is_stale(t, argument) ? ARGUMENT_STALE
+                                                                            : ARGUMENT_WHOLE);
+  }
+  const char *arguments = text_string(&key), *name = arena_printf(walk->arena, "%p %s", (void *)helper, arguments);
+  LLVMValueRef copy = table_get(&walk->copies, name);
+  if (!copy)
+    table_put(walk->arena, &walk->copies, name, copy = cut_helper(walk, helper, arguments, depth));
+  return copy;
+}
+
+static void keep_helpers(const Taint *t, int depth) {
+  Walk *walk = t->walk;
+  EACH (call, t->tainted.list) {
+    LLVMValueRef copy = LLVMIsACallInst(*call) ? helper_for(t, *call, depth) : NULL;
+    if (!copy)
+      continue;
+    Values arguments = edit_arguments(&walk->scratch, *call);
+    EACH (argument, arguments)
+      if (taint_is_lost(t, *argument))
+        *argument = LLVMConstNull(LLVMTypeOf(*argument));
+    LLVMValueRef made = copy_call(walk, *call, copy, arguments);
+    if (!hoist_has_effect(walk, made))
+      LLVMInstructionEraseFromParent(made);
+  }
+}
+
+static const Goal *goal_at(const Slice *s, LLVMBasicBlockRef block) { return table_get_at(&s->goals, block); }
+
+/* The blocks that can follow `from` before `stop` does. */
+static ValueSet blocks_between(const Slice *s, LLVMBasicBlockRef from, LLVMBasicBlockRef stop) {
+  ValueSet between = {0};
+  for (size_t next = 0; from;
+       from = next < between.list.count ? LLVMValueAsBasicBlock(between.list.items[next++]) : NULL) {
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(from);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+      if (LLVMGetSuccessor(terminator, i) != stop)
+        graph_add(s->arena, &between, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+  }
+  return between;
+}
+
+/* A branch that cannot be decided goes to where its ways to the goal meet again, and all between is tainted. */
+static LLVMBasicBlockRef find_join(const Slice *s, Taint *t, LLVMBasicBlockRef block) {
+  LLVMBasicBlockRef end = LLVMGetInstructionParent(goal_at(s, block)->throw), join = goal_at(s, block)->next;
+  ValueSet between = blocks_between(s, block, join);
+  for (; graph_has(&between, end); between = blocks_between(s, block, join))
+    join = goal_at(s, join)->next;
+  EACH (skipped, between.list)
+    EACH_IN_BLOCK (at, LLVMValueAsBasicBlock(*skipped))
+      if (!LLVMIsAAllocaInst(at))
+        graph_add(s->arena, &t->tainted, at);
+  for (LLVMValueRef phi = LLVMGetFirstInstruction(join); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+    graph_add(s->arena, &t->tainted, phi);
+  return join;
+}
+
+/* Spreads the taint, and gives the joins by block. They are sought only where the blocks are few. */
+static Table find_joins(const Slice *s, Taint *t) {
+  Table joins = {0};
+  for (size_t before = SIZE_MAX; before != joins.count;) {
+    before = joins.count;
+    taint_spread(t);
+    const Blocks stranded = s->blocks.count <= MOST_JOINED_BLOCKS ? find_stranded(t) : (Blocks){0};
+    EACH (block, stranded)
+      if (!slice_throw_of(*block) && !table_get_at(&joins, *block))
+        table_put_at(s->arena, &joins, *block, find_join(s, t, *block));
+  }
+  return joins;
+}
+
+static void remove_tainted(Slice *s) {
+  LLVMBuilderRef builder = s->walk->device->builder;
+  Taint t = {.walk = s->walk, .blocks = s->blocks};
+  find_goals(s);
+  const Table joins = find_joins(s, &t);
+  keep_helpers(&t, 0);
+  const Values going = find_going(&t);
+  const Blocks stranded = find_stranded(&t);
+  EACH (block, stranded)
+    if (table_get_at(&joins, *block)) {
+      edit_erase_from(builder, LLVMGetBasicBlockTerminator(*block));
+      LLVMBuildBr(builder, table_get_at(&joins, *block));
+    } else {
+      slice_end_with(s->walk, *block, goal_at(s, *block)->throw);
+    }
   EACH (at, going)
     edit_replace(*at, NULL);
 }
 
-/* The parameters of a callee count as local, since what it is passed is judged at the call. */
-static bool is_local(LLVMValueRef pointer, bool in_callee) {
-  return LLVMIsAAllocaInst(edit_base(pointer)) || (in_callee && is_from_parameter(pointer));
-}
-
-static bool acts_outside(Slice *s, LLVMValueRef at, bool in_callee) {
-  if (LLVMIsAStoreInst(at))
-    return !is_local(LLVMGetOperand(at, 1), in_callee);
-  if (LLVMIsAMemIntrinsic(at))
-    return !is_local(LLVMGetOperand(at, 0), in_callee);
-  if (!LLVMIsACallInst(at))
-    return LLVMIsAAtomicRMWInst(at) || LLVMIsAAtomicCmpXchgInst(at);
-  LLVMValueRef callee = module_callee(at);
-  if (!callee || walk_symbol(s->walk, callee)->throws ||
-      module_has_attribute(callee, MODULE_FUNCTION_INDEX, "convergent"))
-    return true;
-  if (LLVMIsDeclaration(callee))
-    return !LLVMGetIntrinsicID(callee);
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(at); i++) {
-    LLVMValueRef base = edit_base(LLVMGetOperand(at, i));
-    const bool fixed = LLVMIsAGlobalVariable(base) ? LLVMIsGlobalConstant(base) : LLVMIsAConstant(base) != NULL;
-    if (edit_is_pointer(LLVMTypeOf(base)) && !is_local(base, in_callee) && !fixed)
-      return true;
+/* The block that follows if this one only checks an operand of `goal`, as in `throw E(a.at(i))`; or else NULL. */
+static LLVMBasicBlockRef past_check(const Slice *s, LLVMBasicBlockRef block, LLVMValueRef goal) {
+  EACH_IN_BLOCK (at, block)
+    if (module_callee(at) && !catch_is_new_exception(at) && taint_is_host_only(s->walk, module_callee(at)))
+      return NULL;
+  LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(block));
+  for (unsigned i = 0; branch && LLVMIsConditional(branch) && i < 2; i++) {
+    LLVMValueRef throw = slice_throw_of(LLVMGetSuccessor(branch, i));
+    LLVMBasicBlockRef next = LLVMGetSuccessor(branch, 1 - i);
+    if (throw && throw != goal && !LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(next))))
+      return next;
   }
-  return !walk_symbol(s->walk, callee)->from_module || !walk_symbol(s->walk, callee)->left;
-}
-
-/* Whether leaving the instruction out could be seen: it, or what it calls, writes outside, waits, or throws. */
-static bool has_effect(Slice *s, LLVMValueRef at) {
-  if (acts_outside(s, at, false))
-    return true;
-  ValueSet callees = {0};
-  if (module_callee(at))
-    graph_add(s->arena, &callees, module_callee(at));
-  for (size_t next = 0; next < callees.list.count; next++)
-    EACH_INSTRUCTION (inner, callees.list.items[next]) {
-      if (acts_outside(s, inner, true))
-        return true;
-      if (module_callee(inner))
-        graph_add(s->arena, &callees, module_callee(inner));
-    }
-  return false;
-}
-
-static bool same_site(const Slice *s, LLVMValueRef a, LLVMValueRef b) {
-  return device_marked_throw(s->walk->device, a) == device_marked_throw(s->walk->device, b);
-}
-
-/* Values of `sole`: the marker that a block comes to with no effect on the way, or MIXED. None yet means either. */
-#define MIXED(s) ((LLVMValueRef)(s))
-
-static LLVMValueRef sole_after(Slice *s, const Table *sole, LLVMBasicBlockRef block) {
-  LLVMValueRef result = throw_of(block), terminator = LLVMGetBasicBlockTerminator(block);
-  if (result)
-    return throw_is_marker(result) ? result : MIXED(s);
-  for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
-    LLVMValueRef next = table_get_at(sole, LLVMGetSuccessor(terminator, i));
-    if (next == MIXED(s) || (next && result && !same_site(s, next, result)))
-      return MIXED(s);
-    result = result ? result : next;
-  }
-  return result;
-}
-
-static Table find_sole_sites(Slice *s) {
-  Table sole = {0};
-  EACH (block, s->blocks)
-    EACH_IN_BLOCK (at, *block)
-      if (!throw_is_marker(at) && has_effect(s, at))
-        table_put_at(s->arena, &sole, *block, MIXED(s));
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t i = s->blocks.count; i-- > 0;) {
-      LLVMValueRef old = table_get_at(&sole, s->blocks.items[i]);
-      LLVMValueRef now = old == MIXED(s) ? old : sole_after(s, &sole, s->blocks.items[i]);
-      if (now && (!old || (now == MIXED(s) && old != now))) {
-        table_put_at(s->arena, &sole, s->blocks.items[i], now);
-        changed = true;
-      }
-    }
-  }
-  return sole;
-}
-
-static void hoist_throws(Slice *s) {
-  const Table sole = find_sole_sites(s);
-  EACH (block, s->blocks) {
-    LLVMValueRef marker = throw_of(*block) ? NULL : sole_after(s, &sole, *block);
-    if (marker && marker != MIXED(s))
-      end_with(s, *block, marker);
-  }
-  EACH (block, s->blocks) {
-    LLVMValueRef marker = throw_of(*block);
-    for (LLVMValueRef at;
-         marker && throw_is_marker(marker) && (at = LLVMGetPreviousInstruction(marker)) && !has_effect(s, at);)
-      edit_replace(at, NULL);
-  }
+  return NULL;
 }
 
 /* C++ allocates the exception first, so all from there to the throw that takes it is known to serve nothing else. */
 static void skip_exception_objects(Slice *s) {
   EACH (block, s->blocks)
-    EACH_IN_BLOCK (at, *block)
-      if (string_equal(edit_callee_name(at), "__cxa_allocate_exception") &&
-          table_get_at(&s->walk->thrown_objects, at) && !throw_of(*block)) {
-        end_with(s, *block, table_get_at(&s->walk->thrown_objects, at));
-        break;
-      }
+    EACH_IN_BLOCK (at, *block) {
+      LLVMValueRef goal = catch_is_new_exception(at) ? table_get_at(&s->walk->thrown_objects, at) : NULL;
+      if (!goal)
+        continue;
+      LLVMBasicBlockRef last = *block;
+      for (LLVMBasicBlockRef next; (next = past_check(s, last, goal));)
+        last = next;
+      if (!slice_throw_of(last))
+        slice_end_with(s->walk, last, goal);
+      break;
+    }
 }
 
 void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed) {
@@ -326,7 +272,6 @@ void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed) {
     if (graph_has(doomed, *block))
       PUSH(s.arena, s.blocks, *block);
   skip_exception_objects(&s);
-  spread_taint(&s);
   remove_tainted(&s);
   hoist_throws(&s);
   edit_prune(s.arena, walk->device->builder, function);

@@ -35,10 +35,16 @@ typedef struct {
   Values functions;     /* of the module, in the order in which they were reached */
   Values variables;     /* that were reached */
   Table thrown_objects; /* in the function at hand: the marker for each value that was a throw's first argument */
+  Table copies;         /* of functions, by the original and what the copy is for */
   bool julia, catches, overlays_instructions;
 } Walk;
 
 Symbol *walk_symbol(Walk *walk, LLVMValueRef value);
+void walk_add_function(Walk *walk, LLVMValueRef function);
+/* Whether the function is of its language's own library. */
+bool walk_is_library(Walk *walk, LLVMValueRef function);
+/* The throw of a quirk whose symbol names this ready-made exception, or NULL. */
+const Site *walk_site_of_object(Walk *walk, LLVMValueRef variable);
 /* Tells the request's observer, if it has one. */
 void walk_tell(const Walk *walk, ApplyEvent event);
 /* Decides the claims that have not been yet, into the device's `decided`. */
@@ -53,6 +59,8 @@ void load_close(Walk *walk);
 /* The attribute of a function from a library that was compiled for the device, in a module that was not. */
 #define RETARGET_NATIVE "foible-native"
 void retarget_function(Walk *walk, LLVMValueRef function);
+/* Keeps a function that the host would define apart from a device's of the same name. */
+void retarget_declaration(Walk *walk, LLVMValueRef function);
 /* Keeps the offsets that the module's own data layout gives, where the device's would give others. */
 void retarget_layout(Device *device, LLVMModuleRef module);
 
@@ -64,15 +72,21 @@ LLVMModuleRef julia_remove_spaces(Job *job, LLVMModuleRef module);
 void julia_clean(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function);
 /* Whether the function is one of the boxing wrappers that only Julia's runtime calls. */
 bool julia_is_wrapper(LLVMValueRef function);
-/* The name of the type of a thrown value, or NULL. */
-const char *julia_type_of(Arena *arena, LLVMModuleRef module, LLVMValueRef thrown);
+/* For a call that throws an object: the symbol of that object, its type or its constructor. Otherwise NULL. */
+LLVMValueRef julia_thrown_symbol(LLVMModuleRef module, LLVMValueRef call);
+/* The type that such a symbol names, or NULL. */
+const char *julia_type_named_by(Arena *arena, LLVMValueRef symbol);
 
 /* catch.c */
 #define CATCH_TYPES "foible-catches"
 /* Turns invokes into calls; those whose handler would change the result get the attribute CATCH_TYPES. */
 bool catch_remove_invokes(Walk *walk, LLVMValueRef function);
+/* Gives that attribute of `from`, if it has it, to the call that takes its place. */
+void catch_inherit(Walk *walk, LLVMValueRef from, LLVMValueRef to);
 /* Reports the calls with that attribute which can throw what it names. */
 void catch_report(Walk *walk);
+/* Whether the value is the memory for a C++ exception. */
+bool catch_is_new_exception(LLVMValueRef value);
 /* The type that a C++ typeinfo describes, or NULL. */
 const char *catch_type_name(Arena *arena, LLVMValueRef typeinfo);
 /* `typeinfo` may be NULL. */
@@ -83,6 +97,8 @@ Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const Valu
 
 /* cut.c: replaces throws by markers, cuts what only serves them, and fills in the function's Symbol. */
 void cut_function(Walk *walk, LLVMValueRef function);
+/* Sets `throws` from what the function now calls. */
+void cut_note_throws(Walk *walk, LLVMValueRef function);
 /* The marker that is all a function does, or NULL. */
 LLVMValueRef cut_only_marker(LLVMValueRef function);
 /* Builds a marker, but not its `unreachable`. */
@@ -91,8 +107,13 @@ Site cut_site_of(Walk *walk, LLVMValueRef marker);
 
 /* slice.c: removes from the doomed blocks what the device cannot run, and then what has no effect. */
 void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed);
-/* Whether a function or variable needs what the device lacks. */
-bool slice_is_host_only(Walk *walk, LLVMValueRef root);
+
+/* copy.c: copies of a function, to be changed for some of its callers. */
+bool copy_is_possible(LLVMValueRef function);
+/* The copy has no debug information, and gives nothing unless `with_result`. */
+LLVMValueRef copy_function(Walk *walk, LLVMValueRef function, bool with_result);
+/* Builds a call of the copy before `call`. */
+LLVMValueRef copy_call(Walk *walk, LLVMValueRef call, LLVMValueRef copy, Values arguments);
 
 /* fold.c */
 /* What was stored, if the value is loaded from a variable that is set once; or else the value itself. */

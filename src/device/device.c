@@ -220,6 +220,8 @@ static bool optimize(Device *device) {
 static bool legalize(Device *device) {
   static const char tidy[] = "always-inline,function(sroa,instsimplify,early-cse,adce),globaldce";
   const bool narrow = device->backend->generic != 0;
+  if (legal_lacks_indirect_calls(device) && indirect_remove(device) && !optimize(device))
+    return false;
   if (narrow && widen_integers(device) && !device_run_passes(device, tidy))
     return false;
   if (instruction_replace_all(device, true) && !device_run_passes(device, tidy))

@@ -31,6 +31,8 @@ static const char INDIRECT[] = "indirect calls", VARIADIC[] = "variadic function
 
 static bool rejects(const Device *device, const char *name) { return strings_match(device->backend->rejects, name); }
 
+bool legal_lacks_indirect_calls(const Device *device) { return rejects(device, INDIRECT); }
+
 bool legal_provides(const Device *device, const char *name) {
   if (string_starts(name, "foible.") || string_starts(name, DEVICE_INPUT) || string_equal(name, DEVICE_MAILBOX) ||
       strings_match(device->backend->provides, name))
@@ -106,7 +108,7 @@ static bool is_host_address(LLVMValueRef value) {
 
 /* An address that a JIT compiler wrote into the code, which means nothing in another process. */
 static LLVMValueRef host_address_in(const Device *device, LLVMValueRef instruction) {
-  if (!device->foreign)
+  if (!device->foreign && device_has_grid(device))
     return NULL;
   const int accessed = LLVMIsAStoreInst(instruction)                                           ? 1
                        : LLVMIsALoadInst(instruction) || LLVMIsAGetElementPtrInst(instruction) ? 0
@@ -235,6 +237,11 @@ static void add_unresolved(Scan *scan, LLVMValueRef user, LLVMValueRef symbol) {
     offer(scan, error, "define it in the module or in one given with --link, or pass it as an argument", NULL);
   else if (module_has_attribute(symbol, MODULE_FUNCTION_INDEX, "returns_twice"))
     offer(scan, error, "this is how a `catch` or a `setjmp` begins, and a device cannot resume after a throw", NULL);
+  else if (string_starts(raw, "j_"))
+    offer(scan, error,
+          "`code_llvm` leaves out what Julia does not inline: mark the call @inline, emit the whole call graph with "
+          "`jl_emit_native`, or replace it with a quirk",
+          skeleton_of_function(device, symbol));
   else
     offer(scan, error, "give a module that defines it with --link, or replace it with a quirk",
           skeleton_of_function(device, symbol));

@@ -20,6 +20,29 @@ static LLVMValueRef mend_mask(LLVMBuilderRef builder, LLVMValueRef at) {
   return LLVMBuildAnd(builder, LLVMBuildTrunc(builder, LLVMGetOperand(narrow, 0), LLVMTypeOf(at), ""), mask, "");
 }
 
+/* It makes a plain copy of a `memmove`, which is wrong where the two ranges overlap. */
+static void mend_move(LLVMBuilderRef builder, LLVMValueRef move) {
+  LLVMContextRef context = LLVMGetValueContext(move);
+  LLVMTypeRef byte = LLVMInt8TypeInContext(context), word = LLVMInt64TypeInContext(context);
+  LLVMValueRef to = LLVMGetOperand(move, 0), from = LLVMGetOperand(move, 1);
+  LLVMValueRef zero = LLVMConstNull(word), one = LLVMConstInt(word, 1, false);
+  edit_split_before(builder, move);
+  LLVMBasicBlockRef done = LLVMGetInstructionParent(move);
+  LLVMBasicBlockRef before[] = {LLVMGetInsertBlock(builder), LLVMInsertBasicBlockInContext(context, done, "")};
+  LLVMValueRef size = LLVMBuildIntCast2(builder, LLVMGetOperand(move, 2), word, false, "");
+  LLVMValueRef backward = LLVMBuildICmp(builder, LLVMIntUGT, LLVMBuildPtrToInt(builder, to, word, ""),
+                                        LLVMBuildPtrToInt(builder, from, word, ""), "");
+  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, size, zero, ""), done, before[1]);
+  LLVMPositionBuilderAtEnd(builder, before[1]);
+  LLVMValueRef count = LLVMBuildPhi(builder, word, ""), next = LLVMBuildAdd(builder, count, one, "");
+  LLVMAddIncoming(count, (LLVMValueRef[]){zero, next}, before, 2);
+  LLVMValueRef offset = LLVMBuildSelect(builder, backward, LLVMBuildSub(builder, size, next, ""), count, "");
+  LLVMValueRef value = LLVMBuildLoad2(builder, byte, LLVMBuildGEP2(builder, byte, from, &offset, 1, ""), "");
+  LLVMBuildStore(builder, value, LLVMBuildGEP2(builder, byte, to, &offset, 1, ""));
+  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, next, size, ""), done, before[1]);
+  LLVMInstructionEraseFromParent(move);
+}
+
 void mend_module(Device *device) {
   static LLVMValueRef (*const menders[])(LLVMBuilderRef, LLVMValueRef) = {mend_signed_truth, mend_mask};
   EACH_FUNCTION (function, device->module)
@@ -29,6 +52,8 @@ void mend_module(Device *device) {
         mended = menders[i](device->builder, at);
       if (mended)
         edit_replace(at, mended);
+      else if (LLVMIsAMemMoveInst(at) && device->machine)
+        mend_move(device->builder, at);
     }
 }
 

@@ -12,40 +12,7 @@ void returning_build_zero(LLVMBuilderRef builder) {
     LLVMBuildRet(builder, LLVMConstNull(result));
 }
 
-/* A pointer cannot call a variant, so a call through one first asks whether it points to `target`. */
-static void promote(Device *device, LLVMValueRef call, LLVMValueRef target) {
-  LLVMBuilderRef builder = device->builder;
-  LLVMValueRef after = LLVMGetNextInstruction(call), pointer = LLVMGetCalledValue(call);
-  edit_split_before(builder, call);
-  LLVMBasicBlockRef head = LLVMGetInsertBlock(builder), join = LLVMGetInstructionParent(after);
-  edit_split_before(builder, after);
-  LLVMBuildBr(builder, join);
-  LLVMBasicBlockRef from[] = {LLVMGetInstructionParent(call), edit_new_block(builder, edit_function_of(call), "")};
-  LLVMSetTailCallKind(call, LLVMTailCallKindNone);
-  LLVMValueRef results[] = {call, LLVMInstructionClone(call)};
-  LLVMSetOperand(results[1], (unsigned)LLVMGetNumOperands(call) - 1, target);
-  LLVMInsertIntoBuilder(builder, results[1]);
-  LLVMBuildBr(builder, join);
-  LLVMPositionBuilderAtEnd(builder, head);
-  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, pointer, target, ""), from[1], from[0]);
-  if (edit_is_void(LLVMTypeOf(call)))
-    return;
-  LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, after);
-  LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(call), "");
-  LLVMReplaceAllUsesWith(call, phi);
-  LLVMAddIncoming(phi, results, from, 2);
-}
-
-static Values indirect_calls(const Device *device) {
-  Values calls = {0};
-  EACH_FUNCTION (function, device->module)
-    EACH_INSTRUCTION (call, function)
-      if (LLVMIsACallInst(call) && !LLVMIsAConstant(LLVMGetCalledValue(call)) &&
-          !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
-        PUSH(device->job->arena, calls, call);
-  return calls;
-}
-
+/* A pointer cannot call a variant, so a call through one first asks whether it points to a function that throws. */
 static ValueSet find_throwers(Device *device) {
   ValueSet throwers = device_throwers(device);
   Values indirect = {0};
@@ -57,7 +24,7 @@ static ValueSet find_throwers(Device *device) {
       listed = true;
       EACH (call, indirect)
         if (LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(function))
-          promote(device, *call, function);
+          indirect_promote(device, *call, function);
     }
     for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
       if (module_callee(LLVMGetUser(use)) == function)

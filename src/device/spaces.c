@@ -2,7 +2,8 @@
  *
  * Variables move to the spaces that the back end keeps them in, and are cast back to space 0. Where space 0 is generic
  * that is all. Elsewhere it holds only a thread's own variables, so the casts must go: LLVM infers what it can, and
- * what is left becomes generic if the back end has such a space, and is an error if not. */
+ * flow.c follows pointers through memory for it. What is left becomes generic if the back end has such a space, and is
+ * an error if not. */
 #include "device/steps.h"
 
 #include <llvm-c/Target.h>
@@ -125,6 +126,12 @@ static bool has_illegal_cast(const Device *device, LLVMValueRef value) {
   return false;
 }
 
+/* The metadata of an opaque pointer that is known to point to a thread's own variables, as its type says. */
+static unsigned private_kind(const Device *device) {
+  static const char name[] = "foible.private";
+  return LLVMGetMDKindIDInContext(device->context, name, sizeof name - 1);
+}
+
 /* A pointer that comes from memory or from an integer, where inference cannot follow it. */
 static bool is_opaque(LLVMValueRef instruction) {
   return (LLVMIsALoadInst(instruction) || LLVMIsAIntToPtrInst(instruction) || LLVMIsAExtractValueInst(instruction)) &&
@@ -133,7 +140,8 @@ static bool is_opaque(LLVMValueRef instruction) {
 
 bool spaces_is_illegal(const Device *device, LLVMValueRef instruction) {
   return device->backend->generic && device->inferred &&
-         (has_illegal_cast(device, instruction) || (device->foreign && is_opaque(instruction)));
+         (has_illegal_cast(device, instruction) ||
+          (device->foreign && is_opaque(instruction) && !LLVMGetMetadata(instruction, private_kind(device))));
 }
 
 /* The pointer that `value` is a cast of, or else itself. */
@@ -141,13 +149,17 @@ static LLVMValueRef uncast(LLVMValueRef value) {
   return is_cast(value) && is_flat(value) ? LLVMGetOperand(value, 0) : value;
 }
 
-/* The same for the address within an integer constant. */
+/* The same for the addresses within a constant. An array of them becomes a struct, as their types may now differ. */
 static LLVMValueRef uncast_constant(Arena *arena, LLVMValueRef constant) {
-  if (!LLVMIsAConstantExpr(constant) || is_cast(constant))
+  const bool aggregate = LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant);
+  if (!(aggregate || LLVMIsAConstantExpr(constant)) || is_cast(constant))
     return uncast(constant);
   Values parts = {0};
   for (int i = 0; i < LLVMGetNumOperands(constant); i++)
     PUSH(arena, parts, uncast_constant(arena, LLVMGetOperand(constant, (unsigned)i)));
+  if (aggregate)
+    return LLVMConstStructInContext(LLVMGetValueContext(constant), parts.items, (unsigned)parts.count,
+                                    LLVMIsAConstantStruct(constant) && LLVMIsPackedStruct(LLVMTypeOf(constant)));
   switch (LLVMGetConstOpcode(constant)) {
   case LLVMPtrToInt:
     return LLVMConstPtrToInt(parts.items[0], LLVMTypeOf(constant));
@@ -163,52 +175,23 @@ static LLVMValueRef uncast_constant(Arena *arena, LLVMValueRef constant) {
   }
 }
 
-static bool is_global(const Device *device, LLVMValueRef pointer) {
-  return LLVMIsNull(pointer) || LLVMIsUndef(pointer) ||
-         LLVMGetPointerAddressSpace(LLVMTypeOf(uncast(edit_base(pointer)))) == device->backend->spaces[SPACE_GLOBAL];
+/* The one space that a pointer can be in, or -1. One that comes from no address at all is taken for a buffer's. */
+static int space_of(const Device *device, const Flow *flow, LLVMValueRef pointer) {
+  const unsigned spaces = flow_spaces(flow, pointer);
+  return !spaces ? (int)device->backend->spaces[SPACE_GLOBAL] : spaces & (spaces - 1) ? -1 : __builtin_ctz(spaces);
 }
 
-/* Whether a constant operand makes an integer of an address that is not global. */
-static bool has_constant_escape(const Device *device, LLVMValueRef user) {
-  for (int i = 0; i < LLVMGetNumOperands(user); i++) {
-    LLVMValueRef operand = LLVMGetOperand(user, (unsigned)i);
-    if (LLVMIsAConstantExpr(operand) &&
-        (LLVMGetConstOpcode(operand) == LLVMPtrToInt ? !is_global(device, LLVMGetOperand(operand, 0))
-                                                     : has_constant_escape(device, operand)))
-      return true;
-  }
-  return false;
-}
-
-/* Whether a pointer that may not be global is put where an opaque one could come from. `*integers` says the same of
- * those that become integers. */
-static bool find_escapes(const Device *device, bool *integers) {
-  bool stored = false;
-  *integers = false;
-  EACH_GLOBAL (global, device->module)
-    stored |= !LLVMIsDeclaration(global) && spaces_has_pointers(LLVMGlobalGetValueType(global)) &&
-              !LLVMIsNull(LLVMGetInitializer(global));
-  EACH_FUNCTION (function, device->module)
-    EACH_INSTRUCTION (at, function) {
-      const bool keeps = LLVMIsAStoreInst(at) || LLVMIsAInsertValueInst(at);
-      LLVMValueRef value = keeps || LLVMIsAPtrToIntInst(at) ? LLVMGetOperand(at, !!LLVMIsAInsertValueInst(at)) : NULL;
-      if (value && edit_is_pointer(LLVMTypeOf(value)) && !is_global(device, value) &&
-          !(LLVMIsAInstruction(edit_base(value)) && is_opaque(edit_base(value))))
-        *(keeps ? &stored : integers) = true;
-      *integers |= has_constant_escape(device, at);
-    }
-  return stored;
-}
-
-static LLVMValueRef as_global(Device *device, LLVMValueRef opaque) {
+/* The same load or conversion, giving a pointer in `space`; NULL if it cannot. */
+static LLVMValueRef build_in_space(Device *device, LLVMValueRef opaque, unsigned space) {
   LLVMBuilderRef builder = device->builder;
-  LLVMTypeRef global = LLVMPointerTypeInContext(device->context, device->backend->spaces[SPACE_GLOBAL]);
+  LLVMTypeRef type = LLVMPointerTypeInContext(device->context, space);
   LLVMValueRef source = LLVMGetOperand(opaque, 0);
+  edit_before(builder, opaque);
   if (LLVMIsAIntToPtrInst(opaque))
-    return LLVMBuildIntToPtr(builder, source, global, "");
+    return LLVMBuildIntToPtr(builder, source, type, "");
   if (LLVMIsAExtractValueInst(opaque))
     return NULL;
-  LLVMValueRef load = LLVMBuildLoad2(builder, global, source, "");
+  LLVMValueRef load = LLVMBuildLoad2(builder, type, source, "");
   LLVMSetAlignment(load, LLVMGetAlignment(opaque));
   LLVMSetVolatile(load, LLVMGetVolatile(opaque));
   LLVMSetOrdering(load, LLVMGetOrdering(opaque));
@@ -223,8 +206,11 @@ static bool bypass_casts(Device *device, LLVMValueRef at) {
       LLVMSetOperand(at, (unsigned)i, uncast_constant(device->job->arena, operand));
   }
   LLVMValueRef first = LLVMGetNumOperands(at) ? LLVMGetOperand(at, 0) : NULL;
-  if ((LLVMIsAPtrToIntInst(at) || (LLVMIsAStoreInst(at) && is_global(device, first))) && uncast(first) != first) {
-    LLVMSetOperand(at, 0, uncast(first));
+  LLVMValueRef bare = !LLVMIsAPtrToIntInst(at) && !LLVMIsAStoreInst(at) ? first
+                      : LLVMIsAConstantExpr(first)                      ? uncast_constant(device->job->arena, first)
+                                                                        : uncast(first);
+  if (bare != first) {
+    LLVMSetOperand(at, 0, bare);
     return true;
   }
   if (!LLVMIsAICmpInst(at) || (uncast(first) == first && uncast(LLVMGetOperand(at, 1)) == LLVMGetOperand(at, 1)))
@@ -237,24 +223,88 @@ static bool bypass_casts(Device *device, LLVMValueRef at) {
   return true;
 }
 
-/* If only global pointers ever go into memory, only global ones can come out. True if anything changed. */
-static bool assume_global(Device *device) {
-  bool integers, changed = false;
-  const bool stored = find_escapes(device, &integers);
+static bool bypass_in_variables(Device *device) {
+  Values holding = {0};
+  EACH_GLOBAL (global, device->module)
+    if (has_illegal_cast(device, global))
+      PUSH(device->job->arena, holding, global);
+  EACH (global, holding)
+    edit_move_global(device->job->arena, *global, uncast_constant(device->job->arena, LLVMGetInitializer(*global)),
+                     LLVMGetPointerAddressSpace(LLVMTypeOf(*global)));
+  return holding.count;
+}
+
+/* Generic pointers need not look like the others in memory, so where there are any, all that goes there is generic
+ * unless all of it points to buffers. */
+static bool prefers_generic(const Device *device, const Flow *flow) {
+  bool mixed = false;
+  EACH_GLOBAL (global, device->module)
+    mixed |= has_illegal_cast(device, global);
   EACH_FUNCTION (function, device->module)
     EACH_INSTRUCTION (at, function) {
-      const bool from_global = LLVMIsALoadInst(at) && !is_flat(LLVMGetOperand(at, 0));
-      if (!is_opaque(at) || stored || (integers && !from_global)) {
-        changed |= !stored && bypass_casts(device, at);
-        continue;
-      }
-      edit_before(device->builder, at);
-      LLVMValueRef global = as_global(device, at);
-      if (global)
-        edit_replace(at, LLVMBuildAddrSpaceCast(device->builder, global, LLVMTypeOf(at), ""));
-      changed |= global != NULL;
+      LLVMValueRef pointer = LLVMIsAStoreInst(at) ? LLVMGetOperand(at, 0) : is_opaque(at) ? at : NULL;
+      mixed |= pointer && edit_is_pointer(LLVMTypeOf(pointer)) &&
+               space_of(device, flow, pointer) != (int)device->backend->spaces[SPACE_GLOBAL];
     }
+  return mixed && device->backend->generic > 0;
+}
+
+/* Inference works back from accesses and casts, so a pointer that is only kept or compared is given a cast. */
+static bool cast_operands(Device *device, const Flow *flow, LLVMValueRef at) {
+  const unsigned count = LLVMIsAICmpInst(at) ? 2 : LLVMIsAPtrToIntInst(at) || LLVMIsAStoreInst(at);
+  bool changed = false;
+  for (unsigned i = 0; i < count; i++) {
+    LLVMValueRef pointer = LLVMGetOperand(at, i);
+    const int space = LLVMIsAInstruction(pointer) && is_flat(pointer) && !is_cast(pointer) && flow_spaces(flow, pointer)
+                          ? space_of(device, flow, pointer)
+                          : -1;
+    if (space <= 0)
+      continue;
+    edit_before(device->builder, at);
+    LLVMValueRef narrow = LLVMBuildAddrSpaceCast(device->builder, pointer,
+                                                 LLVMPointerTypeInContext(device->context, (unsigned)space), "");
+    LLVMSetOperand(at, i, LLVMBuildAddrSpaceCast(device->builder, narrow, LLVMTypeOf(pointer), ""));
+    changed = true;
+  }
   return changed;
+}
+
+/* Gives each opaque pointer its space, where it can have only one. True if anything changed. */
+static bool settle_opaque(Device *device) {
+  const Flow *flow = flow_trace(device);
+  if (prefers_generic(device, flow))
+    return false;
+  Values settled = {0}, made = {0};
+  bool changed = false;
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function) {
+      changed |= cast_operands(device, flow, at);
+      const int space = is_opaque(at) ? space_of(device, flow, at) : -1;
+      LLVMValueRef pointer = space > 0 ? build_in_space(device, at, (unsigned)space) : NULL;
+      if (!space)
+        LLVMSetMetadata(at, private_kind(device),
+                        LLVMMetadataAsValue(device->context, LLVMMDNodeInContext2(device->context, NULL, 0)));
+      if (pointer) {
+        PUSH(device->job->arena, settled, at);
+        PUSH(device->job->arena, made, LLVMBuildAddrSpaceCast(device->builder, pointer, LLVMTypeOf(at), ""));
+      }
+    }
+  for (size_t i = 0; i < settled.count; i++)
+    edit_replace(settled.items[i], made.items[i]);
+  changed |= bypass_in_variables(device) || settled.count;
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function)
+      changed |= bypass_casts(device, at);
+  return changed;
+}
+
+/* Inference leaves a cast of null, which is null in every space. */
+static void uncast_nulls(const Device *device) {
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function)
+      for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++)
+        if (is_cast(LLVMGetOperand(at, i)) && LLVMIsNull(LLVMGetOperand(LLVMGetOperand(at, i), 0)))
+          LLVMSetOperand(at, i, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(at, i))));
 }
 
 static bool any_left(const Device *device) {
@@ -293,7 +343,8 @@ bool spaces_infer(Device *device) {
     /* With no machine, so that no target's own idea of the flat space is used. */
     module_run_passes(device->job->arena, device->module, "function(infer-address-spaces,instsimplify,adce),globaldce",
                       NULL);
-    if (!any_left(device) || !assume_global(device))
+    uncast_nulls(device);
+    if (!any_left(device) || !settle_opaque(device))
       break;
   }
   assume_flat(device, false);

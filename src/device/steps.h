@@ -45,6 +45,18 @@ void sites_silence_after(Device *device, LLVMValueRef last);
 bool returning_propagate(Device *device);
 void returning_build_zero(LLVMBuilderRef builder);
 
+/* indirect.c */
+Values indirect_calls(const Device *device);
+/* Has a call through a pointer first ask whether that points to `target`, and if so call it directly. */
+void indirect_promote(Device *device, LLVMValueRef call, LLVMValueRef target);
+/* Leaves no call through a pointer, and no address of a function. False if it changed nothing. */
+bool indirect_remove(Device *device);
+
+/* flow.c: where a host's pointers may point. A set of address spaces has a bit for each. */
+typedef struct Flow Flow;
+Flow *flow_trace(Device *device);
+unsigned flow_spaces(const Flow *flow, LLVMValueRef value);
+
 /* spaces.c: address spaces for a foreign module. */
 void spaces_place(Device *device);
 /* Whether a value or a function of this type holds or passes a pointer in space 0. */
@@ -79,6 +91,7 @@ typedef struct Problems Problems;
 Problems *legal_scan(Device *device);
 /* Reports what is in `late`, the scan after optimisation, in the words of `early`, which still knew the calls. */
 void legal_report(Device *device, const Problems *early, const Problems *late);
+bool legal_lacks_indirect_calls(const Device *device);
 /* Whether the device itself defines this declared symbol. */
 bool legal_provides(const Device *device, const char *name);
 /* Whether the instruction needs what the back end lacks, whatever is done to it. */

@@ -85,7 +85,11 @@ static Quirks find(const Inspection *inspection, bool (*test)(Arena *, const Qui
   EACH (quirk, inspection->program->quirks)
     if ((*quirk)->layer == layer && !(*quirk)->broken && test(arena, *quirk, name))
       PUSH(arena, found, *quirk);
-  return found;
+  Quirks firm = {0};
+  EACH (quirk, found)
+    if (test != has_symbol || !(*quirk)->fallback)
+      PUSH(arena, firm, *quirk);
+  return firm.count ? firm : found;
 }
 
 Quirks inspect_matches(const Inspection *inspection) {

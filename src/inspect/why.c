@@ -23,6 +23,8 @@ static const char *definition_of(Arena *arena, const Quirk *quirk, const Quirk *
 }
 
 static const char *reason_it_loses(const Quirk *loser, const Quirk *winner, const Backend *backend) {
+  if (loser->fallback != winner->fallback)
+    return "a fallback yields to any other definition";
   if (loser->layer != winner->layer)
     return "scripts outrank the shipped library";
   if (select_rank(loser, backend) == select_rank(winner, backend))

@@ -76,6 +76,8 @@ static void read_matching(Form *form, Quirk *quirk) {
   quirk->has_symbol = quirk->symbols.count > 0;
   if (!quirk->has_symbol && !quirk->instruction)
     PUSH(form->program->arena, quirk->symbols, quirk->name);
+  quirk->noreturn = form_boolean(form, "noreturn", false);
+  quirk->fallback = form_boolean(form, "fallback", false);
   quirk->when = guard_read(form);
 }
 
@@ -144,8 +146,9 @@ static void check_whole(Form *form, const Quirk *quirk) {
 }
 
 static int define_overlay(lua_State *L) {
-  static const char *const fields[] = {"sig", "host",   "device", "symbol",     "instruction", "when",        "assume",
-                                       "ulp", "inline", "unroll", "consistent", "julia",       "device_only", NULL};
+  static const char *const fields[] = {"sig",         "host",     "device",   "symbol", "instruction", "when",
+                                       "assume",      "ulp",      "inline",   "unroll", "consistent",  "julia",
+                                       "device_only", "noreturn", "fallback", NULL};
   Form form;
   if (!form_open(&form, L, "a quirk"))
     return handle_push_poison(L);

@@ -66,6 +66,7 @@ typedef struct Quirk {
   Strings symbols;         /* names and `*` patterns; by default the name alone, and none with `instruction` */
   bool has_symbol;         /* `symbol` was given */
   const char *instruction; /* or NULL */
+  bool noreturn, fallback; /* it replaces only what never returns; only what nothing else defines */
   Guard when;
   bool consistent, device_only, has_ulp;
   uint64_t ulp;

@@ -56,7 +56,8 @@ long select_rank(const Quirk *quirk, const Backend *backend) {
   long by_device = RANK_NONE;
   closest_device(quirk, backend, &by_device);
   const long by_guard = guard_rank(&quirk->when, backend);
-  return (long)quirk->layer * RANK_LAYER + (by_guard > by_device ? by_guard : by_device);
+  const long layer = quirk->fallback ? (long)quirk->layer : LAYER_USER + 1L + quirk->layer;
+  return layer * RANK_LAYER + (by_guard > by_device ? by_guard : by_device);
 }
 
 /* A quirk's bid for the calls of one symbol or instruction. */

@@ -135,7 +135,7 @@ t.test("a table of strings that the host's optimiser made relative reaches a dev
     'static const char *const names[] = {"a", "bc", "d"}; void k(long i, int *p) { p[i] = *names[i]; }',
     "-O2"
   )
-  for backend, output in pairs({ cuda = "out.ptx", opencl = "out.spv" }) do
+  for backend, output in pairs({ cuda = "out.ptx", opencl = "out.spv", metal = "out.ll" }) do
     t.exits(0, t.sh({ t.command, "apply", "module.ll", "-b", backend, "--each", "k", "-o", output }))
   end
 end)
@@ -156,6 +156,57 @@ t.test("so is a catch that throws something new through a helper", function()
       .. 'extern "C" int k(int x) { try { return f(x); } catch (int) { fail(); } }'
   )
   t.equal(2, t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`").line)
+end)
+
+t.test("so is a catch that writes outside before it rethrows, but not one that only prints", function()
+  local kernel = [[#include <cstdio>
+    #include <stdexcept>
+    static void mark(int *p) { *p = -1; }
+    static int f(int x) { if (x) throw std::runtime_error("x"); return 2; }
+    extern "C" void k(int *p) { try { *p = f(*p); } catch (const std::exception &e) { %s; throw; } }]]
+  for _, level in ipairs({ "-O0", "-O2" }) do
+    compile("k.cpp", kernel:format("mark(p)"), level)
+    t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`")
+    compile("k.cpp", kernel:format("std::fputs(e.what(), stderr)"), level)
+    t.equal(1, #apply(0, "cuda").sites)
+  end
+end)
+
+t.test("a catch beside the throw is one error if it takes it, and none if not", function()
+  local kernel = [[#include <stdexcept>
+    extern "C" int k(int x) { try { if (x) throw std::range_error("x"); } catch (const %s &) { return 1; } return 0; }]]
+  compile("k.cpp", kernel:format("std::runtime_error"))
+  local report = apply(1, "cuda")
+  t.diagnostic(report, "unsupported", "`catch`")
+  t.equal(1, #report.diagnostics)
+  compile("k.cpp", kernel:format("std::logic_error"))
+  t.equal("std::range_error", apply(0, "cuda").sites[1].type)
+end)
+
+t.test("`noreturn` and `fallback` narrow what a symbol matches", function()
+  compile(
+    "k.c",
+    [[_Noreturn void f_known(void), f_other(void); int f_returns(int); _Noreturn void f_own(void) { f_known(); }
+    void k(int x) { if (x == 1) f_own(); if (x == 2) f_other(); f_returns(x); }]]
+  )
+  script([[
+    q.overlay("f_known", { device = function() q.throw("DomainError", "known") end })
+    q.overlay("f_returns", { sig = unary, device = function(x) return x end })
+    q.overlay("rest", { symbol = "f_*", noreturn = true, fallback = true, device = function()
+      q.throw("BoundsError", "other")
+    end })]])
+  local sites = apply(0, "host", "quirks.lua", "--kernel", "k").sites
+  t.equal({ 2, "known", "other" }, { #sites, sites[1].reason, sites[2].reason })
+end)
+
+t.test("a host's printf is not taken for OpenCL's", function()
+  compile("k.c", 'int printf(const char *, ...); void k(long i, int *p) { printf("%d", p[i]); }')
+  t.diagnostic(apply(1, "opencl", "--each", "k"), "unresolved", "`printf`")
+end)
+
+t.test("an address in Julia's process is refused on the host too", function()
+  t.write("module.ll", "define i64 @k() {\n  %x = load i64, ptr inttoptr (i64 140009952788688 to ptr)\n  ret i64 %x\n}")
+  t.diagnostic(apply(1, "host"), "unsupported", "address in the process")
 end)
 
 t.test("a throw before a barrier is reported where threads stop by returning", function()

@@ -1,4 +1,5 @@
 -- Real front ends' kernels go through `apply` to every back end, and on the host do what the originals do.
+local common = require("cli.run.common")
 local t = require("harness")
 
 local CASES = t.root .. "/tests/cases/kernels/"
@@ -23,7 +24,7 @@ local function sites(output)
   return t.decode(t.read(output .. ".manifest.json")).sites
 end
 
--- Kernels named host_* need indirect calls or recursion, and generic_* pointers into several spaces.
+-- Kernels named host_* need recursion, and generic_* pointers into several spaces.
 local function compile_everywhere(module, names)
   t.need("ptxas")
   for _, target in ipairs(TARGETS) do
@@ -85,7 +86,7 @@ test_language(
   "more.c",
   "clang-22 -O1 -c %s",
   { "clang-22 -O0 -g -S -emit-llvm %s", "clang-22 -O2 -g -S -emit-llvm %s" },
-  { "AssertionError: depth < 20 at more.c", "Abort: a trap was reached at more.c" }
+  { "AssertionError: depth < 20 at more.c", "Abort: a trap was reached at more.c", "Abort: {} is over 30 at more.c" }
 )
 
 local cxx = "clang-22 -std=c++20 -D_GLIBCXX_ASSERTIONS %s "
@@ -95,6 +96,8 @@ test_language("more.cpp", cxx .. "-O1 -c", { cxx .. "-O0 -g -S -emit-llvm", cxx 
   "\nOdd: ",
   "std::out_of_range: value ",
   "std::bad_variant_access: ",
+  "Quiet: told by what at more.cpp",
+  "std::out_of_range: array::at: __n (which is {}) >= _Nm (which is 2) at more.cpp",
 })
 
 local rust = "rustc --edition 2021 -C overflow-checks=on %s "
@@ -105,11 +108,34 @@ test_language("more.rs", rust .. "-O -C panic=abort --cfg standalone --crate-typ
 
 t.test("Julia's kernels, optimised and not, throw the types that Julia throws", function()
   t.exits(0, t.sh(("%s --startup-file=no %smore.jl . %s"):format(t.need("julia"), CASES, INPUTS)))
-  for _, name in ipairs({ "inline_throws", "checked", "tuples", "rounding" }) do
+  for _, name in ipairs({ "inline_throws", "checked", "tuples", "rounding", "logarithm" }) do
     for _, module in ipairs({ name .. "_true.ll", name .. "_false.ll" }) do
       t.equal(t.read(name .. ".txt"), run_applied(module, { name .. "_kernel" }), module)
     end
-    compile_everywhere(name .. "_false.ll", { name .. "_kernel" })
+    if name ~= "logarithm" then -- which needs a vendor's library
+      compile_everywhere(name .. "_false.ll", { name .. "_kernel" })
+    end
+  end
+end)
+
+t.test("overlapping moves, tables of pointers and virtual calls run on PoCL and simulated Metal", function()
+  for source, names in pairs({
+    ["more.c"] = { "overlapping_moves", "string_table", "function_pointers" },
+    ["more.cpp"] = { "virtual_calls" },
+  }) do
+    local standard = source == "more.cpp" and "-std=c++20" or "-std=c17"
+    t.exits(0, t.sh({ "clang-22", standard, "-O2", "-S", "-emit-llvm", CASES .. source, "-o", "module.ll" }))
+    for _, name in ipairs(names) do
+      local function run(backend)
+        local line = "run module.ll --each %s --threads 4 --arg i32[]=1,2,4,13 --arg i32[4] %s"
+        local report, result = common.json(line:format(name, common.on(backend)))
+        t.exits(0, result)
+        return report.buffers[2]
+      end
+      local expected = run("host")
+      t.equal(expected, run("pocl"), name)
+      t.equal(expected, run("metal"), name)
+    end
   end
 end)
 

@@ -143,5 +143,46 @@ static int32_t twice(int32_t x) {
   return x / 2;
 }
 static int32_t negate(int32_t x) { return ~x; }
-static int32_t (*volatile operations[])(int32_t) = {twice, negate};
-KERNEL(host_function_pointers) { out[i] = operations[in[i] & 1](in[i]) / 2; }
+static int32_t (*const operations[])(int32_t) = {twice, negate};
+KERNEL(function_pointers) { out[i] = operations[in[i] & 1](in[i]) / 2; }
+
+NOINLINE static void complain(int32_t *flag, const char *text, int32_t x) {
+  fputs(text, stderr);
+  *flag = 55;
+  assert(x != 7);
+}
+KERNEL(helper_that_prints) {
+  char text[16];
+  if (in[i] > 30) {
+    fprintf(stderr, "%p\n", (void *)out);
+    out[i] = in[i] - 1;
+    exit(1);
+  }
+  if (in[i] > 4) {
+    snprintf(text, sizeof text, "%d", in[i]);
+    complain(&out[i], text, in[i]);
+    abort();
+  }
+  out[i] = in[i];
+}
+
+static const struct {
+  const char *name;
+  int32_t scale;
+} units[] = {{"mm", 1}, {"inch", 25}, {"metre", 1000}};
+KERNEL(string_table) {
+  const char *name = units[(uint32_t)in[i] % 3].name;
+  if (in[i] > 30) {
+    fprintf(stderr, "%d is over %d\n", in[i], 30);
+    abort();
+  }
+  out[i] = (int32_t)strlen(name) + 10 * (strcmp(name, "inch") > 0) + (strchr(name, 'e') ? 100 : name[1]);
+}
+
+KERNEL(overlapping_moves) {
+  int32_t values[6] = {1, 2, 3, 4, 5, 6};
+  values[in[i] & 3] = 9;
+  memmove(values, values + 1, 5 * sizeof *values);
+  memmove(values + 2, values, 4 * sizeof *values);
+  out[i] = values[(uint32_t)in[i] % 6] * 100 + values[in[i] >> 1 & 3] * 10 + values[5];
+}

@@ -116,6 +116,7 @@ KERNEL(variants) {
 }
 
 struct Shape {
+  virtual ~Shape() = default;
   virtual int32_t sides(int32_t x) const = 0;
 };
 struct Square : Shape {
@@ -124,9 +125,25 @@ struct Square : Shape {
 struct Line : Shape {
   int32_t sides(int32_t) const override { return 1; }
 };
-KERNEL(host_virtual_calls) {
+KERNEL(virtual_calls) {
   const Square square;
   const Line line;
-  const Shape *volatile shape = in[i] & 1 ? static_cast<const Shape *>(&square) : &line;
+  const Shape *shape = in[i] & 1 ? static_cast<const Shape *>(&square) : &line;
   out[i] = shape->sides(in[i]);
+}
+
+struct Quiet : std::exception {
+  const char *what() const noexcept override { return "told by what"; }
+};
+KERNEL(after_the_message) {
+  const std::array<int32_t, 2> pair{1, 2};
+  if (in[i] < 0) {
+    const std::string message = "negative: " + std::to_string(in[i]);
+    out[i] = -7;
+    if (in[i] == -2)
+      throw Quiet();
+    throw std::runtime_error(message);
+  }
+  if (in[i] > 0)
+    throw std::range_error(std::to_string(pair.at(in[i])));
 }

@@ -1,5 +1,6 @@
-/* Calls each of KERNELS once for each argument, and prints what it stored or that it threw. With APPLIED the kernels
- * are Foible's and a throw is in the mailbox; without, they are the originals and a throw ends a child process. */
+/* Calls each of KERNELS once for each argument, and prints what it stored and whether it threw. With APPLIED the
+ * kernels are Foible's and a throw is in the mailbox; without, they are the originals and a throw ends a child process.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static void call(Kernel *kernel, int64_t i, const int32_t *in, int32_t *out) {
   else if ((foible_exception & ((1ULL << 40) - 1)) != (uint64_t)i)
     printf("a report from the wrong thread\n");
   else
-    printf("throws %d\n", (int)(foible_exception >> 40));
+    printf("%d throws %d\n", out[i], (int)(foible_exception >> 40));
 }
 #else
 static void call(Kernel *kernel, int64_t i, const int32_t *in, int32_t *out) {
@@ -40,7 +41,7 @@ static void call(Kernel *kernel, int64_t i, const int32_t *in, int32_t *out) {
   }
   wait(&status);
   if (status)
-    printf("throws\n");
+    printf("%d throws\n", out[i]);
   else
     printf("%d\n", out[i]);
 }
@@ -52,6 +53,6 @@ int main(int argc, char **argv) {
     in[i - 1] = (int32_t)strtol(argv[i], NULL, 10);
 #define X(name)                                                                                                        \
   for (int i = 0; i < argc - 1; i++)                                                                                   \
-    call(name, i, in, in + argc);
+    in[argc + i] = 0, call(name, i, in, in + argc);
   KERNELS
 }
