@@ -194,7 +194,7 @@ typedef struct {
   bool warnings_are_errors;        /* as -Werror */
   double timeout;                  /* seconds for each claim; 0 is the default */
   unsigned jobs;                   /* 0 is one for each processor */
-  const char *cache_dir;           /* where verdicts and lowered output are kept; NULL keeps none */
+  const char *cache_dir;           /* where verdicts and lowered output are kept; NULL or "" keeps none */
   foible_progress progress;
   void *progress_user;
   bool with_std;             /* operations work on the shipped quirks too, even where scripts are loaded */

@@ -57,7 +57,7 @@ static void open_library(void *data) {
   options->include_dirs = strings_terminated(arena, script.include_dirs);
   options->limits = strings_terminated(arena, limits);
   context->stack_size = limits_stack_size(&script.limits);
-  options->cache_dir = arena_strdup(arena, options->cache_dir);
+  options->cache_dir = options->cache_dir && *options->cache_dir ? arena_strdup(arena, options->cache_dir) : NULL;
   context->program = script_open(arena, &context->diags, script);
 }
 

@@ -12,7 +12,10 @@ typedef struct {
   unsigned slot; /* in the list that keeps the keys alive */
   union {
     Bytes text;
-    long double number; /* holds every integer and every float exactly */
+    struct {
+      double real;
+      lua_Integer integer; /* tells apart those that round to one double */
+    };
   };
 } Key;
 
@@ -24,11 +27,13 @@ static Key key_at(lua_State *L, int index) {
     key.rank = RANK_STRING;
     key.text.data = lua_tolstring(L, index, &key.text.size);
   } else if (lua_type(L, index) == LUA_TNUMBER) {
-    key.rank = lua_tointeger(L, index) > 0 ? RANK_INDEX : RANK_NUMBER;
-    key.number = lua_isinteger(L, index) ? (long double)lua_tointeger(L, index) : lua_tonumber(L, index);
+    key.real = lua_tonumber(L, index);
+    key.integer = lua_tointeger(L, index);
+    key.rank = key.integer > 0 ? RANK_INDEX : RANK_NUMBER;
   } else {
     key.rank = lua_isboolean(L, index) ? RANK_BOOLEAN : RANK_OBJECT;
-    key.number = lua_isboolean(L, index) ? (uint64_t)lua_toboolean(L, index) : sandbox_birth(L, index);
+    key.real = 0;
+    key.integer = lua_isboolean(L, index) ? lua_toboolean(L, index) : (lua_Integer)sandbox_birth(L, index);
   }
   return key;
 }
@@ -38,16 +43,12 @@ static int compare(const void *left, const void *right) {
   const Key *b = right;
   if (a->rank != b->rank)
     return a->rank < b->rank ? -1 : 1;
+  if (a->rank != RANK_STRING && a->real != b->real)
+    return a->real < b->real ? -1 : 1;
   if (a->rank != RANK_STRING)
-    return (a->number > b->number) - (a->number < b->number);
+    return (a->integer > b->integer) - (a->integer < b->integer);
   const int order = memcmp(a->text.data, b->text.data, a->text.size < b->text.size ? a->text.size : b->text.size);
   return order ? order : (a->text.size > b->text.size) - (a->text.size < b->text.size);
-}
-
-/* Lua aligns a userdata less strictly than a key needs. */
-static Key *keys_of(lua_State *L, int index, size_t *count) {
-  *count = lua_rawlen(L, index) / sizeof(Key) - 1;
-  return (Key *)(((uintptr_t)lua_touserdata(L, index) + _Alignof(Key) - 1) & -(uintptr_t)_Alignof(Key));
 }
 
 /* Pushes the sorted keys of the table at 1, as a userdata whose user value lists them. */
@@ -56,8 +57,7 @@ static void push_walk(lua_State *L) {
   for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
     count++;
   sandbox_charge(L, 16 * count);
-  lua_newuserdatauv(L, (count + 1) * sizeof(Key), 1);
-  Key *keys = keys_of(L, -1, &count);
+  Key *keys = lua_newuserdatauv(L, count * sizeof(Key), 1);
   lua_createtable(L, (int)count, 0);
   lua_pushnil(L);
   for (unsigned i = 0; lua_next(L, 1); i++) {
@@ -129,8 +129,8 @@ static int next_entry(lua_State *L) {
     lua_copy(L, -1, 4);
     set_walk(L);
   }
-  size_t count = 0;
-  const Key *keys = keys_of(L, 4, &count);
+  const size_t count = lua_rawlen(L, 4) / sizeof(Key);
+  const Key *keys = lua_touserdata(L, 4);
   lua_getiuservalue(L, 4, 1);
   for (size_t i = first_after(keys, count, key_at(L, 2)); i < count; i++, lua_pop(L, 2)) {
     sandbox_charge(L, 4);

@@ -66,6 +66,8 @@ t.test("pairs and next have one order", function()
     print(table.concat(seen, " "), next(all))
   ]]
   t.equal("1 2 7 -3 .5 B a ab b false true i8 i64 first second third\tnil", printed(script))
+  script = "local n = 1 << 60 for _, v in pairs({ [n + 2] = 3, [n] = 1, [n + 1] = 2, [2 ^ 63] = 4 }) do print(v) end"
+  t.equal("1\n2\n3\n4", printed(script))
 end)
 
 t.test("nothing shows an address, the clock or a random pivot", function()
