@@ -47,6 +47,16 @@ const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, co
   return typer_failed(typer);
 }
 
+const Expr *typer_metamethod(Typer *typer, const char *event, const char *at) {
+  return typer_unsupported(typer, at, arena_printf(typer->arena, "run this table's `%s`", event),
+                           "do this outside the body, and use the result");
+}
+
+bool typer_forgives_nil(Typer *typer) {
+  typer->saw_unknown = true;
+  return typer->program->script->cut_short;
+}
+
 /* In `count(n >> 1, total + 1)` each call has a new constant, and only the run-time `n` ends the recursion. */
 static void find_varying_constants(Typer *typer) {
   const Instance *inner = typer->instance->caller;

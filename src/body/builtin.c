@@ -11,9 +11,11 @@ typedef struct Builtin {
 static const char *constant_string(Typer *typer, const Expr *expr, const char *role) {
   if (expr->kind == EXPR_STRING)
     return expr->text;
-  typer->saw_unknown |= expr->kind == EXPR_NIL;
-  typer_reject(typer, expr->at, "write a literal, or an upvalue that holds one", "%s is a constant string, not %s",
-               role, typer_describe(typer, expr));
+  if (expr->kind == EXPR_NIL && typer_forgives_nil(typer))
+    typer_failed(typer);
+  else
+    typer_reject(typer, expr->at, "write a literal, or an upvalue that holds one", "%s is a constant string, not %s",
+                 role, typer_describe(typer, expr));
   return NULL;
 }
 

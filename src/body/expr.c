@@ -29,9 +29,11 @@ static void as_first_read(Typer *typer) {
   lua_settop(L, owner);
 }
 
-/* Replaces the table and key on top of the stack by the value. No Lua code runs, so of __index only tables count. */
-static void raw_index(Typer *typer) {
+/* Replaces the table and key on top of the stack by the value. No script's code runs, so where the value is up to an
+ * __index function this leaves nil, and gives false. */
+static bool raw_index(Typer *typer) {
   lua_State *L = typer->L;
+  bool known = true;
   for (int link = 0; link < LONGEST_INDEX_CHAIN; link++) {
     lua_pushvalue(L, -1);
     if (lua_rawget(L, -3) != LUA_TNIL)
@@ -39,12 +41,14 @@ static void raw_index(Typer *typer) {
     const int inherited = luaL_getmetafield(L, -3, "__index");
     if (inherited != LUA_TTABLE || link + 1 == LONGEST_INDEX_CHAIN) {
       lua_pop(L, inherited != LUA_TNIL);
+      known = inherited == LUA_TNIL;
       break;
     }
     lua_replace(L, -4);
     lua_pop(L, 1);
   }
   as_first_read(typer);
+  return known;
 }
 
 static bool push_upvalue(Typer *typer, const char *name) {
@@ -79,7 +83,8 @@ static const Expr *global(Typer *typer, const Node *node) {
   EACH (variable, typer->instance->syntax->variables)
     if (!string_equal((*variable)->name, node->text))
       PUSH(typer->arena, known, (*variable)->name);
-  typer->saw_unknown = true;
+  if (typer_forgives_nil(typer))
+    return typer_failed(typer);
   const char *nearest = strings_nearest(known, node->text);
   const char *help = nearest ? arena_printf(typer->arena, "did you mean `%s`?", nearest)
                              : "declare it with `local` above this function, or in it";
@@ -160,11 +165,14 @@ static const Expr *index_constant(Typer *typer, const Expr *object, const Expr *
         typer, key->at, "index a Lua table with a value known only at run time",
         "choose with `if`, count with a `for` whose bounds are constants, or pass the data behind a pointer");
   }
-  raw_index(typer);
+  const bool known = raw_index(typer);
   const Expr *value = typer_pop(typer, at);
   if (value->kind == EXPR_NIL && handle_is_module(L, -1)) {
     typer->saw_unknown = true;
     value = missing_member(typer, "the `foible` module", key, state_keys(L, -1, typer->arena));
+  } else if (!known && value->kind == EXPR_NIL) {
+    typer->saw_unknown = true;
+    value = typer_metamethod(typer, "__index", at);
   }
   lua_pop(L, 1);
   return value;

@@ -277,12 +277,21 @@ static const Expr *concatenate(Typer *typer, const Expr *a, const Expr *b, const
   return typer_pop(typer, at);
 }
 
+static bool has_metamethod(lua_State *L, int index, const char *event) {
+  const bool has = lua_istable(L, index) && luaL_getmetafield(L, index, event) != LUA_TNIL;
+  lua_pop(L, has);
+  return has;
+}
+
 /* Types, tables, strings and nil compare as they do in Lua. */
 static const Expr *compare_constants(Typer *typer, const Expr *a, const Expr *b, bool equal, const char *at) {
   const int top = lua_gettop(typer->L);
   const bool numbers = a->kind == EXPR_NUMBER && b->kind == EXPR_NUMBER && a->type != &type_bool;
   const bool known = !numbers && typer_push(typer, a) && typer_push(typer, b);
   const Expr *result = known ? typer_boolean(typer, lua_rawequal(typer->L, -1, -2) == equal, at) : NULL;
+  if (known && lua_type(typer->L, -1) == lua_type(typer->L, -2) &&
+      (has_metamethod(typer->L, -1, "__eq") || has_metamethod(typer->L, -2, "__eq")))
+    result = typer_metamethod(typer, "__eq", at);
   lua_settop(typer->L, top);
   return result;
 }
@@ -290,13 +299,18 @@ static const Expr *compare_constants(Typer *typer, const Expr *a, const Expr *b,
 static const Expr *length(Typer *typer, const Expr *operand, const char *at) {
   if (expr_failed(operand))
     return operand;
-  if (operand->kind != EXPR_STRING && (operand->kind != EXPR_LUA || typer_handle(typer, operand, HANDLE_TYPE)))
+  lua_State *L = typer->L;
+  if (!typer_push(typer, operand))
+    lua_pushnil(L);
+  const bool has_length = lua_type(L, -1) == LUA_TSTRING || lua_istable(L, -1);
+  const bool computes = has_metamethod(L, -1, "__len");
+  const Uint128 count = lua_rawlen(L, -1);
+  lua_pop(L, 1);
+  if (!has_length)
     return typer_reject(typer, at, "pass the length as an argument", "`#` takes a constant table or string, not %s",
                         typer_describe(typer, operand));
-  typer_push(typer, operand);
-  const Uint128 count = lua_rawlen(typer->L, -1);
-  lua_pop(typer->L, 1);
-  return typer_literal(typer, literal_integer(false, count), NULL, at);
+  return computes ? typer_metamethod(typer, "__len", at)
+                  : typer_literal(typer, literal_integer(false, count), NULL, at);
 }
 
 const Expr *typer_operator(Typer *typer, const Node *node) {

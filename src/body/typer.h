@@ -87,6 +87,9 @@ Diagnostic *typer_error(Typer *typer, const char *code, const char *at, const ch
 /* Reports a type error with its help, and gives an EXPR_ERROR. */
 const Expr *typer_reject(Typer *typer, const char *at, const char *help, const char *format, ...) PRINTF_LIKE(4, 5);
 const Expr *typer_unsupported(Typer *typer, const char *at, const char *what, const char *help);
+const Expr *typer_metamethod(Typer *typer, const char *event, const char *at);
+/* Notes a nil that the script may yet fill in. True if an error has ended it first, and this is no further one. */
+bool typer_forgives_nil(Typer *typer);
 /* Guards a recursion: if this gives true, decrement `depth` afterwards. */
 bool typer_descend(Typer *typer, const char *at);
 /* The helper at these arguments, whose result is `wanted` if that is not NULL. NULL after an error. */

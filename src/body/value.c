@@ -174,7 +174,8 @@ const Expr *typer_value(Typer *typer, const Expr *expr) {
   if (expr->kind == EXPR_UNSET)
     return typer_reject(typer, expr->at, "give the quirk a `sig`", "without a `sig`, this argument has no type");
   if (expr->kind == EXPR_NIL) {
-    typer->saw_unknown = true;
+    if (typer_forgives_nil(typer))
+      return typer_failed(typer);
     return typer_reject(typer, expr->at, "check the spelling, and that it has a value where the quirk is defined",
                         "this is nil, which a body cannot compute with");
   }

@@ -96,7 +96,8 @@ static void decide(Job *job, const Program *program, const CheckOptions *options
     if (claimed && !open)
       group->verdict = &both_throw;
     const bool trusted = options->trust_library && quirk->layer == LAYER_LIBRARY;
-    if (!open && (group->failed || !group->needs.uses_outside || trusted))
+    const bool names_llvm = group->needs.uses_outside || (quirk->instruction && quirk->layer == LAYER_USER);
+    if (!open && (group->failed || !names_llvm || trusted))
       continue;
     context = context ? context : module_context(job);
     Claim claim;

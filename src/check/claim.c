@@ -73,6 +73,13 @@ static bool add_host(Job *job, Lowering *lowering, const Check *check, LLVMValue
   return true;
 }
 
+/* With no claim, nothing else would find it misspelt. An intrinsic may have operands that only a real call can give. */
+static bool instruction_exists(Lowering *lowering, const Quirk *quirk) {
+  const Impl *host = quirk->host;
+  return !host || host->kind != IMPL_INSTRUCTION || LLVMLookupIntrinsicID(host->name, strlen(host->name)) ||
+         lower_host(lowering, quirk);
+}
+
 bool claim_build(Job *job, const Program *program, LLVMContextRef context, const Check *check, Claim *claim) {
   const Quirk *quirk = check->quirk;
   *claim = (Claim){.label = quirk_lowered_name(quirk, job->arena),
@@ -86,7 +93,8 @@ bool claim_build(Job *job, const Program *program, LLVMContextRef context, const
   memcpy(options.spaces, check->selection->backend->spaces, sizeof options.spaces);
   Lowering *lowering = lower_begin(job, program, check->selection, claim->module, options);
   LLVMValueRef device = lower_device(lowering, quirk);
-  if (!device || (quirk_claims(quirk) && !add_host(job, lowering, check, device, claim)))
+  if (!device ||
+      !(quirk_claims(quirk) ? add_host(job, lowering, check, device, claim) : instruction_exists(lowering, quirk)))
     return false;
   const char *complaint = module_verify(job->arena, claim->module);
   if (complaint)

@@ -168,6 +168,7 @@ static const struct {
     INTEGER("and", And),
     INTEGER("or", Or),
     INTEGER("xor", Xor),
+    {"fneg", LLVMFNeg, TYPE_FLOAT, TYPE_FLOAT, 1, 0},
     FLOAT("fadd", FAdd),
     FLOAT("fsub", FSub),
     FLOAT("fmul", FMul),
@@ -203,6 +204,8 @@ static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueR
     }
     if (!fits)
       return misfit(lowering, "type", impl, "give the types of the instruction's operands and of its result");
+    if (instructions[i].opcode == LLVMFNeg)
+      return LLVMBuildFNeg(lowering->builder, arguments[0], "");
     return is_cast
                ? LLVMBuildCast(lowering->builder, instructions[i].opcode, arguments[0], lower_type(lowering, to), "")
                : LLVMBuildBinOp(lowering->builder, instructions[i].opcode, arguments[0], arguments[1], "");

@@ -302,11 +302,12 @@ static void tell_names_apart(const Program *program, const Backend *backend) {
 
 void define_finish(Script *script, bool reached) {
   Program *program = script->program;
-  Diags unheard = {.arena = program->arena};
+  script->cut_short = !reached;
   EACH (impl, script->postponed)
     if (!sandbox_stopped(script))
-      script->options.compile(program, *impl, reached ? script->diags : &unheard, true);
+      script->options.compile(program, *impl, script->diags, true);
   script->postponed.count = 0;
+  script->cut_short = false;
   for (; script->quirks_checked < program->quirks.count; script->quirks_checked++) {
     Quirk *quirk = program->quirks.items[script->quirks_checked];
     if (!reached || quirk->layer != LAYER_USER)

@@ -35,6 +35,7 @@ struct Script {
   Table syntaxes;    /* of the functions that have been parsed, by where they start */
   Place body_place;  /* of the call in a body that is running a constructor */
   VEC(Impl *) postponed;
+  bool cut_short;            /* while those are compiled: an error ended the script */
   size_t quirks_checked;     /* for names of back ends, which may be defined later in their script */
   size_t backends_checked;   /* likewise, for names of protocols */
   VEC(size_t) redefinitions; /* how many quirks there were at each q.redefine() of the running script */

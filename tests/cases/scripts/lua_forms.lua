@@ -52,6 +52,14 @@ local step, options, later = 1, { step = 10 }, nil
 same(q.i8, function(x) return x + 11 end, function(x) return later(x) + step + options.step end)
 step, options.step, later = 2, 20, function(x) return x end
 
+-- What only a metamethod could tell is not guessed.
+local meta = { __index = function() return 1 end, __len = function() return 1 end, __eq = function() return true end }
+local this, that = setmetatable({}, meta), setmetatable({}, meta)
+body(q.i8, function(x) return this.fast and x or 0 end) -- expect: error[unsupported] `__index`
+body(q.i8, function(x) return x + #this end) -- expect: error[unsupported] `__len`
+body(q.i8, function(x) return this == that and x or 0 end) -- expect: error[unsupported] `__eq`
+body(q.i8, function(x) return x + #plus end) -- expect: error[type] `#` takes a constant table or string
+
 local ALL = q.u64(q.u64.max)
 same(q.u64, function(x) return x ~ ALL end, function(x) return ~x end)
 
@@ -76,3 +84,7 @@ q.overlay("lane", { -- expect: error[unsupported] needs `llvm.nvvm.read.ptx.sreg
   sig = q.fn({}, q.i32),
   device = q.intrinsic("llvm.nvvm.read.ptx.sreg.laneid"),
 })
+
+local unary = q.fn({ q.f16 }, q.f16)
+q.override("negate", { instruction = "fneg", sig = unary, device = function(x) return -x end }) -- expect: proved
+q.overlay("flip", { instruction = "fnge", sig = unary, device = function(x) return -x end }) -- expect: error[unresolved]
