@@ -52,7 +52,7 @@ static bool is_an_input(const foible_report *report, const char *path) {
   struct stat input;
   if (stat(path, &output) == 0 && S_ISREG(output.st_mode))
     EACH (dependency, report->dependencies)
-      if (!string_equal(*dependency, report->results.rewrites) && stat(*dependency, &input) == 0 &&
+      if (stat(*dependency, &input) == 0 && !string_equal(*dependency, report->results.rewrites) &&
           input.st_dev == output.st_dev && input.st_ino == output.st_ino)
         return true;
   return false;

@@ -121,7 +121,7 @@ Guard guard_read(Form *form) {
       guard.versions_hold = false; /* an empty list names no back end */
     guard.awaits_julia = guard.versions_hold;
     EACH (key, keys)
-      if (!string_equal(*key, "backend") && !string_equal(*key, "lacks"))
+      if (strcmp(*key, "backend") != 0 && strcmp(*key, "lacks") != 0)
         read_version(&when, *key, &guard);
     guard.awaits_julia &= !guard.versions_hold;
     form->failed |= when.failed;

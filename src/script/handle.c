@@ -115,7 +115,7 @@ static int index_handle(lua_State *L) {
     lua_pushboolean(L, type->kind == TYPE_FLOAT);
   else if (type && type->element && string_equal(key, "element"))
     handle_push(L, HANDLE_TYPE, type->element);
-  else if (type && key && handle_limit(type, key, &limit))
+  else if (type && type->bits && key && handle_limit(type, key, &limit))
     push_limit(L, limit);
   else
     lua_pushnil(L);

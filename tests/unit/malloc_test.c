@@ -25,7 +25,9 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 
 static bool refuses(void) {
-  if (countdown <= 0 || --countdown)
+  if (!countdown)
+    return false;
+  if (--countdown)
     return false;
   errno = ENOMEM;
   return true;
