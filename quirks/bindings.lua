@@ -169,6 +169,15 @@ for _, T in ipairs({ f32, f64 }) do
     bind("ll" .. name, T, whole, device, "llvm.ll" .. name)
   end
 
+  -- On x86-64 a `float _Complex` is passed as a vector, and a `double _Complex` as its two parts.
+  local Complex = q.struct({ { "re", T }, { "im", T } })
+  local length = bindings.hypot[T]
+  bind("cabs", T, T == f32 and q.fn({ Complex }, T) or sigs[T][2], T == f32 and function(z)
+    return length(z.re, z.im)
+  end or function(re, im)
+    return length(re, im)
+  end)
+
   for _, name in ipairs({ "mul", "div" }) do
     local symbol, quirk = "__" .. name .. (T == f32 and "sc3" or "dc3"), complex[name][T]
     q.overlay(symbol, {

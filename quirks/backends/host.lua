@@ -4,7 +4,7 @@ local q = require("foible")
 local MATHS = [[
   acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs fdim floor fma
   fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nearbyint
-  nextafter pow remainder remquo rint round roundeven scalbn sin sincos sinh sqrt tan tanh tgamma trunc
+  cabs nextafter pow remainder remquo rint round roundeven scalbn sin sincos sinh sqrt tan tanh tgamma trunc
 ]]
 
 local provides = { "memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen", "malloc", "calloc", "free" }

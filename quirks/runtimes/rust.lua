@@ -82,4 +82,18 @@ panics(
 )
 panics("resumed", CONST .. "*_resumed*", "Panic", "a coroutine was resumed after its end")
 
+-- `core` keeps this out of line, so searching a string calls it.
+q.overlay("rust_memchr", {
+  symbol = { "core::slice::memchr::memchr_aligned", "rust_memchr" },
+  sig = q.fn({ q.u8, q.ptr(q.u8), q.u64 }, q.u64, q.u64),
+  fallback = true,
+  device = function(byte, text, size)
+    local i = q.u64(0)
+    while i < size and text[i] ~= byte do
+      i = i + 1
+    end
+    return i < size and 1 or 0, i
+  end,
+})
+
 throws("rust_elsewhere", { "core::*" }, "Panic", "a check in core failed", { noreturn = true, fallback = true })

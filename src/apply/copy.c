@@ -17,11 +17,11 @@ static LLVMValueRef copy_of(const Table *copies, LLVMValueRef value) {
   return copy ? copy : value;
 }
 
-static LLVMValueRef copy_instruction(Walk *walk, LLVMValueRef at, bool with_result) {
+static LLVMValueRef copy_instruction(Walk *walk, LLVMValueRef at, bool exact) {
   LLVMBuilderRef builder = walk->device->builder;
   if (LLVMIsAPHINode(at))
     return LLVMBuildPhi(builder, LLVMTypeOf(at), "");
-  if (LLVMIsAReturnInst(at) && !with_result)
+  if (LLVMIsAReturnInst(at) && !exact)
     return LLVMBuildRetVoid(builder);
   LLVMValueRef copy = LLVMInstructionClone(at);
   LLVMInsertIntoBuilder(builder, copy);
@@ -61,23 +61,26 @@ static void pass_alike(LLVMValueRef from, LLVMValueRef to) {
     }
 }
 
-LLVMValueRef copy_function(Walk *walk, LLVMValueRef function, bool with_result) {
+LLVMValueRef copy_function(Walk *walk, LLVMValueRef function, bool exact) {
   Device *device = walk->device;
   Arena *arena = &walk->scratch;
   const Values params = edit_params(arena, function);
-  LLVMTypeRef type = with_result ? LLVMGlobalGetValueType(function)
-                                 : edit_function_type(arena, LLVMVoidTypeInContext(device->context), params);
+  LLVMTypeRef type = exact ? LLVMGlobalGetValueType(function)
+                           : edit_function_type(arena, LLVMVoidTypeInContext(device->context), params);
   LLVMValueRef copy = LLVMAddFunction(device->module, arena_printf(arena, "%s.copy", module_name_of(function)), type);
   LLVMSetLinkage(copy, LLVMInternalLinkage);
   edit_set_string(copy, ORIGIN_NAME, origin_name(arena, function));
   pass_alike(function, copy);
+  LLVMSetFunctionCallConv(copy, LLVMGetFunctionCallConv(function));
+  for (unsigned i = 0; exact && i <= params.count + 1; i++) /* from MODULE_FUNCTION_INDEX, which is -1 */
+    edit_copy_attributes(arena, function, i - 1, copy, i - 1);
   Table copies = {0};
   for (unsigned i = 0; i < params.count; i++)
     table_put_at(arena, &copies, params.items[i], LLVMGetParam(copy, i));
   EACH_BLOCK (block, function) {
     table_put_at(arena, &copies, block, edit_new_block(device->builder, copy, ""));
     EACH_IN_BLOCK (at, block)
-      table_put_at(arena, &copies, at, copy_instruction(walk, at, with_result));
+      table_put_at(arena, &copies, at, copy_instruction(walk, at, exact));
   }
   EACH_INSTRUCTION (at, function)
     connect(&copies, at);

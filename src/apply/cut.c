@@ -40,35 +40,11 @@ static bool is_throw(Walk *walk, LLVMValueRef instruction) {
           taint_is_host_only(walk, callee));
 }
 
-/* The optimiser merges calls that throw, and passes what differed through phis. Each gets its own block again. */
-static bool unmerge(Walk *walk, LLVMValueRef call) {
-  LLVMBuilderRef builder = walk->device->builder;
-  LLVMBasicBlockRef block = LLVMGetInstructionParent(call);
-  LLVMValueRef phi = LLVMGetPreviousInstruction(call);
-  if (!phi || !LLVMIsAPHINode(phi) || !walk_symbol(walk, module_callee(call))->only)
-    return false;
-  for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-    LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i), own = edit_new_block(builder, edit_function_of(call), "");
-    LLVMValueRef copy = LLVMInstructionClone(call), terminator = LLVMGetBasicBlockTerminator(from);
-    for (unsigned j = 0; j < LLVMGetNumArgOperands(call); j++) {
-      LLVMValueRef merged = LLVMIsAPHINode(LLVMGetOperand(call, j));
-      for (unsigned k = 0; merged && LLVMGetInstructionParent(merged) == block && k < LLVMCountIncoming(merged); k++)
-        if (LLVMGetIncomingBlock(merged, k) == from)
-          LLVMSetOperand(copy, j, LLVMGetIncomingValue(merged, k));
-    }
-    LLVMInsertIntoBuilder(builder, copy);
-    LLVMBuildUnreachable(builder);
-    for (unsigned j = 0; j < LLVMGetNumSuccessors(terminator); j++)
-      if (LLVMGetSuccessor(terminator, j) == block)
-        LLVMSetSuccessor(terminator, j, own);
-  }
-  return true;
-}
-
 /* Makes each throw the last thing in its block. False if there is none. */
 static bool end_blocks_at_throws(Walk *walk, LLVMValueRef function) {
   LLVMBuilderRef builder = walk->device->builder;
   bool any = false, changed = false;
+  Blocks merged = {0};
   EACH_BLOCK (block, function) {
     LLVMValueRef at = LLVMGetFirstInstruction(block);
     while (at && !is_throw(walk, at))
@@ -78,9 +54,12 @@ static bool end_blocks_at_throws(Walk *walk, LLVMValueRef function) {
       LLVMBuildUnreachable(builder);
       changed = true;
     }
-    changed |= at && unmerge(walk, at);
+    if (at && walk_symbol(walk, module_callee(at))->only)
+      PUSH(&walk->scratch, merged, block);
     any |= at != NULL;
   }
+  EACH (block, merged)
+    changed |= unmerge_block(walk, *block);
   if (changed)
     edit_prune(&walk->scratch, builder, function);
   return any;
@@ -144,6 +123,7 @@ static ValueSet find_doomed(Walk *walk, LLVMValueRef function, const ValueSet *g
 static void mark_throws(Walk *walk, LLVMValueRef function, const ValueSet *doomed) {
   LLVMBuilderRef builder = walk->device->builder;
   walk->thrown_objects = (Table){0};
+  ValueSet objects = {0};
   EACH_BLOCK (block, function) {
     LLVMValueRef call = throw_ending(walk, block);
     const Site *thrown = call ? walk_symbol(walk, module_callee(call))->only : NULL;
@@ -154,17 +134,53 @@ static void mark_throws(Walk *walk, LLVMValueRef function, const ValueSet *doome
     edit_before(builder, call);
     LLVMValueRef marker = cut_build_marker(walk, site);
     catch_inherit(walk, call, marker);
-    if (LLVMGetNumArgOperands(call))
-      table_put_at(&walk->scratch, &walk->thrown_objects, LLVMGetOperand(call, 0), marker);
+    walk_symbol(walk, function)->is_told |= site.told != 0;
+    LLVMValueRef object = LLVMGetNumArgOperands(call) ? LLVMGetOperand(call, 0) : NULL;
+    if (object)
+      table_put_at(&walk->scratch, &walk->thrown_objects, object,
+                   graph_add(&walk->scratch, &objects, object) ? marker : NULL);
     edit_replace(call, NULL);
   }
 }
 
+/* A helper such as `require(ok, "why")` is given its message, so each call that has one gets a copy with its own sites.
+ */
+static void tell_helper(Walk *walk, LLVMValueRef call) {
+  enum { LARGEST_HELPER = 256 };
+  LLVMValueRef helper = module_callee(call);
+  size_t size = 0;
+  bool gains = false;
+  for (LLVMValueRef at = edit_first(helper); at && size++ < LARGEST_HELPER; at = edit_next(at))
+    if (throw_is_marker(at)) {
+      Site site = cut_site_of(walk, at);
+      gains |= describe_from_caller(walk, call, &site);
+    }
+  if (!gains || size > LARGEST_HELPER || !copy_is_possible(helper) || taint_is_host_only(walk, helper))
+    return;
+  LLVMValueRef copy = copy_function(walk, helper, true);
+  EACH_INSTRUCTION (at, copy)
+    if (throw_is_marker(at)) {
+      Site site = cut_site_of(walk, at);
+      describe_from_caller(walk, call, &site);
+      edit_before(walk->device->builder, at);
+      catch_inherit(walk, at, cut_build_marker(walk, site));
+      LLVMInstructionEraseFromParent(at);
+    }
+  cut_note_throws(walk, copy);
+  /* The throws of what it calls get their lines by being inlined. */
+  if (walk_is_library(walk, helper))
+    edit_force_inline(copy);
+  LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, copy);
+}
+
 void cut_note_throws(Walk *walk, LLVMValueRef function) {
   Symbol *symbol = walk_symbol(walk, function);
-  EACH_INSTRUCTION (at, function)
-    if (module_callee(at))
-      symbol->throws |= throw_is_marker(at) || walk_symbol(walk, module_callee(at))->throws;
+  EACH_INSTRUCTION (at, function) {
+    const Symbol *callee = module_callee(at) ? walk_symbol(walk, module_callee(at)) : NULL;
+    symbol->throws |= callee && (callee->throws || throw_is_marker(at));
+    if (callee && callee->is_told && callee->left && !symbol->left && !walk_is_library(walk, function))
+      tell_helper(walk, at);
+  }
 }
 
 void cut_function(Walk *walk, LLVMValueRef function) {

@@ -18,6 +18,7 @@ typedef struct {
   Arena *arena;
   Strings pieces;
   Place place;
+  uint64_t told;
 } Facts;
 
 static LLVMValueRef constant_at(LLVMValueRef pointer) {
@@ -96,7 +97,8 @@ static bool read_rust_location(Facts *facts, LLVMValueRef constant) {
 }
 
 static void add_piece(Facts *facts, const char *piece) {
-  if (piece && facts->pieces.count < MOST_PIECES && !strings_contain(facts->pieces, piece))
+  if (piece && piece[strspn(piece, "{} :,")] && facts->pieces.count < MOST_PIECES &&
+      !strings_contain(facts->pieces, piece))
     PUSH(facts->arena, facts->pieces, piece);
 }
 
@@ -125,8 +127,7 @@ static const char *fill_format(Arena *arena, const char *format, LLVMValueRef ca
     add_argument(&text, *at, next < LLVMGetNumArgOperands(call) ? LLVMGetOperand(call, next) : NULL);
     next++;
   }
-  const char *filled = text_string(&text);
-  return filled[strspn(filled, "{} :,")] ? filled : NULL;
+  return text_string(&text);
 }
 
 static bool is_format(LLVMValueRef at, unsigned operand) {
@@ -134,8 +135,18 @@ static bool is_format(LLVMValueRef at, unsigned operand) {
   return type && LLVMIsFunctionVarArg(type) && operand + 1 == LLVMCountParamTypes(type);
 }
 
+static void note_parameter(Facts *facts, LLVMValueRef value) {
+  value = fold_value_of(value);
+  LLVMValueRef function =
+      LLVMIsAArgument(value) && edit_is_pointer(LLVMTypeOf(value)) ? LLVMGetParamParent(value) : NULL;
+  for (unsigned i = 0; function && i < LLVMCountParams(function) && i < WORD; i++)
+    facts->told |= (uint64_t)(LLVMGetParam(function, i) == value) << i;
+}
+
 static void read_operands(Facts *facts, LLVMValueRef at) {
   const unsigned count = edit_is_call(at) ? LLVMGetNumArgOperands(at) : LLVMIsAStoreInst(at) != NULL;
+  for (unsigned i = 0; i < count; i++)
+    note_parameter(facts, LLVMGetOperand(at, i));
   for (unsigned i = 0; i < count; i++) {
     LLVMValueRef constant = constant_at(LLVMGetOperand(at, i));
     const char *text = string_at(facts->arena, LLVMGetOperand(at, i));
@@ -160,14 +171,16 @@ static void read_operands(Facts *facts, LLVMValueRef at) {
 /* The constructor of a program's own exception may hold the message. */
 static void read_constructor(Walk *walk, Facts *facts, LLVMValueRef call) {
   LLVMValueRef callee = module_callee(call);
+  const uint64_t told = facts->told;
   if (callee && LLVMGetNumArgOperands(call) && catch_is_new_exception(LLVMGetOperand(call, 0)) &&
       !walk_is_library(walk, callee))
     EACH_INSTRUCTION (at, callee)
       read_operands(facts, at);
+  facts->told = told;
 }
 
 /* The strings of the doomed code that leads to the call, in the order in which it is laid out. */
-static Strings pieces_before(Walk *walk, LLVMValueRef call, const ValueSet *doomed) {
+static Facts facts_before(Walk *walk, LLVMValueRef call, const ValueSet *doomed) {
   Facts facts = {.arena = walk->arena};
   ValueSet blocks = {0};
   graph_add(&walk->scratch, &blocks, LLVMBasicBlockAsValue(LLVMGetInstructionParent(call)));
@@ -184,7 +197,7 @@ static Strings pieces_before(Walk *walk, LLVMValueRef call, const ValueSet *doom
         read_operands(&facts, at);
         read_constructor(walk, &facts, at);
       }
-  return facts.pieces;
+  return facts;
 }
 
 /* The text that a class's own `what` returns, if that is constant. */
@@ -259,8 +272,12 @@ Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const Valu
   Facts facts = {.arena = walk->arena};
   read_operands(&facts, call);
   Strings pieces = typeinfo ? pieces_of_what(walk, module_name_of(typeinfo)) : facts.pieces;
-  if (!site.settled_reason && !pieces.count)
-    pieces = pieces_before(walk, call, doomed);
+  site.told = facts.told;
+  if (!site.settled_reason && !pieces.count) {
+    const Facts before = facts_before(walk, call, doomed);
+    pieces = before.pieces;
+    site.told |= before.told;
+  }
   if (!site.settled_reason && pieces.count) {
     site.throw.reason = join_pieces(walk->arena, pieces);
     site.settled_reason = true;
@@ -275,4 +292,24 @@ Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const Valu
     if (!place->file || (!is_own(*place) && is_own(places[i])))
       *place = places[i];
   return site;
+}
+
+bool describe_from_caller(Walk *walk, LLVMValueRef call, Site *site) {
+  Facts facts = {.arena = walk->arena};
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call) && i < WORD; i++) {
+    LLVMValueRef argument = site->told >> i & 1 ? LLVMGetOperand(call, i) : NULL;
+    if (argument && LLVMIsAConstantStruct(constant_at(argument)))
+      read_rust_location(&facts, constant_at(argument));
+    else if (argument && !site->settled_reason)
+      add_piece(&facts, string_at(walk->arena, argument));
+  }
+  site->told = 0;
+  if (facts.pieces.count) {
+    site->throw.reason = join_pieces(walk->arena, facts.pieces);
+    site->settled_reason = true;
+  }
+  const Place place = origin_place(walk->arena, call);
+  if (is_own(facts.place) || (!is_own(site->throw.place) && is_own(place)))
+    site->throw.place = is_own(facts.place) ? facts.place : place;
+  return facts.pieces.count || is_own(facts.place);
 }

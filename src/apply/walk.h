@@ -10,6 +10,7 @@ typedef struct {
   Throw throw;
   bool settled_type, settled_reason; /* nothing that a caller shows can improve on them */
   bool fatal;                        /* it ends the program, so no `catch` sees it */
+  uint64_t told;                     /* a bit for each parameter of its function that may bring a message or a place */
   Strings family;                    /* a C++ type and its bases; empty if they are not known */
 } Site;
 
@@ -22,6 +23,7 @@ typedef struct {
   const Site *only;         /* the one throw that is all it does */
   LLVMValueRef last_throw;  /* if it never returns: a marker to stand for it where its arguments cannot be built */
   bool weighed, host_only;  /* whether it needs what the device lacks, once that has been asked */
+  bool is_told;             /* one of its sites has `told` */
   bool throws;              /* it may */
 } Symbol;
 
@@ -34,7 +36,7 @@ typedef struct {
   Table symbols;
   Values functions;     /* of the module, in the order in which they were reached */
   Values variables;     /* that were reached */
-  Table thrown_objects; /* in the function at hand: the marker for each value that was a throw's first argument */
+  Table thrown_objects; /* in the function at hand: the marker for each value that just one throw took first */
   Table copies;         /* of functions, by the original and what the copy is for */
   bool julia, catches, overlays_instructions;
 } Walk;
@@ -94,6 +96,11 @@ Strings catch_family(Arena *arena, const char *type, LLVMValueRef typeinfo);
 
 /* describe.c: the site of a call that only throws `thrown`. `doomed` holds the blocks that can only end in a throw. */
 Site describe_site(Walk *walk, LLVMValueRef call, const Site *thrown, const ValueSet *doomed);
+/* Adds to a site of a function what one call of that tells. False if it tells nothing. */
+bool describe_from_caller(Walk *walk, LLVMValueRef call, Site *site);
+
+/* unmerge.c: gives each throw that the optimiser merged into this block its own again. False if there are none. */
+bool unmerge_block(Walk *walk, LLVMBasicBlockRef block);
 
 /* cut.c: replaces throws by markers, cuts what only serves them, and fills in the function's Symbol. */
 void cut_function(Walk *walk, LLVMValueRef function);
@@ -110,8 +117,8 @@ void slice_doomed(Walk *walk, LLVMValueRef function, const ValueSet *doomed);
 
 /* copy.c: copies of a function, to be changed for some of its callers. */
 bool copy_is_possible(LLVMValueRef function);
-/* The copy has no debug information, and gives nothing unless `with_result`. */
-LLVMValueRef copy_function(Walk *walk, LLVMValueRef function, bool with_result);
+/* The copy has no debug information. Unless it is `exact`, it gives nothing and promises nothing. */
+LLVMValueRef copy_function(Walk *walk, LLVMValueRef function, bool exact);
 /* Builds a call of the copy before `call`. */
 LLVMValueRef copy_call(Walk *walk, LLVMValueRef call, LLVMValueRef copy, Values arguments);
 

@@ -13,6 +13,22 @@ struct Flow {
   bool changed;
 };
 
+static unsigned private_kind(LLVMValueRef value) {
+  static const char name[] = "foible.private";
+  return LLVMGetMDKindIDInContext(LLVMGetValueContext(value), name, sizeof name - 1);
+}
+
+void flow_mark_private(LLVMValueRef pointer) {
+  LLVMContextRef context = LLVMGetValueContext(pointer);
+  if (LLVMIsAInstruction(pointer))
+    LLVMSetMetadata(pointer, private_kind(pointer),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+}
+
+bool flow_is_private(LLVMValueRef pointer) {
+  return (LLVMIsALoadInst(pointer) || LLVMIsAIntToPtrInst(pointer)) && LLVMGetMetadata(pointer, private_kind(pointer));
+}
+
 static unsigned bit(unsigned space) { return 1U << space % SPACES; }
 
 static unsigned known(const Flow *flow, LLVMValueRef value) {
@@ -23,7 +39,7 @@ unsigned flow_spaces(const Flow *flow, LLVMValueRef value) {
   if (LLVMIsAFunction(value) || LLVMIsNull(value) || LLVMIsUndef(value))
     return 0;
   const unsigned space = edit_is_pointer(LLVMTypeOf(value)) ? LLVMGetPointerAddressSpace(LLVMTypeOf(value)) : 0;
-  if (space || LLVMIsAAllocaInst(value) || LLVMIsAGlobalValue(value))
+  if (space || LLVMIsAAllocaInst(value) || LLVMIsAGlobalValue(value) || flow_is_private(value))
     return bit(space);
   unsigned spaces = known(flow, value);
   for (int i = 0; LLVMIsAConstant(value) && i < LLVMGetNumOperands(value); i++)

@@ -16,7 +16,9 @@ void indirect_promote(Device *device, LLVMValueRef call, LLVMValueRef target) {
   LLVMInsertIntoBuilder(builder, results[1]);
   LLVMBuildBr(builder, join);
   LLVMPositionBuilderAtEnd(builder, head);
-  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, pointer, target, ""), from[1], from[0]);
+  LLVMBuildCondBr(builder,
+                  LLVMBuildICmp(builder, LLVMIntEQ, pointer, LLVMConstPointerCast(target, LLVMTypeOf(pointer)), ""),
+                  from[1], from[0]);
   if (edit_is_void(LLVMTypeOf(call)))
     return;
   LLVMPositionBuilderBeforeInstrAndDbgRecords(builder, after);
@@ -48,6 +50,10 @@ static void number(Device *device, LLVMValueRef function, size_t number) {
   enum { STEP = 16 };
   const Values calls = edit_calls(device->job->arena, function);
   LLVMValueRef word = LLVMConstInt(LLVMInt64TypeInContext(device->context), number * STEP, false);
+  const Values users = edit_users(device->job->arena, function);
+  EACH (user, users)
+    if (LLVMIsAConstantExpr(*user) && LLVMGetConstOpcode(*user) == LLVMAddrSpaceCast)
+      LLVMReplaceAllUsesWith(*user, LLVMConstIntToPtr(word, LLVMTypeOf(*user)));
   LLVMReplaceAllUsesWith(function, LLVMConstIntToPtr(word, LLVMTypeOf(function)));
   EACH (call, calls) {
     LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);

@@ -43,6 +43,28 @@ static void mend_move(LLVMBuilderRef builder, LLVMValueRef move) {
   LLVMInstructionEraseFromParent(move);
 }
 
+static bool is_nested(LLVMTypeRef type) {
+  bool nested = false;
+  const unsigned count =
+      LLVMGetTypeKind(type) == LLVMStructTypeKind ? edit_element_count(type) : edit_element_count(type) > 0;
+  for (unsigned i = 0; i < count; i++)
+    nested |= edit_element_count(edit_element_type(type, i)) > 0;
+  return nested;
+}
+
+/* It loses its way in a struct within a struct that is passed or returned. */
+void mend_inline_nested(Device *device) {
+  if (!device->machine || !device->backend->generic)
+    return;
+  EACH_FUNCTION (function, device->module) {
+    bool nested = is_nested(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+      nested |= is_nested(LLVMTypeOf(LLVMGetParam(function, i)));
+    if (nested && !LLVMIsDeclaration(function) && !target_is_kernel(function))
+      edit_force_inline(function);
+  }
+}
+
 void mend_module(Device *device) {
   static LLVMValueRef (*const menders[])(LLVMBuilderRef, LLVMValueRef) = {mend_signed_truth, mend_mask};
   EACH_FUNCTION (function, device->module)

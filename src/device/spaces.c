@@ -9,7 +9,7 @@
 #include <llvm-c/Target.h>
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 8, SPARE_SPACE = 999, MOST_ALIGNMENT = 16 };
+enum { MOST_ROUNDS = 16, SPARE_SPACE = 999, MOST_ALIGNMENT = 16 };
 
 static bool is_flat(LLVMValueRef value) {
   return edit_is_pointer(LLVMTypeOf(value)) && !LLVMGetPointerAddressSpace(LLVMTypeOf(value));
@@ -126,12 +126,6 @@ static bool has_illegal_cast(const Device *device, LLVMValueRef value) {
   return false;
 }
 
-/* The metadata of an opaque pointer that is known to point to a thread's own variables, as its type says. */
-static unsigned private_kind(const Device *device) {
-  static const char name[] = "foible.private";
-  return LLVMGetMDKindIDInContext(device->context, name, sizeof name - 1);
-}
-
 /* A pointer that comes from memory or from an integer, where inference cannot follow it. */
 static bool is_opaque(LLVMValueRef instruction) {
   return (LLVMIsALoadInst(instruction) || LLVMIsAIntToPtrInst(instruction) || LLVMIsAExtractValueInst(instruction)) &&
@@ -141,7 +135,7 @@ static bool is_opaque(LLVMValueRef instruction) {
 bool spaces_is_illegal(const Device *device, LLVMValueRef instruction) {
   return device->backend->generic && device->inferred &&
          (has_illegal_cast(device, instruction) ||
-          (device->foreign && is_opaque(instruction) && !LLVMGetMetadata(instruction, private_kind(device))));
+          (device->foreign && is_opaque(instruction) && !flow_is_private(instruction)));
 }
 
 /* The pointer that `value` is a cast of, or else itself. */
@@ -149,14 +143,14 @@ static LLVMValueRef uncast(LLVMValueRef value) {
   return is_cast(value) && is_flat(value) ? LLVMGetOperand(value, 0) : value;
 }
 
-/* The same for the addresses within a constant. An array of them becomes a struct, as their types may now differ. */
-static LLVMValueRef uncast_constant(Arena *arena, LLVMValueRef constant) {
+/* An array of addresses becomes a struct, as their types may now differ. */
+LLVMValueRef spaces_uncast_constant(Arena *arena, LLVMValueRef constant) {
   const bool aggregate = LLVMIsAConstantStruct(constant) || LLVMIsAConstantArray(constant);
   if (!(aggregate || LLVMIsAConstantExpr(constant)) || is_cast(constant))
     return uncast(constant);
   Values parts = {0};
   for (int i = 0; i < LLVMGetNumOperands(constant); i++)
-    PUSH(arena, parts, uncast_constant(arena, LLVMGetOperand(constant, (unsigned)i)));
+    PUSH(arena, parts, spaces_uncast_constant(arena, LLVMGetOperand(constant, (unsigned)i)));
   if (aggregate)
     return LLVMConstStructInContext(LLVMGetValueContext(constant), parts.items, (unsigned)parts.count,
                                     LLVMIsAConstantStruct(constant) && LLVMIsPackedStruct(LLVMTypeOf(constant)));
@@ -203,12 +197,12 @@ static bool bypass_casts(Device *device, LLVMValueRef at) {
   for (int i = 0; i < LLVMGetNumOperands(at); i++) {
     LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
     if (LLVMIsAConstantExpr(operand) && edit_width(LLVMTypeOf(operand)))
-      LLVMSetOperand(at, (unsigned)i, uncast_constant(device->job->arena, operand));
+      LLVMSetOperand(at, (unsigned)i, spaces_uncast_constant(device->job->arena, operand));
   }
   LLVMValueRef first = LLVMGetNumOperands(at) ? LLVMGetOperand(at, 0) : NULL;
   LLVMValueRef bare = !LLVMIsAPtrToIntInst(at) && !LLVMIsAStoreInst(at) ? first
-                      : LLVMIsAConstantExpr(first)                      ? uncast_constant(device->job->arena, first)
-                                                                        : uncast(first);
+                      : LLVMIsAConstantExpr(first) ? spaces_uncast_constant(device->job->arena, first)
+                                                   : uncast(first);
   if (bare != first) {
     LLVMSetOperand(at, 0, bare);
     return true;
@@ -229,7 +223,8 @@ static bool bypass_in_variables(Device *device) {
     if (has_illegal_cast(device, global))
       PUSH(device->job->arena, holding, global);
   EACH (global, holding)
-    edit_move_global(device->job->arena, *global, uncast_constant(device->job->arena, LLVMGetInitializer(*global)),
+    edit_move_global(device->job->arena, *global,
+                     spaces_uncast_constant(device->job->arena, LLVMGetInitializer(*global)),
                      LLVMGetPointerAddressSpace(LLVMTypeOf(*global)));
   return holding.count;
 }
@@ -282,8 +277,7 @@ static bool settle_opaque(Device *device) {
       const int space = is_opaque(at) ? space_of(device, flow, at) : -1;
       LLVMValueRef pointer = space > 0 ? build_in_space(device, at, (unsigned)space) : NULL;
       if (!space)
-        LLVMSetMetadata(at, private_kind(device),
-                        LLVMMetadataAsValue(device->context, LLVMMDNodeInContext2(device->context, NULL, 0)));
+        flow_mark_private(at);
       if (pointer) {
         PUSH(device->job->arena, settled, at);
         PUSH(device->job->arena, made, LLVMBuildAddrSpaceCast(device->builder, pointer, LLVMTypeOf(at), ""));
@@ -344,7 +338,7 @@ bool spaces_infer(Device *device) {
     module_run_passes(device->job->arena, device->module, "function(infer-address-spaces,instsimplify,adce),globaldce",
                       NULL);
     uncast_nulls(device);
-    if (!any_left(device) || !settle_opaque(device))
+    if (!any_left(device) || !(settle_opaque(device) || (device->backend->generic < 0 && tags_choose(device))))
       break;
   }
   assume_flat(device, false);

@@ -56,11 +56,19 @@ bool indirect_remove(Device *device);
 typedef struct Flow Flow;
 Flow *flow_trace(Device *device);
 unsigned flow_spaces(const Flow *flow, LLVMValueRef value);
+/* Marks a pointer from memory or from an integer as pointing to a thread's own variables, as its type says. */
+void flow_mark_private(LLVMValueRef pointer);
+bool flow_is_private(LLVMValueRef pointer);
+
+/* tags.c: each access through a pointer of several spaces becomes a choice of accesses. True if any did. */
+bool tags_choose(Device *device);
 
 /* spaces.c: address spaces for a foreign module. */
 void spaces_place(Device *device);
 /* Whether a value or a function of this type holds or passes a pointer in space 0. */
 bool spaces_has_pointers(LLVMTypeRef type);
+/* The constant with each address in its own space, rather than cast to space 0. */
+LLVMValueRef spaces_uncast_constant(Arena *arena, LLVMValueRef constant);
 bool spaces_infer(Device *device);
 /* Whether the instruction casts a pointer in a way that the back end cannot. */
 bool spaces_is_illegal(const Device *device, LLVMValueRef instruction);
@@ -81,6 +89,8 @@ bool halves_split(Device *device);
 void halves_inline_passers(Device *device);
 
 /* mend.c */
+/* Before optimisation. */
+void mend_inline_nested(Device *device);
 void mend_module(Device *device);
 /* After the last function has been added. */
 void mend_printf(Device *device);

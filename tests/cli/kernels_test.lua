@@ -24,7 +24,7 @@ local function sites(output)
   return t.decode(t.read(output .. ".manifest.json")).sites
 end
 
--- Kernels named host_* need recursion, and generic_* pointers into several spaces.
+-- Kernels named host_* need recursion, and generic_* an array of pointers into several spaces.
 local function compile_everywhere(module, names)
   t.need("ptxas")
   for _, target in ipairs(TARGETS) do
@@ -96,15 +96,28 @@ test_language("more.cpp", cxx .. "-O1 -c", { cxx .. "-O0 -g -S -emit-llvm", cxx 
   "\nOdd: ",
   "std::out_of_range: value ",
   "std::bad_variant_access: ",
+  "std::invalid_argument: is one at more.cpp",
+  "std::invalid_argument: is two at more.cpp",
+  "\nstd::underflow_error: ",
+  "\nstd::overflow_error: ",
   "Quiet: told by what at more.cpp",
   "std::out_of_range: array::at: __n (which is {}) >= _Nm (which is 2) at more.cpp",
 })
 
 local rust = "rustc --edition 2021 -C overflow-checks=on %s "
-test_language("more.rs", rust .. "-O -C panic=abort --cfg standalone --crate-type staticlib", {
-  rust .. "-g --crate-type lib --emit llvm-ir",
-  rust .. "-O -C panic=abort --crate-type lib --emit llvm-ir",
-}, { "DivideError: attempt to divide by zero at more.rs", "Panic: a multiple of five at more.rs" })
+test_language(
+  "more.rs",
+  rust .. "-O -C panic=abort --cfg standalone --crate-type staticlib",
+  {
+    rust .. "-g --crate-type lib --emit llvm-ir",
+    rust .. "-O -C panic=abort --crate-type lib --emit llvm-ir",
+  },
+  {
+    "DivideError: attempt to divide by zero at more.rs",
+    "Panic: a multiple of five at more.rs",
+    "Panic: at least two at more.rs",
+  }
+)
 
 t.test("Julia's kernels, optimised and not, throw the types that Julia throws", function()
   t.exits(0, t.sh(("%s --startup-file=no %smore.jl . %s"):format(t.need("julia"), CASES, INPUTS)))
@@ -120,7 +133,7 @@ end)
 
 t.test("overlapping moves, tables of pointers and virtual calls run on PoCL and simulated Metal", function()
   for source, names in pairs({
-    ["more.c"] = { "overlapping_moves", "string_table", "function_pointers" },
+    ["more.c"] = { "overlapping_moves", "string_table", "function_pointers", "pointer_of_three_spaces" },
     ["more.cpp"] = { "virtual_calls" },
   }) do
     local standard = source == "more.cpp" and "-std=c++20" or "-std=c17"

@@ -186,3 +186,25 @@ KERNEL(overlapping_moves) {
   memmove(values + 2, values, 4 * sizeof *values);
   out[i] = values[(uint32_t)in[i] % 6] * 100 + values[in[i] >> 1 & 3] * 10 + values[5];
 }
+
+typedef struct {
+  float x, y, z;
+} Point;
+NOINLINE static Point turn(Point p) {
+  assert(p.x != 4);
+  return (Point){p.y * p.z, p.z - p.x, p.x * p.y};
+}
+KERNEL(struct_of_floats) {
+  const Point p = turn((Point){(float)(in[i] % 9), (float)(in[i] % 5), 3});
+  out[i] = (int32_t)(p.x + 10 * p.y + 100 * p.z);
+}
+
+KERNEL(pointer_of_three_spaces) {
+  int32_t local[3] = {1, 2, 0}, sum = 0;
+  local[in[i] & 1] = 7;
+  const int32_t *first = in[i] & 1 ? local : in[i] & 2 ? &squares[2] : &in[i];
+  for (const int32_t *p = first; p < first + (in[i] & 3 ? 2 : 1); p++)
+    sum += *p / 2;
+  *(in[i] & 4 ? &local[2] : &out[i]) = 5;
+  out[i] += sum + local[in[i] & 2];
+}

@@ -147,3 +147,18 @@ KERNEL(after_the_message) {
   if (in[i] > 0)
     throw std::range_error(std::to_string(pair.at(in[i])));
 }
+
+__attribute__((noinline)) static void require(bool holds, const char *why) {
+  if (!holds)
+    throw std::invalid_argument(why);
+}
+KERNEL(merged_and_told) {
+  require(in[i] != 1, "is one");
+  require(in[i] != 2, "is two");
+  if (in[i] > 9) {
+    const std::string message = std::to_string(in[i]);
+    if (in[i] & 1)
+      throw std::underflow_error(message);
+    throw std::overflow_error(message);
+  }
+}
