@@ -110,3 +110,36 @@ for _, T in ipairs({ q.f32, q.f64 }) do
     end,
   })
 end
+
+-- What `^` of a Float64 calls, once it has dealt with negative bases.
+local power = q.extern("pow", q.fn({ q.f64, q.f64 }, q.f64))
+for _, Exponent in ipairs({ q.f64, q.i64 }) do
+  local function with(compute)
+    return function(x, y)
+      return compute(x, q.f64(y))
+    end
+  end
+  q.overlay("jl_pow", {
+    symbol = { "j_pow_body", "jl_base_pow" },
+    sig = q.fn({ q.f64, Exponent }, q.f64),
+    device = { grid = with(bindings.pow[q.f64]), host = with(power) },
+  })
+end
+
+-- Every Rational is put in its lowest terms by this.
+for _, pair in ipairs({ { q.i32, q.u32 }, { q.i64, q.u64 } }) do
+  local T, U = pair[1], pair[2]
+  q.overlay("jl_divgcd", {
+    symbol = { "j_divgcd", "jl_base_divgcd" },
+    sig = q.fn({ T, T }, T, T),
+    device = function(x, y)
+      local top, bottom = U(x < 0 and -x or x), U(y < 0 and -y or y)
+      local common, rest = top, bottom
+      while rest ~= 0 do
+        common, rest = rest, common % rest
+      end
+      top, bottom = top // common, bottom // common
+      return x < 0 and -T(top) or T(top), y < 0 and -T(bottom) or T(bottom)
+    end,
+  })
+end

@@ -1,6 +1,7 @@
 -- Rust: the functions through which `core` panics. Its checks have the types that Julia gives the same faults.
 local q = require("foible")
 local throws = require("quirks.runtimes.throws")
+require("quirks.runtimes.c")
 
 q.exception("Panic", { like = "ErrorException" })
 
@@ -58,6 +59,9 @@ panics(
   "Panic",
   "memory ran out"
 )
+
+panics("abort", "std::process::abort", "Abort", "abort was called")
+panics("exit", "std::process::exit", "Abort", "exit was called")
 
 local CONST = "::panic_const::panic_const_"
 for _, row in ipairs({

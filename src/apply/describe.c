@@ -86,10 +86,11 @@ static bool read_rust_location(Facts *facts, LLVMValueRef constant) {
     uint64_t length;
     uint32_t line, column;
   } rest;
-  if (LLVMGetNumOperands(constant) != 2 || bytes_in(LLVMGetOperand(constant, 1)).size != sizeof rest)
+  const Bytes numbers = LLVMGetNumOperands(constant) == 2 ? bytes_in(LLVMGetOperand(constant, 1)) : (Bytes){0};
+  if (!numbers.data || numbers.size != sizeof rest)
     return false;
   const char *file = string_at(facts->arena, LLVMGetOperand(constant, 0));
-  memcpy(&rest, bytes_in(LLVMGetOperand(constant, 1)).data, sizeof rest);
+  memcpy(&rest, numbers.data, sizeof rest);
   if (!file || rest.length != strlen(file))
     return false;
   facts->place = (Place){file, (int)rest.line, (int)rest.column};
@@ -118,7 +119,9 @@ static void add_argument(Text *text, char conversion, LLVMValueRef argument) {
 static const char *fill_format(Arena *arena, const char *format, LLVMValueRef call, unsigned next) {
   Text text = {.arena = arena};
   for (const char *at = format; *at; at++) {
-    if (*at != '%' || !at[1] || *++at == '%') {
+    const bool converts = *at == '%' && at[1];
+    at += converts;
+    if (!converts || *at == '%') {
       text_add(&text, at, 1);
       continue;
     }

@@ -99,11 +99,25 @@ Quirks match_all(Matcher *m, LLVMValueRef function) {
   return m->found;
 }
 
+/* Julia has one name for the methods at signed and unsigned types, and only its attributes tell them apart. */
+static bool differs_in_sign(const Quirk *quirk, LLVMValueRef function) {
+  size_t next = 0;
+  bool differs = false;
+  for (unsigned i = 1; string_starts(module_name_of(function), "j_") && i <= LLVMCountParams(function); i++)
+    if (!module_has_attribute(function, i, "swiftself") && !module_has_attribute(function, i, "sret") &&
+        next < quirk->signature->params.count)
+      differs |=
+          module_has_attribute(function, i, quirk->signature->params.items[next++]->is_signed ? "zeroext" : "signext");
+  return differs;
+}
+
 /* The library knows nothing of this module: a function that the module defines, or that the device provides, is not
  * the library's to replace just for having the name of one of its quirks. */
 static bool is_meant(const Matcher *m, const Quirk *quirk, LLVMValueRef function) {
   if (quirk->layer == LAYER_USER || !quirk->signature)
     return true;
+  if (differs_in_sign(quirk, function))
+    return false;
   if (LLVMIsDeclaration(function))
     return !string_starts(module_name_of(function), "_Z") ||
            !strings_match(m->backend->provides, module_name_of(function));

@@ -53,6 +53,15 @@ t.test("a Julia function whose name only begins with `error` is not a throw", fu
   t.equal("5", run('printf("%d", k(4));'))
 end)
 
+t.test("Julia's method for unsigned numbers does not get the quirk for signed ones", function()
+  local module = [[declare [2 x i64] @j_divgcd_7(i64 EXT, i64 EXT)
+    define [2 x i64] @k(i64 %x) { %r = call [2 x i64] @j_divgcd_7(i64 %x, i64 6)  ret [2 x i64] %r }]]
+  t.write("module.ll", (module:gsub("EXT", "signext")))
+  t.equal("jl_divgcd", apply(0, "cuda").quirks[1].name)
+  t.write("module.ll", (module:gsub("EXT", "zeroext")))
+  t.contains(t.diagnostic(apply(1, "cuda"), "unresolved", "j_divgcd_7").help, "@inline")
+end)
+
 t.test("a message in a local buffer does not change which throw comes, or what is stored", function()
   compile(
     "k.c",

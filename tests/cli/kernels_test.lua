@@ -105,27 +105,22 @@ test_language("more.cpp", cxx .. "-O1 -c", { cxx .. "-O0 -g -S -emit-llvm", cxx 
 })
 
 local rust = "rustc --edition 2021 -C overflow-checks=on %s "
-test_language(
-  "more.rs",
-  rust .. "-O -C panic=abort --cfg standalone --crate-type staticlib",
-  {
-    rust .. "-g --crate-type lib --emit llvm-ir",
-    rust .. "-O -C panic=abort --crate-type lib --emit llvm-ir",
-  },
-  {
-    "DivideError: attempt to divide by zero at more.rs",
-    "Panic: a multiple of five at more.rs",
-    "Panic: at least two at more.rs",
-  }
-)
+test_language("more.rs", rust .. "-O -C panic=abort --cfg standalone --crate-type staticlib", {
+  rust .. "-g --crate-type lib --emit llvm-ir",
+  rust .. "-O -C panic=abort --crate-type lib --emit llvm-ir",
+}, {
+  "DivideError: attempt to divide by zero at more.rs",
+  "Panic: a multiple of five at more.rs",
+  "Panic: at least two at more.rs",
+})
 
 t.test("Julia's kernels, optimised and not, throw the types that Julia throws", function()
   t.exits(0, t.sh(("%s --startup-file=no %smore.jl . %s"):format(t.need("julia"), CASES, INPUTS)))
-  for _, name in ipairs({ "inline_throws", "checked", "tuples", "rounding", "logarithm" }) do
+  for _, name in ipairs({ "inline_throws", "checked", "tuples", "rounding", "logarithm", "rationals" }) do
     for _, module in ipairs({ name .. "_true.ll", name .. "_false.ll" }) do
       t.equal(t.read(name .. ".txt"), run_applied(module, { name .. "_kernel" }), module)
     end
-    if name ~= "logarithm" then -- which needs a vendor's library
+    if name ~= "logarithm" and name ~= "rationals" then -- the first needs a vendor's library
       compile_everywhere(name .. "_false.ll", { name .. "_kernel" })
     end
   end

@@ -19,8 +19,9 @@ end
 @inline tuples(x) = (x, x + Int32(1), x * x)[x % 5]
 @inline rounding(x) = round(Int32, Float32(x) * 1.5f3) + Int32(UInt8(x % 300))
 @inline logarithm(x) = floor(Int32, log(Float32(x) + 0.5f0))
+@inline rationals(x) = numerator(x % Int32(100) // (x % Int32(6)))
 
-for f in (inline_throws, checked, tuples, rounding, logarithm)
+for f in (inline_throws, checked, tuples, rounding, logarithm, rationals)
     kernel = @eval function $(Symbol(f, :_kernel))(i::Int, input::Ptr{Int32}, out::Ptr{Int32})
         unsafe_store!(out, $f(unsafe_load(input, i + 1)), i + 1)
         return
