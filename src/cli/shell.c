@@ -58,7 +58,9 @@ void shell_show(Shell *shell, foible_status status, foible_report *report) {
 void shell_complain(Shell *shell, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  (void)fputs(cli_colors(shell->arguments, stderr) ? "\033[1;31merror[usage]\033[0m: " : "error[usage]: ", stderr);
+  (void)fputs(cli_colors(shell->arguments, stderr) ? "foible: \033[1;31merror[usage]\033[0m: "
+                                                   : "foible: error[usage]: ",
+              stderr);
   (void)vfprintf(stderr, format, args);
   (void)fputc('\n', stderr);
   va_end(args);
@@ -202,9 +204,16 @@ static bool was_interrupted(const Shell *shell) {
   return status == FOIBLE_CANCELLED;
 }
 
-/* During :descend, a number steps into a call, and `..` out of one. */
+static bool is_only(const char *line, const char *word) {
+  return strncmp(line, word, strlen(word)) == 0 && !line[strlen(word) + strspn(line + strlen(word), " \t\r\n")];
+}
+
+/* During :descend, a number steps into a call, and `..` out of one. At a terminal, the words that a newcomer tries
+ * first need no colon. */
 static const char *as_command(const Shell *shell, const char *line, char *buffer, size_t size) {
   line += strspn(line, " \t");
+  if (shell->interactive && (is_only(line, "help") || is_only(line, "exit") || is_only(line, "quit")))
+    return *line == 'h' ? ":help" : ":quit";
   const size_t digits = strspn(line, "0123456789");
   const size_t length = digits ? digits : strncmp(line, "..", 2) == 0 ? 2 : 0;
   if (!shell->descent.count || !length || line[length + strspn(line + length, " \t\r\n")])
@@ -232,6 +241,12 @@ static void run_pending(Shell *shell, Input *input, bool ended) {
   discard(input);
 }
 
+/* Someone who types a command while an entry is open has missed a bracket or an `end`, and is told so. */
+static bool ends_entry(const Shell *shell, const char *line) {
+  const size_t length = strspn(line + (*line == ':'), "abcdefghijklmnopqrstuvwxyz");
+  return shell->interactive && *line == ':' && strchr(" \n", line[1 + length]) && shell_find_command(line + 1, length);
+}
+
 /* What may open a script's file: a byte-order mark, and a line for the system. */
 static const char *skip_preamble(const char *line) {
   line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -249,6 +264,8 @@ static void converse(Shell *shell, Input *input) {
       puts(input->pending ? "\n(the entry is dropped)" : "");
       discard(input);
     } else if (line) {
+      if (input->pending && ends_entry(shell, line))
+        run_pending(shell, input, true);
       append(input, shell->line || input->pending ? line : skip_preamble(line));
       run_pending(shell, input, false);
     } else {

@@ -46,6 +46,9 @@ bool shell_choose(Shell *shell, const char *backend);
 /* The command that starts with these letters, or NULL. */
 const ShellCommand *shell_find_command(const char *name, size_t length);
 
+/* shell_words.c. Adds the words of `text`, with a leading ~/ expanded. False if a quote is not closed. */
+bool shell_split(const char *text, bool are_values, Words *words);
+
 /* shell.c */
 /* Makes the context anew from the files and the entries. False if the old one was kept. */
 bool shell_rebuild(Shell *shell);

@@ -1,7 +1,6 @@
 /* The shell's `:` commands. Most are a topic of foible_inspect. */
 #include "cli/shell.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -282,31 +281,12 @@ const ShellCommand shell_commands[] = {
 
 /* A start that several share goes to the first of them, so nothing is lost by one: :r is :reload, not :reset. */
 const ShellCommand *shell_find_command(const char *name, size_t length) {
+  if (length == strlen("exit") && strncmp(name, "exit", length) == 0)
+    name = "quit";
   for (const ShellCommand *command = shell_commands; command->name && length; command++)
     if (strncmp(command->name, name, length) == 0)
       return command;
   return NULL;
-}
-
-/* Reads a word into `word`, and gives what follows. Quotes and brackets hold a word together. Among values, commas and
- * parentheses part words too, as in `div(1, 2)`, but not in the list of `f32[]=1,2`. */
-static const char *read_word(const char *at, bool is_value, char *word) {
-  const char *start = word;
-  char quote = 0;
-  for (int depth = 0; *at; at++) {
-    *word = '\0';
-    const bool separates = isspace((unsigned char)*at) ||
-                           (is_value && strchr(",()", *at) && !(*at == ',' && strstr(start, "]=") && at[1] != ' '));
-    if (!quote && depth <= 0 && separates)
-      return at + 1;
-    depth += quote || !is_value ? 0 : (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-    if (quote ? *at == quote : *at == '"' || *at == '\'')
-      quote = (char)(quote ? 0 : *at);
-    else
-      *word++ = *(!quote && *at == '\\' && at[1] ? ++at : at);
-  }
-  *word = '\0';
-  return at;
 }
 
 void shell_command(Shell *shell, const char *line) {
@@ -317,14 +297,9 @@ void shell_command(Shell *shell, const char *line) {
     return;
   }
   Words operands = {0};
-  char *word = shell_need(malloc(strlen(line) + 1));
-  for (const char *at = line + length; *at;) {
-    at = read_word(at, command->first == TAKES_QUIRK, word);
-    if (*word)
-      add_name(&operands, word);
-  }
-  free(word);
-  if (operands.count < command->least || operands.count > command->most)
+  if (!shell_split(line + length, command->first == TAKES_QUIRK, &operands))
+    shell_complain(shell, "a quote is not closed");
+  else if (operands.count < command->least || operands.count > command->most)
     shell_complain(shell, "write `:%s%s%s`", command->name, *command->synopsis ? " " : "", command->synopsis);
   else
     command->run(shell, command, operands);

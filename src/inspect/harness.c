@@ -228,12 +228,13 @@ Harness harness_build(Arena *arena, const Check *check, const Lowered *side, Str
     reader.problem = "without a `sig`, its host function's parameters cannot be given";
   harness.problem = reader.problem;
   harness.progress = reader.next;
-  if (harness.problem)
-    return harness;
-  LLVMValueRef call = LLVMBuildCall2(reader.builder, LLVMGlobalGetValueType(side->function), side->function,
-                                     params.items, (unsigned)params.count, "");
-  const bool is_assume = string_ends(module_name_of(side->function), sides_names[PART_ASSUME]);
-  add_outputs(&reader, is_assume ? &type_bool : signature ? signature->result : NULL, call, &harness);
-  finish(&reader, draft, harness.outputs, params);
+  if (!harness.problem) {
+    LLVMValueRef call = LLVMBuildCall2(reader.builder, LLVMGlobalGetValueType(side->function), side->function,
+                                       params.items, (unsigned)params.count, "");
+    const bool is_assume = string_ends(module_name_of(side->function), sides_names[PART_ASSUME]);
+    add_outputs(&reader, is_assume ? &type_bool : signature ? signature->result : NULL, call, &harness);
+    finish(&reader, draft, harness.outputs, params);
+  }
+  LLVMDisposeBuilder(reader.builder);
   return harness;
 }

@@ -8,7 +8,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { SAMPLES = 8192, PROBES = 1024, SVG_BARS = 380, USUAL_COLUMNS = 80, LEAST_BARS = 20, MOST_BARS = 240 };
+enum {
+  SAMPLES = 8192,
+  FEW_SAMPLES = 8,
+  PROBES = 1024,
+  SVG_BARS = 380,
+  USUAL_COLUMNS = 80,
+  LEAST_BARS = 20,
+  MOST_BARS = 240
+};
 
 typedef struct {
   Inspection *inspection;
@@ -241,6 +249,13 @@ static const char *plot_range(Range *range) {
                                                 : (size_t)room};
   plot.bars = NEW_ARRAY(arena, Bar, plot.bar_count);
   const Tally tally = measure(range, sides, &plot);
+  /* With the others at 1, nearly every value of this parameter may throw. */
+  if (!range->given && tally.measured + tally.broken < FEW_SAMPLES && range->varying + 1 < range->params.count) {
+    Range next = *range;
+    next.varying++;
+    if (read_ends(&next, "", "") && !plot_range(&next))
+      return NULL;
+  }
   if (!tally.measured && !tally.broken)
     return tally.unknown ? arena_printf(arena, "a side %s", sides_failure(arena, tally.unknown))
                          : "no input that was tried satisfies `assume` and returns";

@@ -46,6 +46,8 @@ t.test("piped input has the exit codes of the other commands, and no prompt or c
   says(1, "\n\nif true then\n", "", "'end' expected (to close 'if' at line 3)")
   says(2, ":frobnicate\n", "", "there is no command `:frobnicate`")
   says(2, ":call\n", "", "write `:call NAME VALUE...`")
+  says(2, ":why 'throw\n", "", "a quote is not closed")
+  t.equal("", t.exits(0, shell(":exit\nerror('not reached')\n")).out)
   says(2, ":why throw_boundseror\n", "", "did you mean `throw_boundserror`?")
   says(2, ":backend cdua\n", "", "there is no back end `cdua`", "cuda")
   says(2, "", "-b cdua", "there is no back end `cdua`")
@@ -319,6 +321,20 @@ t.test(":ir shows each stage, and :asm each target", function()
   says(0, asm, "-b cuda --cpu sm_80", ".target sm_80")
   says(2, asm .. ":ir checked_abs_i32 lowerd\n", "-b metal", "no assembly for metal", "did you mean `lowered`?")
   says(1, ":ir checked_abs_i128\n", "-b metal", "error[unsupported]", "needs i128")
+end)
+
+t.test("a path may start in the home folder", function()
+  t.write("home/a b.lua", HEAD .. TWICE)
+  t.write("input", ":load ~/'a b.lua'\n")
+  t.contains(t.exits(0, t.sh("HOME=$PWD/home " .. t.quote(t.command) .. " shell <input")).out, "twice")
+end)
+
+t.test(":plot varies a later parameter where the first leaves nothing to see", function()
+  local input = [[q.override("span", { sig = q.fn({ q.u32, q.u32 }, q.u32),
+  host = function(low, high) if low > high then q.throw("ArgumentError", "empty") end return high - low end,
+  device = function(low, high) if low > high then q.throw("ArgumentError", "empty") end return high - low end })
+]]
+  says(0, input .. ":plot span\n", "", "high; low = 1", "no error in 8191 samples")
 end)
 
 t.test(":plot draws the error, in characters or as SVG", function()

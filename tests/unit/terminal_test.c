@@ -136,6 +136,12 @@ static void a_bare_command_opens_the_shell(void **state) {
   expect(terminal, "42");
   enter(terminal, "error('no')\n");
   expect(terminal, "prompt:2:1: error[script]: no");
+  enter(terminal, "help\n");
+  expect(terminal, ":reload");
+  enter(terminal, "local open = {\n");
+  answer(terminal, "......> ", ":backend\n");
+  expect(terminal, "error[syntax]");
+  expect(terminal, "[all]");
   enter(terminal, CTRL_D);
   expect_exit(terminal, 0);
 }
