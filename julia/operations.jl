@@ -38,7 +38,9 @@ foible_gt(x, y) = foible_lt(y, x)
 
 foible_ge(x, y) = foible_le(y, x)
 
-foible_negative(x) = foible_lt(x, zero(x))
+foible_like(x, constant) = foible_convert(typeof(x), constant)
+
+foible_negative(x) = foible_lt(x, foible_like(x, 0))
 
 foible_shl(x, n) = foible_negative(n) ? Core.Intrinsics.lshr_int(x, foible_negate(n)) : Core.Intrinsics.shl_int(x, n)
 
@@ -46,17 +48,19 @@ foible_lshr(x, n) = foible_negative(n) ? Core.Intrinsics.shl_int(x, foible_negat
 
 foible_ashr(x, n) = foible_negative(n) ? Core.Intrinsics.shl_int(x, foible_negate(n)) : Core.Intrinsics.ashr_int(x, n)
 
-foible_divisor(y) = iszero(y) ? @gputhrow("DivideError", "integer division by zero") : y
+foible_divisor(y) = y === foible_like(y, 0) ? @gputhrow("DivideError", "integer division by zero") : y
 
-foible_div(x::Signed, y) = y === foible_invert(zero(y)) ? foible_negate(x) : Core.Intrinsics.sdiv_int(x, foible_divisor(y))
+foible_div(x::Signed, y) =
+    y === foible_like(y, -1) ? foible_negate(x) : Core.Intrinsics.sdiv_int(x, foible_divisor(y))
 foible_div(x::Unsigned, y) = Core.Intrinsics.udiv_int(x, foible_divisor(y))
 foible_div(x::AbstractFloat, y) = foible_trunc(foible_divide(x, y))
 
-foible_rem(x::Signed, y) = y === foible_invert(zero(y)) ? zero(x) : Core.Intrinsics.srem_int(x, foible_divisor(y))
+foible_rem(x::Signed, y) =
+    y === foible_like(y, -1) ? foible_like(x, 0) : Core.Intrinsics.srem_int(x, foible_divisor(y))
 foible_rem(x::Unsigned, y) = Core.Intrinsics.urem_int(x, foible_divisor(y))
-function foible_rem(x::T, y::T) where {T<:AbstractFloat}
+function foible_rem(x::AbstractFloat, y)
     rest, divisor = foible_abs(x), foible_abs(y)
-    (foible_lt(rest, T(Inf)) && foible_lt(zero(T), divisor)) || return T(NaN)
+    (foible_lt(rest, foible_like(x, Inf32)) && foible_lt(foible_like(x, 0), divisor)) || return foible_like(x, NaN32)
     # Long division. Doubling, halving back and subtracting a number within a factor of two are all exact.
     multiple = divisor
     while foible_le(foible_add(multiple, multiple), rest)
@@ -64,14 +68,16 @@ function foible_rem(x::T, y::T) where {T<:AbstractFloat}
     end
     while foible_le(divisor, rest)
         rest = foible_le(multiple, rest) ? foible_sub(rest, multiple) : rest
-        multiple = foible_mul(multiple, T(0.5f0))
+        multiple = foible_mul(multiple, foible_like(x, 0.5f0))
     end
     return foible_copysign(rest, x)
 end
 
-foible_opposed(x, y) = (foible_negative(x) & foible_lt(zero(y), y)) | (foible_negative(y) & foible_lt(zero(x), x))
+foible_positive(x) = foible_lt(foible_like(x, 0), x)
 
-foible_floor_div(x::Integer, y) = foible_sub(foible_div(x, y), foible_opposed(foible_rem(x, y), y) ? one(x) : zero(x))
+foible_opposed(x, y) = (foible_negative(x) & foible_positive(y)) | (foible_negative(y) & foible_positive(x))
+
+foible_floor_div(x::Integer, y) = foible_sub(foible_div(x, y), foible_like(x, foible_opposed(foible_rem(x, y), y)))
 foible_floor_div(x::AbstractFloat, y) = foible_floor(foible_divide(x, y))
 
 function foible_floor_mod(x, y)
@@ -83,7 +89,7 @@ foible_pow(x::Float16, y) = foible_convert(Float16, foible_pow(foible_convert(Fl
 foible_pow(x::Float32, y) = ccall("llvm.pow.f32", llvmcall, Float32, (Float32, Float32), x, y)
 foible_pow(x::Float64, y) = ccall("llvm.pow.f64", llvmcall, Float64, (Float64, Float64), x, y)
 
-foible_power(x::T, y::T) where {T} = y === T(2) ? foible_mul(x, x) : foible_pow(x, y)
+foible_power(x, y) = y === foible_like(x, 2) ? foible_mul(x, x) : foible_pow(x, y)
 
 foible_abs(x::Integer) = foible_negative(x) ? foible_negate(x) : x
 foible_abs(x::AbstractFloat) = Core.Intrinsics.abs_float(x)
@@ -100,16 +106,17 @@ foible_trunc(x) = Core.Intrinsics.trunc_llvm(x)
 
 foible_rint(x) = Core.Intrinsics.rint_llvm(x)
 
-function foible_round(x::T) where {T}
+function foible_round(x)
     whole = foible_trunc(x)
-    return foible_le(T(0.5f0), foible_abs(foible_sub(x, whole))) ? foible_add(whole, foible_copysign(one(T), x)) : whole
+    rounds_away = foible_le(foible_like(x, 0.5f0), foible_abs(foible_sub(x, whole)))
+    return rounds_away ? foible_add(whole, foible_copysign(foible_like(x, 1), x)) : whole
 end
 
 foible_copysign(x, y) = Core.Intrinsics.copysign_float(x, y)
 
 foible_isnan(x) = foible_ne(x, x)
 
-foible_isinf(x::T) where {T} = foible_eq(foible_abs(x), T(Inf))
+foible_isinf(x) = foible_eq(foible_abs(x), foible_like(x, Inf32))
 
 foible_precedes(x::Integer, y) = foible_lt(x, y)
 foible_precedes(x::AbstractFloat, y) = foible_lt(x, y) | (foible_eq(x, y) & foible_negative(reinterpret(Signed, x)))
@@ -137,7 +144,7 @@ foible_sub_overflow(x::Unsigned, y) = Core.Intrinsics.checked_usub_int(x, y)
 foible_mul_overflow(x::Signed, y) = Core.Intrinsics.checked_smul_int(x, y)
 foible_mul_overflow(x::Unsigned, y) = Core.Intrinsics.checked_umul_int(x, y)
 
-foible_convert(::Type{T}, x::Bool) where {T<:Integer} = x ? one(T) : zero(T)
+foible_convert(::Type{T}, x::Bool) where {T<:Integer} = foible_convert(T, x ? 1 : 0)
 foible_convert(::Type{T}, x::Integer) where {T<:Integer} =
     sizeof(T) === sizeof(x) ? Core.bitcast(T, x) :
     foible_lt(sizeof(T), sizeof(x)) ? Core.Intrinsics.trunc_int(T, x) :
@@ -145,10 +152,10 @@ foible_convert(::Type{T}, x::Integer) where {T<:Integer} =
 foible_convert(::Type{T}, x::Integer) where {T<:AbstractFloat} =
     x isa Signed ? Core.Intrinsics.sitofp(T, x) : Core.Intrinsics.uitofp(T, x)
 foible_convert(::Type{T}, x::AbstractFloat) where {T<:AbstractFloat} =
-    foible_lt(sizeof(T), sizeof(x)) ? Core.Intrinsics.fptrunc(T, x) : Core.Intrinsics.fpext(T, x)
+    x isa T ? x : foible_lt(sizeof(T), sizeof(x)) ? Core.Intrinsics.fptrunc(T, x) : Core.Intrinsics.fpext(T, x)
 
 function foible_saturate(::Type{T}, x::F) where {T,F}
-    foible_isnan(x) && return zero(T)
+    foible_isnan(x) && return foible_convert(T, 0)
     foible_le(x, foible_convert(F, typemin(T))) && return typemin(T)
     foible_le(foible_convert(F, typemax(T)), x) && return typemax(T)
     return T <: Signed ? Core.Intrinsics.fptosi(T, x) : Core.Intrinsics.fptoui(T, x)

@@ -25,10 +25,14 @@ typedef struct {
   Text text;
 } Writer;
 
+/* What Julia defines its shifts, and its conversions of 128 bits to floats, by. */
+#define SHIFT_PARTS " << >> >>> <= < - unsigned ifelse rem % UInt UInt64 Int Int64 "
+#define WIDE_PARTS SHIFT_PARTS "+ & | ~ == abs leading_zeros trailing_zeros Float64 "
+
 static const struct {
   const char *function; /* foible_FUNCTION; by default the operation's own name */
   const char *symbol;   /* Julia's operator */
-  const char *rests_on; /* another that Julia defines it by */
+  const char *rests_on; /* the others that Julia defines it by, each between spaces */
 } spellings[OP_COUNT] = {
     [OP_ADD] = {"add", "+", NULL},
     [OP_SUB] = {"sub", "-", NULL},
@@ -40,18 +44,18 @@ static const struct {
     [OP_NEGATE] = {"negate", "-", NULL},
     [OP_AND] = {"and", "&", NULL},
     [OP_OR] = {"or", "|", NULL},
-    [OP_XOR] = {"xor", "⊻", "xor"},
+    [OP_XOR] = {"xor", "⊻", " xor "},
     [OP_INVERT] = {"invert", "~", NULL},
-    [OP_SHL] = {"shl", "<<", ">>"},
-    [OP_SHR] = {"lshr", ">>>", "<<"},
-    [OP_LSHR] = {"lshr", ">>>", "<<"},
-    [OP_ASHR] = {"ashr", ">>", "<<"},
+    [OP_SHL] = {"shl", "<<", SHIFT_PARTS},
+    [OP_SHR] = {"lshr", ">>>", SHIFT_PARTS},
+    [OP_LSHR] = {"lshr", ">>>", SHIFT_PARTS},
+    [OP_ASHR] = {"ashr", ">>", SHIFT_PARTS},
     [OP_EQ] = {"eq", "==", NULL},
-    [OP_NE] = {"ne", "!=", "=="},
+    [OP_NE] = {"ne", "!=", " == "},
     [OP_LT] = {"lt", "<", NULL},
     [OP_LE] = {"le", "<=", NULL},
-    [OP_GT] = {"gt", ">", "<"},
-    [OP_GE] = {"ge", ">=", "<="},
+    [OP_GT] = {"gt", ">", " < "},
+    [OP_GE] = {"ge", ">=", " <= "},
 };
 
 /* How tightly an expression's text holds together. */
@@ -134,11 +138,27 @@ static bool is_overlaid(const Writer *w, const char *name) {
   return name && strings_contain(w->translation->overlaid, name);
 }
 
+static bool overlays_any(const Writer *w, const char *names) {
+  EACH (name, w->translation->overlaid)
+    if (names && strstr(names, arena_printf(w->arena, " %s ", *name)))
+      return true;
+  return false;
+}
+
+/* A literal such as Int32(5) is a call of that constructor. */
+static Phrase literal(Writer *w, const Expr *expr) {
+  const char *text = spell_number(w->arena, expr);
+  const char *type = type_of(w, expr->type);
+  if (is_overlaid(w, type) && string_starts(text, type))
+    return SAY(ATOM, "foible_convert(%s, %s", type, text + strlen(type) + strlen("("));
+  return (Phrase){text, ATOM};
+}
+
 /* Julia's `<<` by a negative count keeps the sign, and its `>>` keeps it only for a signed type. */
 static bool operator_fits(const Writer *w, const Expr *expr) {
   const bool is_signed = expr->operands.items[0]->type->is_signed;
   if (!spellings[expr->op].symbol || is_overlaid(w, spellings[expr->op].symbol) ||
-      is_overlaid(w, spellings[expr->op].rests_on))
+      overlays_any(w, spellings[expr->op].rests_on))
     return false;
   if (expr->op != OP_SHL)
     return expr->op != OP_ASHR || is_signed;
@@ -168,7 +188,8 @@ static Phrase conversion(Writer *w, const Expr *expr) {
   const bool to_float = expr->type->kind == TYPE_FLOAT;
   if (!to_float && value->type->kind == TYPE_FLOAT)
     return SAY(ATOM, "foible_saturate(%s, %s)", to, argument(w, value));
-  if (to_float ? is_overlaid(w, to) || is_overlaid(w, "Float32") : is_overlaid(w, "rem") || is_overlaid(w, "%"))
+  const char *rests_on = !to_float ? " rem % " : value->type->bits > 64 ? WIDE_PARTS "Float32 " : " Float32 ";
+  if (overlays_any(w, rests_on) || (to_float && is_overlaid(w, to)))
     return SAY(ATOM, "foible_convert(%s, %s)", to, argument(w, value));
   return to_float ? SAY(ATOM, "%s(%s)", to, argument(w, value)) : SAY(LOOSE, "%s %% %s", held(w, value, ATOM), to);
 }
@@ -276,7 +297,7 @@ static Phrase call(Writer *w, const Expr *expr) {
 static Phrase phrase(Writer *w, const Expr *expr) {
   switch (expr->kind) {
   case EXPR_NUMBER:
-    return (Phrase){spell_number(w->arena, expr), ATOM};
+    return literal(w, expr);
   case EXPR_LOCAL:
     return (Phrase){local_name(w, expr->local), ATOM};
   case EXPR_BIND: {
