@@ -85,4 +85,5 @@ function diagnose(session::Session, severity::String, code::String, at::Record, 
 end
 
 "Julia's own text for a value, with names as they read inside `scope`."
-spelled(scope::Module, @nospecialize(value)) = sprint(show, value; context = :module => scope)
+spelled(scope::Module, @nospecialize(value)) =
+    replace(sprint(show, value; context = :module => scope), r"Main\.var\"##Audited#\d+\"\." => "")

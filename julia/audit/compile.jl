@@ -43,6 +43,9 @@ end
 
 Side(compiler) = Side(compiler, IdDict())
 
+Base.Experimental.@MethodTable(no_overlays) # to compile the host's methods as a device's are
+is_host(side::Side) = !(side.compiler isa Device) || side.compiler.table === no_overlays
+
 "Why a call cannot be put to the prover."
 struct Undecided <: Exception
     reason::String
@@ -91,6 +94,7 @@ function callees(side::Side, target::Core.MethodInstance, code::Core.CodeInfo, s
            Core.MethodInstance[]
 end
 
+foreign_name(call::Expr) = string(call.args[1] isa QuoteNode ? call.args[1].value : call.args[1])
 never_returns(code::Core.CodeInfo, i::Int) = code.code[i] isa Expr && code.ssavaluetypes[i] === Union{}
 
 "For each statement, whether every path from it throws. A loop or a recursion on the way might never end, and does not count."
@@ -106,6 +110,8 @@ function doomed(side::Side, target::Core.MethodInstance, callers::Vector{Core.Me
             result[statement.label]
         elseif statement isa Core.GotoIfNot
             result[statement.dest] && result[i+1]
+        elseif never_returns(code, i) && Meta.isexpr(statement, :foreigncall) && is_host(side)
+            occursin(r"throw|error", foreign_name(statement)) # to replay a call of `exit` would end the audit
         elseif never_returns(code, i)
             all(callee -> doomed(side, callee, [callers; target])[1], callees(side, target, code, statement))
         else
@@ -121,33 +127,47 @@ only_throws(side::Side, signature) =
 const THROW_MARKER = Expr(:foreigncall, QuoteNode(Symbol("extern foible.throw.Exception")), Cvoid, Core.svec(), 0,
                           QuoteNode(:llvmcall))
 
-"Refuses what needs Julia's runtime or a device, and settles what Julia's own LLVM passes would."
-function portable(target::Core.MethodInstance, code::Core.CodeInfo, statement)
-    refuse(what) = throw(Undecided("`$(target.def.name)` $what"))
+const SIDE_NAMES = Dict(:foible_host => "the host's method", :foible_device => "the overlay", :foible_assume => "a constructor")
+const TARGET_INTRINSIC = r"llvm\.(nvvm|amdgcn|r600|spv|air)\."
+const HARMLESS_FUNCTION = r"^\(?:?(mem(move|cpy|set|cmp|chr)|jl_(alloc_|array_|genericmemory_|value_ptr|object_id)|utf8proc_)"
+
+"""
+Refuses what needs Julia's runtime or a device, and settles what Julia's own LLVM passes would. The `purpose` is to
+`:prove`, to `:replay` what the prover has understood, or to `:sample` code that nothing has looked at.
+"""
+function portable(target::Core.MethodInstance, code::Core.CodeInfo, statement, purpose::Symbol)
+    caller = get(SIDE_NAMES, target.def.name, "`$(target.def.name)`")
+    refuse(what) = throw(Undecided("$caller $what"))
     statement isa Core.EnterNode && refuse("catches exceptions")
     if Meta.isexpr(statement, :foreigncall)
-        name = string(statement.args[1] isa QuoteNode ? statement.args[1].value : statement.args[1])
-        occursin("llvm.", name) || refuse("calls `$(chopprefix(name, "extern "))`, which is not Julia code")
+        name = foreign_name(statement)
+        known = occursin("llvm.", name) ? !occursin(TARGET_INTRINSIC, name) : purpose === :sample && occursin(HARMLESS_FUNCTION, name)
+        known || refuse("calls `$(chopprefix(name, "extern "))`, which is not Julia code")
     elseif Meta.isexpr(statement, :invoke)
         statement.args[1] isa Core.CodeInstance || refuse("makes a call that Julia does not specialise")
     elseif Meta.isexpr(statement, :call)
         callee = CC.singleton_type(CC.argextype(statement.args[1], code, CC.sptypes_from_meth_instance(target)))
         callee isa Core.Builtin || refuse("calls `$(statement.args[1])`, which is undefined or dispatched at run time")
-        if callee === Core.Intrinsics.have_fma
-            return Core.Intrinsics.have_fma(Float64) ? true : false
-        end
+        callee === Core.Intrinsics.have_fma && return Core.Intrinsics.have_fma(Float64) ? true : false
+        purpose === :sample || return statement
+        callee in (Core.Intrinsics.llvmcall, Core._apply_iterate, invoke, invokelatest) && refuse("calls `$callee`")
+        callee === Core.memoryrefnew && length(statement.args) == 4 && return Expr(:call, statement.args[1:3]..., true)
     end
     return statement
 end
 
-"The type that a statement which never returns throws, as far as it can be told."
+"The type that a method which only throws does throw, as far as it can be told."
+function thrown_by(side::Side, target::Core.MethodInstance)
+    code = code_of(side, target)
+    i = findfirst(i -> never_returns(code, i), 1:length(code.code))
+    return i === nothing ? :Exception : thrown_by(side, target, code, code.code[i])
+end
+
 function thrown_by(side::Side, target::Core.MethodInstance, code::Core.CodeInfo, statement)
-    for callee in callees(side, target, code, statement)
-        inner = code_of(side, callee)
-        for i in eachindex(inner.code)
-            never_returns(inner, i) && return thrown_by(side, callee, inner, inner.code[i])
-        end
-    end
+    inner = callees(side, target, code, statement)
+    isempty(inner) || return thrown_by(side, inner[1])
+    callee = Meta.isexpr(statement, :call) ? value_type(target, code, statement.args[1]) : Core.Builtin
+    (callee === typeof(Core.throw_methoderror) || !(callee <: Core.Builtin)) && return :MethodError
     T = Meta.isexpr(statement, :call, 2) ? value_type(target, code, statement.args[2]) : Any
     return !isconcretetype(T) || T === Nothing ? :Exception : T <: Thrown ? T.parameters[1] : nameof(T)
 end
@@ -156,10 +176,10 @@ instance_for(side::Side, signature) =
     ask(side, CC.typeinf_ext, only(targets(side, signature)), CC.SOURCE_MODE_NOT_REQUIRED)::Core.CodeInstance
 
 """
-Adds `instance` and all that it calls to `graph`, as the pairs that jl_emit_native takes. Code that is `to_run` here
+Adds `instance` and all that it calls to `graph`, as the pairs that jl_emit_native takes. Code that is to run here
 throws in earnest, but still without what a package does on the way, which only a device can.
 """
-function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance, to_run::Bool)
+function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance, purpose::Symbol)
     any(x -> x === instance, graph) && return
     target = CC.get_ci_mi(instance)
     original = code_of(side, target)
@@ -168,21 +188,37 @@ function gather!(graph::Vector{Any}, side::Side, instance::Core.CodeInstance, to
     cut = doomed(side, target)
     for (i, statement) in enumerate(original.code)
         if !cut[i]
-            code.code[i] = portable(target, original, statement)
-            Meta.isexpr(statement, :invoke) && gather!(graph, side, statement.args[1], to_run)
-        elseif to_run && never_returns(original, i)
+            code.code[i] = portable(target, original, statement, purpose)
+            Meta.isexpr(statement, :invoke) && gather!(graph, side, statement.args[1], purpose)
+        elseif purpose !== :prove && never_returns(original, i)
             code.code[i] = Expr(:call, GlobalRef(Core, :throw), Thrown{thrown_by(side, target, original, statement)}())
         elseif !(statement isa Union{Core.ReturnNode,Core.GotoNode})
             code.code[i] = never_returns(original, i) ? THROW_MARKER : nothing
             code.ssavaluetypes[i] = Nothing
         end
     end
+    purpose === :sample && add_fuel!(code, target)
 end
 
-"A call of this signature on a device, compiled for `invoke`."
-function runnable(side::Side, signature)
+struct OutOfFuel <: Exception end
+const FUEL = Ref(0)
+burn() = (FUEL[] -= 1) < 0 ? throw(OutOfFuel()) : nothing
+
+"Makes each turn of a loop and each call burn fuel, so that the code ends."
+function add_fuel!(code::Core.CodeInfo, target::Core.MethodInstance)
+    label(statement) = statement isa Core.GotoNode ? statement.label : statement isa Core.GotoIfNot ? statement.dest : typemax(Int)
+    repeats = filter(i -> label(code.code[i]) <= i || Meta.isexpr(code.code[i], :invoke), 1:length(code.code))
+    isempty(repeats) && return
+    ir = CC.inflate_ir(code, target)
+    ir.debuginfo.def, code.slottypes = target, copy(ir.argtypes)
+    foreach(i -> CC.insert_node!(ir, i, CC.NewInstruction(Expr(:call, burn), Nothing)), repeats)
+    CC.ir_to_codeinf!(code, CC.compact!(ir))
+end
+
+"A call of this signature through a method table, compiled for `invoke`."
+function runnable(side::Side, signature, purpose::Symbol)
     graph = Any[]
-    gather!(graph, side, instance_for(side, signature), true)
+    gather!(graph, side, instance_for(side, signature), purpose)
     for i in 1:2:length(graph)
         side.compiler.sources[graph[i]] = graph[i+1]
     end
@@ -200,7 +236,7 @@ end
 function llvm_text(calls::Vector{Pair{Side,Any}})
     graph = Any[]
     for (side, signature) in calls
-        gather!(graph, side, instance_for(side, signature), false)
+        gather!(graph, side, instance_for(side, signature), :prove)
     end
     parameters = Base.CodegenParams(; track_allocations = false, code_coverage = false, prefer_specsig = true,
                                     debug_info_kind = Cint(0), debug_info_level = Cint(0), safepoint_on_entry = false,

@@ -108,12 +108,17 @@ function evaluated(convert, session::Session, scope::Module, flag::String, text:
     end
 end
 
-function tables_in!(tables::Vector{Core.MethodTable}, scope::Module)
+"Visits the name and value of each global of a module, and of the modules inside it."
+function each_global(visit, scope::Module)
     for name in sort!(names(scope; all = true, imported = true))
         value = isdefined(scope, name) && !Base.isdeprecated(scope, name) ? getglobal(scope, name) : nothing
-        value isa Module && value !== scope && parentmodule(value) === scope && tables_in!(tables, value)
-        value isa Core.MethodTable && !(value in tables) && push!(tables, value)
+        value isa Module && value !== scope && parentmodule(value) === scope && each_global(visit, value)
+        visit(name, value)
     end
+end
+
+function tables_in!(tables::Vector{Core.MethodTable}, scope::Module)
+    each_global((_, value) -> value isa Core.MethodTable && !(value in tables) && push!(tables, value), scope)
     return tables
 end
 

@@ -1,5 +1,8 @@
 # The checks on one table. What dispatch alone decides is reported from here; the rest goes to the prover as trials.
 
+const MOST_TRIALS = (plain = 24, objects = 3)
+const MOST_UNCLAIMED_TRIALS = (plain = 3, objects = 1)
+
 struct Audit
     session::Session
     scope::Module
@@ -14,6 +17,8 @@ Audit(session::Session, scope::Module, table::Core.MethodTable; folds::Bool) =
 claims(method::Method) = CC.decode_effects_override(method.purity).consistent_overlay
 place(audit::Audit, method::Method) = place(audit.session, method)
 
+keyword_text(type::String) = startswith(type, "@NamedTuple{") ? chop(type; head = length("@NamedTuple{")) : "..."
+
 "A signature's parameters: `(Float32, Type{T}) where T`."
 function parameter_text(scope::Module, signature)
     variables = String[]
@@ -21,7 +26,8 @@ function parameter_text(scope::Module, signature)
         push!(variables, spelled(scope, signature.var))
         signature = signature.body
     end
-    list = join(String[spelled(scope, T) for T in Any[signature.parameters...][2:end]], ", ")
+    parts = String[spelled(scope, T) for T in signature.parameters]
+    list = has_keywords(signature) ? "$(join(parts[4:end], ", ")); $(keyword_text(parts[2]))" : join(parts[2:end], ", ")
     return isempty(variables) ? "($list)" : "($list) where {$(join(variables, ", "))}"
 end
 
@@ -37,8 +43,11 @@ host_methods(audit::Audit, signature) =
     Method[match.method for match in Base._methods_by_ftype(signature, -1, audit.host.compiler.world)]
 
 function report_dead(audit::Audit, method::Method)
-    callee = Base.rewrap_unionall(Base.unwrap_unionall(method.sig).parameters[1], method.sig)
-    others = host_methods(audit, Tuple{callee,Vararg{Any}})
+    if has_keywords(method.sig) # one report is enough for a definition that is dead without its keywords too
+        positional = Tuple{Base.unwrap_unionall(method.sig).parameters[3:end]...}
+        isempty(host_methods(audit, Base.rewrap_unionall(positional, method.sig))) && return
+    end
+    others = host_methods(audit, Tuple{places(method.sig)[has_keywords(method.sig) ? 3 : 1],Vararg{Any}})
     # `function f end` with a plain overlay is one way to write a device function.
     harmless = isempty(others) && !claims(method)
     notes = Any[note(place(audit, other), "the host has $(title(audit, other))") for other in first(others, 3)]
@@ -50,10 +59,10 @@ end
 
 "The calls that both methods match and that no overlay wins, or nothing."
 function contested(overlays::Vector{Method}, a::Method, b::Method)
-    shared = a.name === b.name ? typeintersect(a.sig, b.sig) : Union{}
+    shared = typeintersect(a.sig, b.sig)
     (shared === Union{} || Base.has_bottom_parameter(shared)) && return nothing
     beats(winner, other) = winner === other || Base.morespecific(winner.sig, other.sig)
-    winners = Any[winner.sig for winner in overlays if winner.name === a.name && beats(winner, a) && beats(winner, b)]
+    winners = Any[winner.sig for winner in overlays if beats(winner, a) && beats(winner, b)]
     return beats(a, b) || beats(b, a) || shared <: Union{winners...} ? nothing : shared
 end
 
@@ -74,26 +83,44 @@ function trial(audit::Audit, signature, concrete::Bool)
         result[:returns] = given !== Union{} && given !== Any
         result[:both_throw] = host_throws && only_throws(audit.device, signature)
         result[:both_throw] && return result
-        concrete || throw(Undecided("it takes none of the plain bits types that are tried"))
-        pose!(result, audit.host, audit.device, signature)
+        concrete || throw(Undecided("it takes none of the types that are tried"))
         result[:id] = string(length(push!(audit.session.trials, (audit.scope, audit.device, signature))))
+        pose!(result, audit.host, audit.device, signature)
     catch exception
         result[:reason] = exception isa Undecided ? exception.reason : "Julia cannot compile it: $(explained(exception))"
     end
     return result
 end
 
-function send_trials(audit::Audit, method::Method, types::Vector{Any})
+"Whether the host's method is not meant for these types, as something that it calls has no method for them."
+function misfits(host::Side, signature)
+    try
+        return only_throws(host, signature) && thrown_by(host, targets(host, signature)[1]) === :MethodError
+    catch # the trial will say why Julia cannot compile it
+        return false
+    end
+end
+
+function concrete_trials(audit::Audit, method::Method, pool::Pool)
+    most = claims(method) ? MOST_TRIALS : MOST_UNCLAIMED_TRIALS
+    never_works = result_type(audit.host, method.sig) === Union{}
+    fits(signature) = overlay_for(audit, signature) === method && !isempty(host_methods(audit, signature)) &&
+                      (never_works || !misfits(audit.host, signature))
+    plain, objects = Record[], Record[]
+    for signature in signatures(fits, pool, full_signature(method), host_methods(audit, method.sig))
+        trials, limit = takes_plain(signature) ? (plain, most.plain) : (objects, most.objects)
+        length(trials) < limit && fits(signature) && push!(trials, trial(audit, signature, true))
+    end
+    return [objects; plain]
+end
+
+function send_trials(audit::Audit, method::Method, pool::Pool)
     throws = result_type(audit.device, method.sig) === Union{}
     trials = throws ? filter(whole -> get(whole, :both_throw, false), [trial(audit, method.sig, false)]) : Record[]
-    if isempty(trials)
-        reached(signature) = overlay_for(audit, signature) === method && !isempty(host_methods(audit, signature))
-        most = claims(method) ? MOST_TRIALS : MOST_PLAIN_TRIALS
-        for signature in signatures(method, types)
-            length(trials) < most && reached(signature) && push!(trials, trial(audit, signature, true))
-        end
-        isempty(trials) && push!(trials, trial(audit, method.sig, false))
-    end
+    isempty(trials) && append!(trials, concrete_trials(audit, method, pool))
+    # A parameter with no type may be meant for a function, an array or one of the file's own types.
+    isempty(trials) && append!(trials, concrete_trials(audit, method, widened(pool)))
+    isempty(trials) && push!(trials, trial(audit, method.sig, false))
     send(audit.session.output, "overlay",
          merge(place(audit, method), record(:name => string(method.name), :claims => claims(method), :trials => trials,
                                             :signature => parameter_text(audit.scope, method.sig))))
@@ -107,6 +134,7 @@ end
 "Gives how many overlays were looked at."
 function check_overlays(audit::Audit, types::Vector{Any})
     wanted = filter(method -> is_wanted(audit.session, method), overlays_of(audit.table))
+    pool = Pool(types, distinct(types_in!(types_in!(copy(SPARE_TYPES), audit.scope), audit.table.module)))
     overlays = Method[]
     for method in wanted
         later = findfirst(other -> other.primary_world > method.primary_world && other.sig == method.sig, wanted)
@@ -117,7 +145,7 @@ function check_overlays(audit::Audit, types::Vector{Any})
                      :notes => Any[note(place(audit, wanted[later]), "this definition wins")], :help => "remove one of them")
     end
     for (i, method) in enumerate(overlays)
-        isempty(host_methods(audit, method.sig)) ? report_dead(audit, method) : send_trials(audit, method, types)
+        isempty(host_methods(audit, method.sig)) ? report_dead(audit, method) : send_trials(audit, method, pool)
         for other in overlays[i+1:end]
             shared = contested(overlays, method, other)
             shared === nothing || report_ambiguous(audit, method, other, shared)

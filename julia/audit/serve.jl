@@ -1,4 +1,4 @@
-# The helper's main loop: audits each file, says that it is ready, then replays counterexamples until the socket closes.
+# The helper's main loop: audits each file, says that it is ready, then runs the trials that it is asked to until the socket closes.
 
 function audit_scope(session::Session, scope::Module, file::Union{String,Nothing})
     given(convert, flag, texts) = Any[evaluated(convert, session, scope, flag, text) for text in texts]
@@ -33,9 +33,16 @@ function audit_all(session::Session)
     end
 end
 
-function answer_replay(session::Session, id::String, bits::Vector{String}, sides::String = "both")
+"`wanted` is `both` or `host`, to replay `bits` on those sides, or else `samples`."
+function answer_run(session::Session, id::String, bits::Vector{String}, wanted::String)
     scope, device, signature = session.trials[parse(Int, id)]
-    send(session.output, "replay", invokelatest(replay, scope, device, signature, bits, sides == "both"))
+    answer = try
+        wanted == "samples" ? invokelatest(sample, scope, device, signature) :
+        invokelatest(replay, scope, device, signature, bits, wanted == "both")
+    catch exception
+        record(:failure => exception isa Undecided ? exception.reason : explained(exception))
+    end
+    send(session.output, "run", answer)
 end
 
 function serve(io::IO, output::IO)
@@ -45,7 +52,7 @@ function serve(io::IO, output::IO)
     audit_all(session)
     send(output, "ready", record(:version => string(VERSION), :read => read, :types => [session.types; string.(TYPES)]))
     while !eof(io)
-        answer_replay(session, receive_string(io), receive_list(io), receive_string(io))
+        answer_run(session, receive_string(io), receive_list(io), receive_string(io))
     end
 end
 
@@ -69,8 +76,9 @@ if ccall(:jl_generating_output, Cint, ()) == 1
         audit = Audit(session, Rehearsal, Rehearsal.table; folds = false)
         check_overlays(audit, TYPES)
         check_reach(audit, "walk", Tuple{typeof(Rehearsal.walk),Float32,Int})
-        answer_replay(session, "1", ["0x3f800000"])
-        answer_replay(session, "2", ["0x1", "0x2"])
+        answer_run(session, "1", ["0x3f800000"], "both")
+        answer_run(session, "2", ["0x1", "0x2"], "both")
+        answer_run(session, "1", String[], "samples")
     end
     precompile(serve, (IOStream, IOStream))
     precompile(audit_scope, (Session, Module, String))

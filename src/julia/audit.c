@@ -52,8 +52,10 @@ static void take_overlay(Audit *audit, json_object *message) {
   json_object *posed = NULL;
   for (size_t i = 0; (posed = helper_item(message, "trials", i)); i++) {
     JuliaTrial *trial = NEW(arena, JuliaTrial);
-    *trial = (JuliaTrial){
-        .message = posed, .name = helper_string(message, "name"), .claims = helper_truth(message, "claims")};
+    *trial = (JuliaTrial){.message = posed,
+                          .overlay = audit->overlays.count,
+                          .name = helper_string(message, "name"),
+                          .claims = helper_truth(message, "claims")};
     PUSH(arena, overlay.trials, trial);
     PUSH(arena, audit->trials, trial);
   }
@@ -199,7 +201,11 @@ Audited audit_julia(Job *job, const Program *program, const ProveOptions *prove,
   ask(&audit, program, package);
   hear_all(&audit);
   job_progress(job, 1, 1, "Julia compiles the overlays");
+  const bool heard_all = !audit.helper.failure;
   trials_decide(&audit.helper, prove, audit.trials);
+  if (heard_all && audit.helper.failure)
+    diag_add(job->diags, FOIBLE_WARNING, "script", (Place){0}, "findings may be missing: while it ran `%s`, Julia %s",
+             audit.helper.running, audit.helper.failure);
   child_kill(audit.helper.child);
   EACH (overlay, audit.overlays)
     report(&audit, overlay);

@@ -14,7 +14,8 @@
 enum { TAG_NOT_STARTED = 1 };
 
 /* In the order in which they are loaded. */
-static const char *const parts[] = {"channel", "compile", "load", "trial", "overlays", "reach", "serve"};
+static const char *const parts[] = {"channel", "compile", "load",     "types", "trial",
+                                    "replay",  "sample",  "overlays", "reach", "serve"};
 
 static const char *helper_source(Arena *arena) {
   Text source = {.arena = arena};

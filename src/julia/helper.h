@@ -13,6 +13,7 @@ typedef struct {
   const char *program;
   Child *child;
   const char *failure; /* why it no longer answers, to follow "Julia", or NULL */
+  const char *running; /* the function that it was last asked to run */
 } Helper;
 
 /* Starts $JULIA, or else `julia` from PATH. `cache_dir` may be NULL. False after reporting that there is none. */

@@ -8,7 +8,7 @@
 #include <llvm-c/DebugInfo.h>
 
 #define SEARCH_SECONDS 1.0
-#define REPLAY_SECONDS 120.0
+#define RUN_SECONDS 120.0
 
 static void remove_attribute(LLVMValueRef function, const char *name) {
   LLVMRemoveEnumAttributeAtIndex(function, MODULE_FUNCTION_INDEX, LLVMGetEnumAttributeKindForName(name, strlen(name)));
@@ -104,39 +104,76 @@ static bool pose(Job *job, LLVMContextRef context, JuliaTrial *trial, Claim *cla
   return true;
 }
 
+static json_object *ask_to_run(Helper *helper, const JuliaTrial *trial, const char *const *args, const char *wanted) {
+  helper->running = helper->failure ? helper->running : trial->name;
+  helper_tell(helper, helper_string(trial->message, "id"));
+  helper_tell_list(helper, strings_copy(helper->job->arena, args));
+  helper_tell(helper, wanted);
+  return helper_hear(helper, RUN_SECONDS);
+}
+
+/* `device` is NULL unless that side was not run. */
+static Witness *witness_of(Arena *arena, json_object *answer, const char *const *args, const char *device) {
+  Witness *witness = NEW(arena, Witness);
+  witness->bits = (foible_counterexample){args, helper_string(answer, "host_bits"),
+                                          device ? device : helper_string(answer, "device_bits")};
+  witness->detail = arena_printf(arena, "for    %s\nhost   %s\ndevice %s", helper_string(answer, "call"),
+                                 helper_string(answer, "host"), device ? device : helper_string(answer, "device"));
+  return witness;
+}
+
 /* Puts the counterexample in Julia's terms, or takes it back. */
 static void replay(Helper *helper, JuliaTrial *trial) {
   Arena *arena = helper->job->arena;
   const foible_counterexample *found = &trial->verdict.counterexample->bits;
   const bool endless = string_equal(found->device, "never ends");
-  helper_tell(helper, helper_string(trial->message, "id"));
-  helper_tell_list(helper, strings_copy(arena, found->args));
-  helper_tell(helper, endless ? "host" : "both");
-  json_object *answer = helper_hear(helper, REPLAY_SECONDS);
-  const char *call = helper_string(answer, "call");
-  if (!helper_truth(answer, "differs")) {
-    trial->verdict = (Verdict){
-        .kind = VERDICT_UNVERIFIABLE,
-        .reason = call ? arena_printf(arena, "the IR allows a difference at %s, but Julia shows none there", call)
-                       : arena_printf(arena, "a difference could not be replayed: Julia %s", helper->failure)};
+  json_object *answer = ask_to_run(helper, trial, found->args, endless ? "host" : "both");
+  if (helper_truth(answer, "differs")) {
+    trial->verdict.counterexample = witness_of(arena, answer, found->args, endless ? found->device : NULL);
     return;
   }
-  Witness *witness = NEW(arena, Witness);
-  witness->bits = (foible_counterexample){found->args, helper_string(answer, "host_bits"),
-                                          endless ? found->device : helper_string(answer, "device_bits")};
-  witness->detail = arena_printf(arena, "for    %s\nhost   %s\ndevice %s", call, helper_string(answer, "host"),
-                                 endless ? found->device : helper_string(answer, "device"));
-  trial->verdict.counterexample = witness;
+  const char *call = helper_string(answer, "call");
+  const char *failure = answer ? helper_string(answer, "failure") : arena_printf(arena, "Julia %s", helper->failure);
+  trial->verdict = (Verdict){
+      .kind = VERDICT_UNVERIFIABLE,
+      .reason = call ? arena_printf(arena, "the IR allows a difference at %s, but Julia shows none there", call)
+                     : arena_printf(arena, "a difference could not be replayed: %s", failure)};
 }
 
-static void decide_kind(Helper *helper, const ProveOptions *options, JuliaTrials trials, bool claims) {
+/* So few inputs that agree leave the verdict as it is. */
+static void sample(Helper *helper, JuliaTrial *trial) {
+  Arena *arena = helper->job->arena;
+  json_object *answer = ask_to_run(helper, trial, NULL, "samples");
+  const char *inputs = helper_string(answer, "inputs");
+  if (inputs && !string_equal(inputs, "0") && trial->verdict.kind == VERDICT_UNVERIFIABLE)
+    trial->verdict.reason = arena_printf(arena, "%s; %s small inputs agree in Julia", trial->verdict.reason, inputs);
+  if (!helper_truth(answer, "differs"))
+    return;
+  Strings args = {0};
+  json_object *item = NULL;
+  for (size_t i = 0; (item = helper_item(answer, "args", i)); i++)
+    PUSH(arena, args, json_object_get_string(item));
+  trial->verdict = (Verdict){.kind = VERDICT_REFUTED,
+                             .method = "sampling",
+                             .counterexample = witness_of(arena, answer, strings_terminated(arena, args), NULL)};
+}
+
+/* Whether one of the first `count` trials has refuted the overlay of `trial`. */
+static bool is_settled(JuliaTrials trials, size_t count, const JuliaTrial *trial) {
+  for (size_t i = 0; i < count; i++)
+    if (trials.items[i]->overlay == trial->overlay && trials.items[i]->verdict.kind == VERDICT_REFUTED)
+      return true;
+  return false;
+}
+
+static void prove(Helper *helper, const ProveOptions *options, JuliaTrials trials) {
   Job *job = helper->job;
   LLVMContextRef context = module_context(job);
   VEC(Claim) posed = {0};
   JuliaTrials asked = {0};
   EACH (trial, trials) {
     Claim claim;
-    if ((*trial)->claims == claims && pose(job, context, *trial, &claim)) {
+    if (pose(job, context, *trial, &claim)) {
       PUSH(job->arena, posed, claim);
       PUSH(job->arena, asked, *trial);
     }
@@ -144,6 +181,7 @@ static void decide_kind(Helper *helper, const ProveOptions *options, JuliaTrials
   const Verdict *verdicts = posed.count ? prove_claims(job, options, posed.items, posed.count) : NULL;
   for (size_t i = 0; verdicts && i < asked.count; i++) {
     asked.items[i]->verdict = verdicts[i];
+    asked.items[i]->posed = true;
     if (verdicts[i].kind == VERDICT_REFUTED)
       replay(helper, asked.items[i]);
     if (verdicts[i].kind == VERDICT_VACUOUS)
@@ -151,9 +189,31 @@ static void decide_kind(Helper *helper, const ProveOptions *options, JuliaTrials
   }
 }
 
+/* The first difference is the one shown, and the earlier trials have the more usual types. An overlay that
+ * claims nothing is worth one trial. */
+static void sample_all(Helper *helper, JuliaTrials trials, VerdictKind kind) {
+  for (size_t i = 0; i < trials.count; i++) {
+    JuliaTrial *trial = trials.items[i];
+    const bool is_first = !i || trials.items[i - 1]->overlay != trial->overlay;
+    if (trial->verdict.kind == kind && helper_string(trial->message, "id") && (trial->claims || is_first) &&
+        !is_settled(trials, i, trial))
+      sample(helper, trial);
+  }
+}
+
+/* One difference settles an overlay, so the quick searches come first. What the prover could not read comes last, as
+ * running it may end Julia. */
 void trials_decide(Helper *helper, const ProveOptions *options, JuliaTrials trials) {
+  const bool is_brief = options->timeout > 0 && options->timeout <= SEARCH_SECONDS;
   ProveOptions brief = *options;
-  brief.timeout = options->timeout > 0 && options->timeout < SEARCH_SECONDS ? options->timeout : SEARCH_SECONDS;
-  decide_kind(helper, options, trials, true);
-  decide_kind(helper, &brief, trials, false);
+  brief.timeout = is_brief ? options->timeout : SEARCH_SECONDS;
+  prove(helper, &brief, trials);
+  sample_all(helper, trials, VERDICT_TESTED);
+  JuliaTrials open = {0};
+  EACH (trial, trials)
+    if (!is_brief && (*trial)->claims && (*trial)->posed && (*trial)->verdict.kind != VERDICT_PROVED &&
+        !is_settled(trials, trials.count, *trial))
+      PUSH(helper->job->arena, open, *trial);
+  prove(helper, options, open);
+  sample_all(helper, trials, VERDICT_UNVERIFIABLE);
 }

@@ -9,12 +9,14 @@ typedef struct {
   json_object *message;
   const char *name; /* of the function */
   bool claims;      /* the overlay is declared consistent */
+  size_t overlay;   /* the same for all trials of one */
+  bool posed;       /* the prover was given it */
   Verdict verdict;  /* refuted only if Julia has seen the difference too; unverifiable if nothing was decided */
 } JuliaTrial;
 
 typedef VEC(JuliaTrial *) JuliaTrials;
 
-/* Gives each its verdict. Those that claim nothing are only searched, briefly, for a difference. */
+/* Gives each its verdict. Those that claim nothing, or whose overlay is refuted, are only searched briefly. */
 void trials_decide(Helper *helper, const ProveOptions *options, JuliaTrials trials);
 
 #endif

@@ -65,7 +65,9 @@ end
 t.test("the cases draw the findings in their comments, and no others", function()
   t.need("julia")
   local paths = t.glob("tests/cases/julia/*.jl")
-  local report, result = t.json("audit", "--timeout", "120", table.unpack(paths))
+  local basics = t.root .. "/tests/cli/julia/basics.lua"
+  t.exits(0, t.foible("export", basics, "--no-std", "--to", "julia", "-b", "cuda", "-o", "basics.jl"))
+  local report, result = t.json("audit", "--timeout", "120", "basics.jl", table.unpack(paths))
   t.exits(1, result)
   local expected, found, details = {}, {}, {}
   for _, path in ipairs(paths) do
@@ -86,13 +88,20 @@ t.test("the cases draw the findings in their comments, and no others", function(
   t.contains(details, "for    abs(-0.0)\nhost   0.0\ndevice -0.0")
   t.contains(details, "for    eight_times(Int32(123456))\nhost   987648\ndevice 0")
   t.contains(details, "for    spin(0x07)\nhost   0x07\ndevice never ends")
+  t.contains(details, "for    step_by(Int8(0); by = Int8(77))\n")
+  t.contains(details, "for    Inner.half(Int32(123456))\nhost   Int32(61728)\ndevice nothing")
+  t.contains(details, "device nothing, and leaves ")
   t.equal("throws DomainError", entry(report, "sqrt").counterexample.device)
   t.equal("inference", entry(report, "warp").method)
-  for _, name in ipairs({ "isodd", "isone", "conj", "throw_boundserror" }) do
+  for _, name in ipairs({ "isodd", "isone", "conj", "throw_boundserror", "flip", "low_bit", "Int16" }) do
     t.equal("proved", entry(report, name).verdict, name)
   end
   t.equal({ "undecided", "undecided" }, { entry(report, "cbrt").verdict, entry(report, "size").verdict })
   t.contains(entry(report, "cbrt").reason, "calls `vendor_cbrt`")
+  t.contains(entry(report, "is_set").reason, "several inner constructors")
+  for _, name in ipairs({ "peek", "tick", "drain" }) do
+    t.contains(entry(report, name).reason, "small inputs agree in Julia")
+  end
   t.diagnostic(report, "inconsistent", "the plain overlay `abs(Float32)`")
   t.equal("Float64", report.julia.types[1])
 end)
