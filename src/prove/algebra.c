@@ -385,3 +385,20 @@ const Polynomial *algebra_difference(Algebra *algebra, Term *equality) {
   return polynomial_subtract(&algebra->ring, algebra_exact(algebra, equality->in[0], is_signed),
                              algebra_exact(algebra, equality->in[1], is_signed));
 }
+
+static Term *settle_equality(const Term *old, Term *term, void *data) {
+  Algebra *algebra = data;
+  (void)old;
+  const bool holds = term->prim.op == P_EQ && !algebra_difference(algebra, term)->summands.count;
+  return holds && !algebra->ring.overflowed ? term_bool(term->owner, true) : term;
+}
+
+Term *algebra_settle_equalities(Arena *arena, Term *goal) {
+  Bits *cuts = NEW_ARRAY(arena, Bits, goal->owner->variables);
+  for (;;) {
+    Algebra algebra = algebra_start(arena, cuts);
+    Term *simpler = term_rewrite(arena, goal, settle_equality, &algebra);
+    if (term_is(simpler, 0) || !algebra.wants_cuts)
+      return simpler;
+  }
+}

@@ -26,6 +26,9 @@ const Polynomial *algebra_exact(Algebra *algebra, Term *term, bool is_signed);
 /* For an equality: a polynomial that is 0 just when it holds. */
 const Polynomial *algebra_difference(Algebra *algebra, Term *equality);
 
+/* The same condition, with each equality of equal polynomials made true. */
+Term *algebra_settle_equalities(Arena *arena, Term *goal);
+
 /* ---- power.c ---- */
 
 /* A condition that can hold if this one can, and says when powers are equal. Unless it `keeps_products`, that is all

@@ -267,8 +267,8 @@ bool attribute_needs_origins(const Translator *t) {
   return memchr(t->flow->noalias, true, t->model->params.count) != NULL;
 }
 
-bool attribute_forbids_throw(const Translator *t) {
-  for (const Frame *frame = t->frame; frame; frame = frame->caller)
+bool attribute_forbids_throw(const Frame *frame) {
+  for (; frame; frame = frame->caller)
     if (find_in_frame(frame, MODULE_FUNCTION_INDEX, "willreturn") &&
         find_in_frame(frame, MODULE_FUNCTION_INDEX, "nounwind"))
       return true;

@@ -332,21 +332,25 @@ static const bool *find_counts(Arena *arena, Term *goal) {
   for (size_t at = terms.count; at-- > 0;) {
     const Term *term = terms.items[at];
     for (size_t i = 0; i < COUNT(term->in) && term->in[i]; i++)
-      steers[term->in[i]->id] |= steers[term->id] || (i && term->prim.op >= P_SHL && term->prim.op <= P_ASHR);
+      steers[term->in[i]->id] |=
+          steers[term->id] || (i && ((term->prim.op >= P_SHL && term->prim.op <= P_ASHR) || term->prim.op == P_FSCALE));
   }
   return steers;
 }
 
 /* What says where bits go is read before them: counts of shifts first, and high bits, such as exponents, before low. */
-Answer blast_search_by_diagram(Blaster *b, Term *goal, size_t most_nodes, Bits *variables) {
+Answer blast_search_by_diagram(Blaster *b, Term *goal, Weighting weighting, size_t most_nodes, Bits *variables) {
   const Literal literal = literal_of(b, goal);
   const bool *steers = find_counts(b->arena, goal);
   Literals order = {0};
   VEC(const Term *) owners = {0};
-  for (unsigned place = 2 * WIDEST; place-- > 0;)
-    EACH (variable, b->variables)
-      if (place % WIDEST < term_width(*variable) && steers[(*variable)->id] == (place >= WIDEST)) {
-        PUSH(b->arena, order, word_of(b, *variable)[place % WIDEST]);
+  for (int turn = 0; turn < 2; turn++)
+    for (int place = WIDEST + abs(weighting.by); place >= -abs(weighting.by); place--)
+      EACH (variable, b->variables) {
+        const unsigned bit = (unsigned)(place - (*variable == weighting.variable ? weighting.by : 0));
+        if (bit >= term_width(*variable) || steers[(*variable)->id] == turn)
+          continue;
+        PUSH(b->arena, order, word_of(b, *variable)[bit]);
         PUSH(b->arena, owners, *variable);
       }
   bool *values = NEW_ARRAY(b->arena, bool, order.count);

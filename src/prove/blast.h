@@ -12,8 +12,14 @@ bool blast_is_possible(Blaster *blaster, Term *goal, Term *condition);
 /* The last question. Unless `conflicts` is 0, it gives up after so many, or at once if the question is large for that.
  * `variables` may be NULL. */
 Answer blast_search(Blaster *blaster, Term *goal, unsigned conflicts, Bits *variables);
+/* The bits of this variable, which may be NULL, are worth 2^by times those of the others. */
+typedef struct {
+  const Term *variable;
+  int by;
+} Weighting;
+
 /* Here a function that is not looked into may give anything. */
-Answer blast_search_by_diagram(Blaster *blaster, Term *goal, size_t most_nodes, Bits *variables);
+Answer blast_search_by_diagram(Blaster *blaster, Term *goal, Weighting weighting, size_t most_nodes, Bits *variables);
 
 /* ---- abstract.c ---- */
 

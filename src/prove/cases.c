@@ -13,23 +13,6 @@ typedef struct {
   size_t cases;
 } Splitter;
 
-static Term *settle_equality(const Term *old, Term *term, void *data) {
-  Algebra *algebra = data;
-  (void)old;
-  const bool holds = term->prim.op == P_EQ && !algebra_difference(algebra, term)->summands.count;
-  return holds && !algebra->ring.overflowed ? term_bool(term->owner, true) : term;
-}
-
-static Term *by_polynomials(Arena *arena, Term *goal) {
-  Bits *cuts = NEW_ARRAY(arena, Bits, goal->owner->variables);
-  for (;;) {
-    Algebra algebra = algebra_start(arena, cuts);
-    Term *simpler = term_rewrite(arena, goal, settle_equality, &algebra);
-    if (term_is(simpler, 0) || !algebra.wants_cuts)
-      return simpler;
-  }
-}
-
 /* A small variable if a branch depends on one, or else the first branch's condition. NULL if nothing branches. */
 static Term *split_of(Arena *arena, Term *goal) {
   const TermList terms = term_closure(arena, &goal, 1);
@@ -63,7 +46,7 @@ static bool never_holds(Splitter *splitter, Term *goal, Term *taken) {
     return term_is(goal, 0);
   Arena arena = arena_make(splitter->trial->arena->heap);
   Term *split = split_of(&arena, goal);
-  goal = split ? goal : by_polynomials(&arena, goal);
+  goal = split ? goal : algebra_settle_equalities(&arena, goal);
   arena_free(&arena);
   return term_is(goal, 0) || !blast_is_possible(splitter->blaster, taken, split ? taken : goal) ||
          (split && in_no_case(splitter, goal, taken, split));

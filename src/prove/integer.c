@@ -95,6 +95,8 @@ static void know_and(Encoder *e, const Atom *atom, Z3_ast common) {
   Z3_ast either = minus(e, Z3_mk_add(e->z3, 2, in), common);
   know(e, both(e, Z3_mk_le(e->z3, common, in[0]), Z3_mk_le(e->z3, common, in[1])));
   know(e, within(e, either, range_of_bits(bits_mask(atom->shift))));
+  know_if(e, Z3_mk_xor(e->z3, Z3_mk_ge(e->z3, in[0], top), Z3_mk_ge(e->z3, in[1], top)),
+          Z3_mk_ge(e->z3, minus(e, either, common), top));
   for (size_t i = 0; i < 2; i++) /* a field that fits below another */
     know_if(e, Z3_mk_lt(e->z3, in[i], numeral(e, wide_power(low_zeros(i ? atom->a : atom->b)))), equals(e, common, 0));
   know_if(e, both(e, Z3_mk_ge(e->z3, in[0], top), Z3_mk_ge(e->z3, in[1], top)), Z3_mk_ge(e->z3, common, top));

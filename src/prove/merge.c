@@ -1,11 +1,21 @@
 /* The method that finds what the sides have in common, though they spell it differently. Terms that have the same
  * values on some samples are taken from the bottom up; a small question shows whether two are equal, and if so they
  * become one, and then so does all that is built on them alike. That follows a loop pass by pass, and gets products
- * with equal operands out of a solver's way. */
+ * with equal operands out of a solver's way. Floats that are still apart are then compared by their operands. */
+#include "prove/algebra.h"
 #include "prove/blast.h"
 #include "prove/sample.h"
 
-enum { POINTS = 192, MOST_TERMS = 20000, MOST_TRIES = 3, CONFLICTS = 3000, LAST_CONFLICTS = 100000, SHARED_DEPTH = 4 };
+enum {
+  POINTS = 192,
+  MOST_TERMS = 20000,
+  MOST_TRIES = 3,
+  CONFLICTS = 3000,
+  LAST_CONFLICTS = 100000,
+  SHARED_DEPTH = 4,
+  FEW_SUMS = 1,
+  FEW_ROUNDINGS = 5
+};
 
 /* What the samples show of a term. */
 typedef struct {
@@ -48,19 +58,20 @@ static const Signature *sign_terms(Trial *trial, Term *goal) {
   return signatures;
 }
 
-static size_t count_uses(Arena *arena, Term *goal, Prim one, Prim other) {
+static size_t count_uses(Arena *arena, Term *goal, Prim first, Prim last) {
   const TermList terms = term_closure(arena, &goal, 1);
   size_t count = 0;
   EACH (term, terms)
-    count += (*term)->prim.op == one || (*term)->prim.op == other;
+    count += (*term)->prim.op >= first && (*term)->prim.op <= last;
   return count;
 }
 
 static Answer search(Arena *arena, Term *goal, unsigned conflicts, Bits *variables) {
-  if (term_is(goal, 0) || (count_uses(arena, goal, P_FADD, P_FSUB) &&
-                           blast_search(blast_start(arena, HIDES_SUMS), goal, conflicts, NULL) == ANSWER_NONE))
+  const size_t sums = count_uses(arena, goal, P_FADD, P_FSUB);
+  if (term_is(goal, 0) || (sums && blast_search(blast_start(arena, HIDES_SUMS), goal, conflicts, NULL) == ANSWER_NONE))
     return ANSWER_NONE;
-  return blast_search(blast_start(arena, HIDES_PRODUCTS), goal, conflicts, variables);
+  return variables || sums <= FEW_SUMS ? blast_search(blast_start(arena, HIDES_PRODUCTS), goal, conflicts, variables)
+                                       : ANSWER_UNKNOWN;
 }
 
 static bool leaves_nan_open(const Term *term) { return term->prim.op >= P_FADD && term->prim.op <= P_FCONVERT; }
@@ -119,7 +130,12 @@ static bool are_equal(const Merger *merger, Term *a, Term *b) {
   Answer answer = ANSWER_FOUND;
   for (unsigned depth = 0; answer == ANSWER_FOUND && depth <= SHARED_DEPTH; depth += SHARED_DEPTH) {
     Arena scratch = arena_make(merger->arena->heap);
-    answer = search(&scratch, local_difference(&scratch, a, b, depth), CONFLICTS, NULL);
+    Term *differs = local_difference(&scratch, a, b, depth);
+    if (count_uses(&scratch, differs, P_MUL, P_MUL))
+      differs = algebra_settle_equalities(&scratch, differs);
+    answer = count_uses(&scratch, differs, P_FADD, P_FCONVERT) > FEW_ROUNDINGS
+                 ? ANSWER_UNKNOWN
+                 : search(&scratch, differs, CONFLICTS, NULL);
     arena_free(&scratch);
   }
   return answer == ANSWER_NONE;
@@ -185,6 +201,47 @@ static Term *distribute(const Term *old, Term *term, void *data) {
                   distribute(old, term_op(term->prim.op, in[0]->in[2], in[1]->in[2]), data));
 }
 
+/* ---- Operands that are equal only where they are used ---- */
+
+typedef struct {
+  Arena *arena;
+  Table known; /* for each pair of terms, when they are alike */
+} Likeness;
+
+static bool is_computed(const Term *term, unsigned depth) {
+  return leaves_nan_open(term) || (depth && term->prim.op == P_ITE &&
+                                   (is_computed(term->in[1], depth - 1) || is_computed(term->in[2], depth - 1)));
+}
+
+/* A condition under which two floats are the same, as they come from the same operations on the same floats. */
+static Term *alike(Likeness *likeness, Term *a, Term *b) {
+  Term *const pair[] = {a, b};
+  const Bytes key = {(const char *)pair, sizeof pair};
+  Term *when = table_find(&likeness->known, key);
+  const Prim op = a->prim.op;
+  if (when || a == b || likeness->known.count > MOST_TERMS)
+    return when ? when : term_bool(a->owner, a == b);
+  if (op == P_ITE && is_computed(a, SHARED_DEPTH)) {
+    when = term_ite(a->in[0], alike(likeness, a->in[1], b), alike(likeness, a->in[2], b));
+  } else if (b->prim.op == P_ITE && is_computed(b, SHARED_DEPTH)) {
+    when = alike(likeness, b, a);
+  } else if (op == b->prim.op && op >= P_FADD && op <= P_FREM) {
+    when = term_and(alike(likeness, a->in[0], b->in[0]), alike(likeness, a->in[1], b->in[1]));
+    if (prim_commutes(op))
+      when = term_or(when, term_and(alike(likeness, a->in[0], b->in[1]), alike(likeness, a->in[1], b->in[0])));
+  } else {
+    when = leaves_nan_open(a) || leaves_nan_open(b) ? term_bool(a->owner, false) : term_op(P_FSAME, a, b);
+  }
+  *table_slot(likeness->arena, &likeness->known, key) = when;
+  return when;
+}
+
+static Term *compare_by_operands(const Term *old, Term *term, void *likeness) {
+  (void)old;
+  return term->prim.op == P_FSAME ? term_or(alike(likeness, term->in[0], term->in[1]), term_variable(term->owner, 1))
+                                  : term;
+}
+
 Answer merge_search(Trial *trial, Term *goal, Bits *variables) {
   const bool loops = trial->question && trial->question->passes;
   if (loops && count_uses(trial->arena, goal, P_UDIV, P_UREM) <= 2)
@@ -192,6 +249,10 @@ Answer merge_search(Trial *trial, Term *goal, Bits *variables) {
   goal = term_rewrite(trial->arena, goal, distribute, NULL);
   Merger merger = {trial->arena, sign_terms(trial, goal), .merges = 0};
   goal = term_prune(term_rewrite(trial->arena, goal, merge, &merger));
+  Term *weaker = term_rewrite(trial->arena, goal, compare_by_operands, &(Likeness){trial->arena, {0}});
+  if (weaker != goal &&
+      blast_search(blast_start(trial->arena, HIDES_SUMS), weaker, LAST_CONFLICTS, NULL) == ANSWER_NONE)
+    return ANSWER_NONE;
   return search(trial->arena, goal, merger.merges ? LAST_CONFLICTS : CONFLICTS, variables);
 }
 

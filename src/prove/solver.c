@@ -92,11 +92,14 @@ static bool is_straight(Trial *trial) { return trial_is_provable(trial) && !ques
 const Method METHOD_BRIEF_SOLVER = {"solver", is_straight, solve_briefly, .is_quick = true};
 
 Answer solver_search_by_diagram(Trial *trial, Term *goal, Bits *variables) {
-  return blast_search_by_diagram(blast_start(trial->arena, HIDES_LEAST), goal, MOST_NODES, variables);
+  return blast_search_by_diagram(blast_start(trial->arena, HIDES_LEAST), goal, (Weighting){0}, MOST_NODES, variables);
 }
 
 static void draw_diagram(Trial *trial) { question_pursue(trial, solver_search_by_diagram); }
-static bool is_wide_unknown(const Term *term) { return (term_most(term) & ~term->ones) >> NARROW_BITS != 0; }
+static bool is_wide_unknown(const Term *term) {
+  return prim_apply(&(Primitive){.op = P_CTPOP, .width = WIDEST, .from = WIDEST}, term_most(term) & ~term->ones, 0, 0) >
+         NARROW_BITS;
+}
 
 /* A product of two wide unknowns has no small diagram. */
 static bool may_fit_diagram(Trial *trial) {

@@ -41,6 +41,8 @@ Term *term_rewrite(Arena *arena, Term *root, Term *(*change)(const Term *old, Te
 Term *term_replace(Term *root, Term *old, Term *replacement);
 /* The same value, without the choices that cannot matter. */
 Term *term_prune(Term *root);
+/* The same value, with sums and comparisons of floats whose exponents are known done in integers. */
+Term *term_in_fixed_point(Arena *arena, Term *root);
 /* What a solver sees only as a function of which some facts are known. Each includes those before it. */
 typedef enum {
   HIDES_LEAST,    /* `frem` and libm */

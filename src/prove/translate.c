@@ -80,16 +80,18 @@ static bool is_caught(const Translator *t) {
 }
 
 const char *translate_doom(Translator *t) {
-  const char *doom = NULL;
-  for (const Frame *frame = t->frame; frame && !doom; frame = frame->caller)
-    doom = frame->at ? doom_of(t, LLVMGetInstructionParent(frame->at)) : NULL;
-  return is_caught(t) || attribute_forbids_throw(t) ? NULL : doom;
+  for (const Frame *frame = is_caught(t) ? NULL : t->frame; frame; frame = frame->caller) {
+    const char *doom = frame->at ? doom_of(t, LLVMGetInstructionParent(frame->at)) : NULL;
+    if (doom)
+      return attribute_forbids_throw(frame) ? NULL : doom;
+  }
+  return NULL;
 }
 
 static void throw_type(Translator *t, const char *type) {
   if (is_caught(t))
     emit_stuck(t, t->yes, "may catch an exception");
-  else if (attribute_forbids_throw(t))
+  else if (attribute_forbids_throw(t->frame))
     emit_undefined(t, t->yes, "throws though it is `willreturn` and `nounwind`");
   else
     emit_stop(t, t->yes, END_THROWS, type);

@@ -162,7 +162,7 @@ Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalar
 void attribute_check_access(Translator *t, Term *pointer, bool writes);
 void attribute_check_entry(Translator *t, const Frame *frame);
 void attribute_check_return(Translator *t, const Frame *frame);
-bool attribute_forbids_throw(const Translator *t);
+bool attribute_forbids_throw(const Frame *frame);
 /* Whether a promise in force depends on which parameter a pointer came from. */
 bool attribute_needs_origins(const Translator *t);
 

@@ -6,6 +6,7 @@
 #include "prove/jit.h"
 #include "prove/sample.h"
 
+#include <math.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -153,6 +154,84 @@ static void simplified_terms_keep_their_values(void **state) {
   }
 }
 
+/* Sums and multiples of converted integers, at lengths around those that a float holds exactly. */
+static void whole_floats_keep_their_values(void **state) {
+  Fixture *f = *state;
+  for (size_t round = 0; round < 600 * setting("PROVE_ROUNDS", 1); round++) {
+    const unsigned width = 16U << round % 3;
+    const unsigned digits = real_fraction_bits(width) + 1;
+    Forest *forest = plant(f, 64, false);
+    forest->count = VARIABLES;
+    const Node *reals[VARIABLES + 4];
+    for (size_t i = 0; i < VARIABLES; i++) {
+      const Primitive part = {.op = P_EXTRACT, .width = digits + 2 - draw_below(f, draw_below(f, 2) ? 4 : digits)};
+      reals[i] = add(forest, (Primitive){.op = draw_below(f, 2) ? P_SITOFP : P_UITOFP, .width = width},
+                     add(forest, part, &forest->nodes[i], NULL, NULL), NULL, NULL);
+    }
+    for (size_t i = VARIABLES; i < COUNT(reals); i++) {
+      const Prim op = (Prim[]){P_FADD, P_FSUB, P_FMUL, P_FMA}[draw_below(f, 4)];
+      const Node *number =
+          constant(forest, width, real_bits(ldexp((int)draw_below(f, 7) - 1, (int)draw_below(f, digits)), width));
+      reals[i] = add(forest, (Primitive){.op = op, .width = width}, reals[draw_below(f, i)],
+                     op >= P_FMUL || !draw_below(f, 4) ? number : reals[draw_below(f, i)],
+                     op == P_FMA ? reals[draw_below(f, i)] : NULL);
+    }
+    for (size_t point = 0; point < POINTS; point++) {
+      const Bits variables[] = {forest->nodes[0].values[point], forest->nodes[1].values[point],
+                                forest->nodes[2].values[point]};
+      for (size_t i = VARIABLES; i < COUNT(reals); i++) {
+        Term *same = term_op(P_FSAME, reals[i]->term, term_like(reals[i]->term, reals[i]->values[point]));
+        if (!term_evaluate(&f->arena, &same, 1, variables)[same->id])
+          fail_msg("round %zu", round);
+      }
+    }
+    arena_free(&f->arena);
+  }
+}
+
+/* Chains of sums, roundings and choices on floats of known exponents, as the method `cases` meets them. */
+static void fixed_point_agrees(void **state) {
+  static const Prim OPS[] = {P_FADD, P_FADD, P_FSUB, P_FSUB, P_FNEG, P_FABS, P_FROUND, P_FREM, P_FLT, P_FEQ, P_FSAME};
+  Fixture *f = *state;
+  size_t changed = 0;
+  for (size_t round = 0; round < 200 * setting("PROVE_ROUNDS", 1); round++) {
+    const unsigned width = 32U << round % 2;
+    const int fraction = (int)real_fraction_bits(width);
+    Forest *forest = plant(f, width, true);
+    Term *reals[12];
+    for (size_t i = 0; i < VARIABLES + 2; i++) {
+      const int exponent = (int)draw_below(f, 5) - 2 + (draw_below(f, 2) ? 0 : (int)draw_below(f, 4) * fraction / 2);
+      Term *number = term_constant(&forest->terms, width, real_bits(ldexp((int)draw_below(f, 6) - 2, exponent), width));
+      const Bits open = bits_mask(fraction) | (draw_below(f, 2) ? bits_sign(width) : 0);
+      reals[i] = i < VARIABLES ? term_or(term_and(forest->nodes[i].term, term_like(number, open)), number) : number;
+    }
+    for (size_t i = VARIABLES + 2; i < COUNT(reals); i++) {
+      const Prim op = OPS[draw_below(f, COUNT(OPS))];
+      Term *a = reals[draw_below(f, 2) ? i - 1 : draw_below(f, i)];
+      Term *b = reals[draw_below(f, i)];
+      reals[i] = op == P_FROUND ? term_round(a, draw_below(f, ROUND_ZERO + 1))
+                                : term_op(op, a, prim_operands(op) > 1 ? b : NULL);
+      reals[i] = op >= P_FEQ ? term_ite(reals[i], reals[draw_below(f, i)], b) : reals[i];
+      if (!draw_below(f, 6)) {
+        Term *integer = term_convert(P_FTOSI + draw_below(f, 2), reals[i], 8U << draw_below(f, 4));
+        reals[i] = term_convert(P_SITOFP + draw_below(f, 2), draw_below(f, 3) ? integer : forest->nodes[0].term, width);
+      }
+    }
+    Term *roots[] = {reals[COUNT(reals) - 1], term_in_fixed_point(&f->arena, reals[COUNT(reals) - 1])};
+    changed += roots[0] != roots[1];
+    for (size_t point = 0; point < POINTS; point++) {
+      const Bits variables[] = {forest->nodes[0].values[point], forest->nodes[1].values[point],
+                                forest->nodes[2].values[point]};
+      const Bits *values = term_evaluate(&f->arena, roots, 2, variables);
+      if (!prim_apply(&(Primitive){.op = P_FSAME, .width = 1, .from = width}, values[roots[0]->id],
+                      values[roots[1]->id], 0))
+        fail_msg("round %zu", round);
+    }
+    arena_free(&f->arena);
+  }
+  assert_true(changed > 40);
+}
+
 /* Each is tried alone too, on values chosen to meet its corners. */
 static void float_circuits_agree(void **state) {
   Fixture *f = *state;
@@ -278,8 +357,12 @@ static const char *check_solvers(Trial *trial, Forest *forest) {
 static void no_solver_denies_what_happens(void **state) { check_all(*state, check_solvers, 40); }
 
 int main(int count, char **words) {
-  const struct CMUnitTest tests[] = {PROVE_TEST(simplified_terms_keep_their_values), PROVE_TEST(float_circuits_agree),
-                                     PROVE_TEST(vector_code_agrees), PROVE_TEST(no_solver_denies_what_happens)};
+  const struct CMUnitTest tests[] = {PROVE_TEST(simplified_terms_keep_their_values),
+                                     PROVE_TEST(whole_floats_keep_their_values),
+                                     PROVE_TEST(fixed_point_agrees),
+                                     PROVE_TEST(float_circuits_agree),
+                                     PROVE_TEST(vector_code_agrees),
+                                     PROVE_TEST(no_solver_denies_what_happens)};
   if (count > 1)
     cmocka_set_test_filter(words[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -323,3 +323,14 @@ float fpow64_tgt(float x, u64 n) {
 
 float cmul_comm_src(float a, float b, float c, float d) { return a * c - b * d; }
 float cmul_comm_tgt(float a, float b, float c, float d) { return c * a + (-d) * b; }
+
+double trunc_fmod_src(double x) { return trunc(x); }
+double trunc_fmod_tgt(double x) { return isinf(x) ? x : copysign(x - fmod(x, 1), x); }
+
+double floor_by_sums_src(double x) { return floor(x); }
+double floor_by_sums_tgt(double x) {
+  if (!(fabs(x) < 0x1p52))
+    return x;
+  const double big = copysign(0x1p52, x), error = (x + big - big) - x;
+  return copysign(error > 0 ? x + error - 1 : x + error, x);
+}
