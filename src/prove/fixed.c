@@ -192,7 +192,10 @@ static Term *fix(const Term *old, Term *term, void *data) {
     term = to_integer(whole(a, ROUND_ZERO), op == P_FTOSI, term);
   } else if (op == P_FISNAN) {
     term = term_like(term, 0);
-  } else if ((*result = compute(old, a, b, condition)).value) {
+  } else {
+    *result = compute(old, a, b, condition);
+    if (!result->value)
+      return fixer->now[old->id] = term;
     result->value = term_resize(term_extract(result->value, 0, length_of(*result) + 1), WIDEST, true);
     term = op == P_FADD || op == P_FSUB ? as_float(*result, term_width(old)) : term;
   }

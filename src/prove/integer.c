@@ -320,4 +320,4 @@ static bool has_arithmetic(Trial *trial) {
 
 static void solve(Trial *trial) { question_pursue(trial, integer_search); }
 
-const Method METHOD_INTEGER = {"integer", has_arithmetic, solve, .delay = 0.005, .share = 2};
+const Method METHOD_INTEGER = {"integer", has_arithmetic, solve, .delay = 0.005, .share = 4};

@@ -377,8 +377,8 @@ bool intrinsic_apply(Translator *t, const char *name, const Scalars *args, size_
   for (size_t i = 0; i < leaves.count; i++) {
     Use use = {t, .count = count, .width = leaves.items[i].width, .variant = INTRINSICS[row].variant,
                .is_second = i >= lanes};
-    for (size_t j = 0; j < count; j++)
-      use.in[j] = args[j].items[i % args[j].count];
+    for (size_t j = 0; j < count; j++) /* a scalar serves every lane, and the lanes serve both parts of a struct */
+      use.in[j] = args[j].items[args[j].count > 1 ? i - use.is_second * lanes : 0];
     PUSH(t->arena, *result, INTRINSICS[row].rule(&use));
   }
   return true;

@@ -96,6 +96,35 @@ static void each_rule_decides_its_pairs(void **state) {
   assert_int_equal(wrong, 0);
 }
 
+/* Sampling refutes the wrong ones before these methods start, so each gets its pair alone, as it is and with a slip. */
+static void a_method_sees_a_slip(void **state) {
+  static const struct {
+    const Method *method;
+    const char *module, *right, *wrong;
+  } CASES[] = {
+      {&METHOD_POLYNOMIAL,
+       "define i64 @src(i64 %x, i1 %c) { | %a = mul i64 %x, %x | %b = mul i64 %a, %a | %d = mul i64 %b, %x | "
+       "%r = select i1 %c, i64 %d, i64 %b | ret i64 %r | } | "
+       "define i64 @tgt(i64 %x, i1 %c) { | %a = mul i64 %x, %x | %o = select i1 %c, i64 %x, i64 1 | "
+       "%b = mul i64 %a, %o | %r = mul i64 %b, %a | ret i64 %r | }",
+       "i64 %x, i64 1", "i64 1, i64 %x"},
+      {&METHOD_MERGING,
+       "define double @src(double %x, double %y, i1 %c) { | %a = fdiv double %x, %y | %b = fdiv double %y, %x | "
+       "%r = select i1 %c, double %a, double %b | ret double %r | } | "
+       "define double @tgt(double %x, double %y, i1 %c) { | %a = select i1 %c, double %x, double %y | "
+       "%b = select i1 %c, double %y, double %x | %r = fdiv double %a, %b | ret double %r | }",
+       "%r = fdiv double %a, %b", "%r = fdiv double %b, %a"}};
+  Fixture *f = *state;
+  for (size_t i = 0; i < COUNT(CASES); i++) {
+    const char *text = replaced(&f->arena, CASES[i].module, " | ", "\n");
+    const Claim claims[] = {claim_of(f, text), claim_of(f, replaced(&f->arena, text, CASES[i].right, CASES[i].wrong))};
+    const Verdict *verdicts =
+        prove_claims_by(&f->job, &(ProveOptions){.timeout = 60}, claims, 2, (const Method *[]){CASES[i].method, NULL});
+    assert_int_equal(verdicts[0].kind, VERDICT_PROVED);
+    assert_int_not_equal(verdicts[1].kind, VERDICT_PROVED);
+  }
+}
+
 static void an_ulp_claim_reports_its_worst_input(void **state) {
   Fixture *f = *state;
   Claim claims[2];
@@ -215,9 +244,12 @@ static void numbers_read_back(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      PROVE_TEST(each_rule_decides_its_pairs),          PROVE_TEST(an_ulp_claim_reports_its_worst_input),
-      PROVE_TEST(a_key_ignores_names_and_nothing_else), PROVE_TEST(calls_are_evaluated),
-      PROVE_TEST(exact_functions_are_those_of_libm),    PROVE_TEST(numbers_read_back)};
+  const struct CMUnitTest tests[] = {PROVE_TEST(each_rule_decides_its_pairs),
+                                     PROVE_TEST(a_method_sees_a_slip),
+                                     PROVE_TEST(an_ulp_claim_reports_its_worst_input),
+                                     PROVE_TEST(a_key_ignores_names_and_nothing_else),
+                                     PROVE_TEST(calls_are_evaluated),
+                                     PROVE_TEST(exact_functions_are_those_of_libm),
+                                     PROVE_TEST(numbers_read_back)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,8 +10,9 @@ static bool always(Trial *trial) { return trial; }
 static void misbehave(Trial *trial) {
   const char *label = trial->claim->label;
   const size_t too_much = (size_t)1100 << 20;
-  if (string_equal(label, "grows"))
-    (void)mmap(NULL, too_much, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (string_equal(label, "grows") &&
+      mmap(NULL, too_much, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+    return;
   if (string_equal(label, "dies"))
     (void)raise(SIGKILL);
   while (!string_equal(label, "behaves"))
