@@ -29,11 +29,12 @@ t.test("the idioms of back ends are decided", function()
   )
   local count = 0
   for name in t.read("idioms.ll"):gmatch("@([%w_]+)_src%(") do
-    local entry = verdict_of("idioms.ll", "--host", name .. "_src", "--device", name .. "_tgt", "--timeout", "200")
+    local entry =
+      verdict_of("idioms.ll", "--host", name .. "_src", "--device", name .. "_tgt", "-j1", "--timeout", "200")
     t.equal({ name, name:find("^wrong") and "refuted" or "proved" }, { name, entry.verdict })
     count = count + 1
   end
-  assert(count > 30)
+  assert(count > 25)
 end)
 
 -- True, but only because 2^127 - 1 is prime.

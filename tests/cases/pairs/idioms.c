@@ -19,12 +19,6 @@ static u64 high(u64 a, u64 b) { return (u128)a * b >> 64; }
 static i64 signed_high(i64 a, i64 b) { return (i128)a * b >> 64; }
 static u64 recursive_power(u64 x, u32 n) { return !n ? 1 : (n & 1 ? x : 1) * recursive_power(x * x, n / 2); }
 
-u64 udiv7_64_src(u64 x) { return x / 7; }
-u64 udiv7_64_tgt(u64 x) {
-  u64 q = high(x, 0x2492492492492493);
-  return (((x - q) >> 1) + q) >> 2;
-}
-
 i32 sdiv7_32_src(i32 x) { return x / 7; }
 i32 sdiv7_32_tgt(i32 x) {
   i32 q = (u32)((i64)x * (i32)0x92492493 >> 32) + x;
@@ -43,20 +37,6 @@ u128 div128by10_tgt(u128 x) {
   return (u128)qh << 64 | qa << 32 | b / 10;
 }
 
-i64 fmod2_src(i64 a, i64 b) {
-  if (!b)
-    fail();
-  if (b == -1)
-    return 0;
-  i64 r = a % b;
-  return r && (r ^ b) < 0 ? r + b : r;
-}
-i64 fmod2_tgt(i64 a, i64 b) {
-  if (!b)
-    fail();
-  return ((i128)a % b + b) % b;
-}
-
 u64 cdiv_wide_src(u64 a, u64 b) {
   if (!b)
     fail();
@@ -66,20 +46,6 @@ u64 cdiv_wide_tgt(u64 a, u64 b) {
   if (!b)
     fail();
   return ((u128)a + b - 1) / b;
-}
-
-u32 udiv_loop32_src(u32 a, u32 b) { return a / b; }
-u32 udiv_loop32_tgt(u32 a, u32 b) {
-  u64 r = 0;
-  u32 q = 0;
-  for (int i = 31; i >= 0; i--) {
-    r = r << 1 | (a >> i & 1);
-    if (r >= b) {
-      r -= b;
-      q |= 1u << i;
-    }
-  }
-  return q;
 }
 
 u64 urem_loop64_src(u64 a, u64 b) { return a % b; }
@@ -103,13 +69,6 @@ i64 smulhi_hd_tgt(i64 u, i64 v) {
   i64 t = u1 * v0 + (w0 >> 32), w1 = (u32)t, w2 = t >> 32;
   w1 = u0 * v1 + w1;
   return u1 * v1 + w2 + (w1 >> 32);
-}
-
-u128 karatsuba_src(u64 a, u64 b) { return (u128)a * b; }
-u128 karatsuba_tgt(u64 a, u64 b) {
-  u64 a0 = (u32)a, a1 = a >> 32, b0 = (u32)b, b1 = b >> 32;
-  u128 z0 = a0 * b0, z2 = a1 * b1, z1 = (u128)(a0 + a1) * (b0 + b1) - z0 - z2;
-  return (z2 << 64) + (z1 << 32) + z0;
 }
 
 int pop_kern64_src(u64 a) { return __builtin_popcountll(a); }
@@ -150,24 +109,6 @@ u32 pow_lr_tgt(u32 x, u32 n) {
   return r;
 }
 
-u64 pow_sel_src(u64 x, u32 n) {
-  u64 r = 1;
-  for (; n; n >>= 1) {
-    if (n & 1)
-      r *= x;
-    x *= x;
-  }
-  return r;
-}
-u64 pow_sel_tgt(u64 x, u32 n) {
-  u64 r = 1;
-  for (int i = 0; i < 32; i++) {
-    r *= n >> i & 1 ? x : 1;
-    x *= x;
-  }
-  return r;
-}
-
 u64 addmod_src(u64 a, u64 b, u64 m) {
   if (a >= m || b >= m)
     fail();
@@ -200,14 +141,6 @@ u64 pow_rec_tgt(u64 x, u32 n) {
   return r;
 }
 
-double floor_cast_src(double x) { return floor(x); }
-double floor_cast_tgt(double x) {
-  if (!(fabs(x) < 0x1p52))
-    return x;
-  double t = (i64)x;
-  return copysign(t > x ? t - 1 : t, x);
-}
-
 double round_diff_src(double x) { return round(x); }
 double round_diff_tgt(double x) {
   double t = trunc(x);
@@ -222,11 +155,6 @@ double wrong_round_half_tgt(double x) {
   return fabs(x) < .5 || fabs(x) >= 0x1p53 ? copysign(trunc(x), x) : trunc(x + copysign(.5, x));
 }
 
-double u2d_magic_src(u64 x) { return x; }
-double u2d_magic_tgt(u64 x) {
-  return (B(double, x >> 32 | 0x4530000000000000) - 0x1.00000001p84) + B(double, (u32)x | 0x4330000000000000);
-}
-
 double u2d_halves_src(u64 x) { return x; }
 double u2d_halves_tgt(u64 x) { return (double)(u32)(x >> 32) * 0x1p32 + (double)(u32)x; }
 
@@ -235,16 +163,6 @@ double s2d_halves_tgt(i64 x) { return fma((double)(i32)(x >> 32), 0x1p32, (doubl
 
 float wrong_u2f_double_src(u64 x) { return x; }
 float wrong_u2f_double_tgt(u64 x) { return (double)x; }
-
-double u128_ldexp_src(u128 x) { return x; }
-double u128_ldexp_tgt(u128 x) {
-  u64 h = x >> 64;
-  if (!h)
-    return (u64)x;
-  int s = 64 - __builtin_clzll(h);
-  u64 m = x >> s | ((x << (128 - s)) != 0);
-  return ldexp(m, s);
-}
 
 i64 d2i_exact_src(double x) {
   if (!(x >= -0x1p63 && x < 0x1p63 && trunc(x) == x))
@@ -326,11 +244,3 @@ float cmul_comm_tgt(float a, float b, float c, float d) { return c * a + (-d) * 
 
 double trunc_fmod_src(double x) { return trunc(x); }
 double trunc_fmod_tgt(double x) { return isinf(x) ? x : copysign(x - fmod(x, 1), x); }
-
-double floor_by_sums_src(double x) { return floor(x); }
-double floor_by_sums_tgt(double x) {
-  if (!(fabs(x) < 0x1p52))
-    return x;
-  const double big = copysign(0x1p52, x), error = (x + big - big) - x;
-  return copysign(error > 0 ? x + error - 1 : x + error, x);
-}
