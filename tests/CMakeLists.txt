@@ -43,7 +43,8 @@ if(FOIBLE_FUZZ)
   add_executable(fuzz ${fuzz_sources})
   target_link_libraries(fuzz PRIVATE foible_command foible_llvm_shared)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-  foreach(pair script:100 body:1000 pattern:4000 wire:2000 flags:10000 argument:10000 manifest:3000)
+  foreach(pair script:100 body:1000 pattern:4000 wire:2000 flags:10000 argument:10000 manifest:3000
+               words:5000 entry:500 value:1000 method:5000)
     string(REGEX MATCH "(.*):(.*)" pair ${pair})
     add_test(NAME fuzz/${CMAKE_MATCH_1} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz>
                                                 ${CMAKE_MATCH_1} -seed=1 -runs=${CMAKE_MATCH_2})

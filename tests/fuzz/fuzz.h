@@ -15,6 +15,10 @@ void fuzz_wire(Job *job, Bytes input);
 void fuzz_flags(Job *job, Bytes input);
 void fuzz_argument(Job *job, Bytes input);
 void fuzz_manifest(Job *job, Bytes input);
+void fuzz_words(Job *job, Bytes input);
+void fuzz_entry(Job *job, Bytes input);
+void fuzz_value(Job *job, Bytes input);
+void fuzz_method(Job *job, Bytes input);
 
 static inline void fuzz_require(bool holds, const char *what) {
   if (holds)

@@ -3,8 +3,9 @@
 static const struct {
   const char *name;
   void (*run)(Job *job, Bytes input);
-} targets[] = {{"script", fuzz_script}, {"body", fuzz_body},         {"pattern", fuzz_pattern},  {"wire", fuzz_wire},
-               {"flags", fuzz_flags},   {"argument", fuzz_argument}, {"manifest", fuzz_manifest}};
+} targets[] = {{"script", fuzz_script}, {"body", fuzz_body},         {"pattern", fuzz_pattern},   {"wire", fuzz_wire},
+               {"flags", fuzz_flags},   {"argument", fuzz_argument}, {"manifest", fuzz_manifest}, {"words", fuzz_words},
+               {"entry", fuzz_entry},   {"value", fuzz_value},       {"method", fuzz_method}};
 
 foible_context *fuzz_context(void) {
   const char *const limits[] = {"instructions=200K", "memory=2M", "code=4M", "definitions=200", "body=5000", NULL};
