@@ -253,6 +253,14 @@ static const char *skip_preamble(const char *line) {
   return strncmp(line, "#!", 2) == 0 ? "\n" : line;
 }
 
+static void take_line(Shell *shell, Input *input, const char *line) {
+  if (input->pending && ends_entry(shell, line))
+    run_pending(shell, input, true);
+  append(input, shell->line || input->pending ? line : skip_preamble(line));
+  run_pending(shell, input, false);
+}
+
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): cli_shell frees what `input` holds
 static void converse(Shell *shell, Input *input) {
   while (!shell->done && !ferror(stdout)) {
     const char *line = read_line(shell, input);
@@ -264,10 +272,7 @@ static void converse(Shell *shell, Input *input) {
       puts(input->pending ? "\n(the entry is dropped)" : "");
       discard(input);
     } else if (line) {
-      if (input->pending && ends_entry(shell, line))
-        run_pending(shell, input, true);
-      append(input, shell->line || input->pending ? line : skip_preamble(line));
-      run_pending(shell, input, false);
+      take_line(shell, input, line);
     } else {
       (void)fputs(shell->interactive ? "\n" : "", stdout);
       if (input->pending)
@@ -278,6 +283,7 @@ static void converse(Shell *shell, Input *input) {
     }
   }
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 static void release(Shell *shell) {
   cli_close(shell->context);

@@ -359,8 +359,9 @@ void inspect_explain(Inspection *inspection) {
       if (string_starts(file->path, PAGES))
         PUSH(job->arena, known,
              arena_copy(job->arena, file->path + strlen(PAGES), strlen(file->path) - strlen(PAGES ".md")));
-    diag_suggest(job->diags,
-                 diag_misuse(job->diags, "usage", NULL, "`%s` is neither a quirk nor a diagnostic's code", name), name,
-                 known);
+    Diagnostic *error = diag_misuse(job->diags, "usage", NULL, "`%s` is neither a quirk nor a diagnostic's code", name);
+    diag_suggest(job->diags, error, name, known);
+    if (!error->help)
+      error->help = "a quirk of your own needs its script, as in `foible explain NAME quirks.lua`";
   }
 }

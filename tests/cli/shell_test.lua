@@ -48,6 +48,7 @@ t.test("piped input has the exit codes of the other commands, and no prompt or c
   says(2, ":call\n", "", "write `:call NAME VALUE...`")
   says(2, ":why 'throw\n", "", "a quote is not closed")
   t.equal("", t.exits(0, shell(":exit\nerror('not reached')\n")).out)
+  t.contains(t.exits(2, t.foible("explain", "twice")).err, "needs its script")
   says(2, ":why throw_boundseror\n", "", "did you mean `throw_boundserror`?")
   says(2, ":backend cdua\n", "", "there is no back end `cdua`", "cuda")
   says(2, "", "-b cdua", "there is no back end `cdua`")

@@ -1,4 +1,4 @@
--- Julia defines a literal, a zero and a shift by the very methods that these replace, so their bodies must not use those.
+-- Julia defines a literal, a zero and a shift by the very methods that these replace, so their bodies must avoid those.
 local q = require("foible")
 
 local function same(name, method, sig, body)
