@@ -292,13 +292,18 @@ static bool settle_opaque(Device *device) {
   return changed;
 }
 
-/* Inference leaves a cast of null, which is null in every space. */
-static void uncast_nulls(const Device *device) {
+/* Inference leaves casts of constants: of null, which is null in every space, and of addresses back to their own. */
+static void uncast_operands(const Device *device) {
   EACH_FUNCTION (function, device->module)
     EACH_INSTRUCTION (at, function)
-      for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++)
-        if (is_cast(LLVMGetOperand(at, i)) && LLVMIsNull(LLVMGetOperand(LLVMGetOperand(at, i), 0)))
-          LLVMSetOperand(at, i, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(at, i))));
+      for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++) {
+        LLVMValueRef cast = LLVMGetOperand(at, i);
+        if (!is_cast(cast) || !LLVMIsAConstant(LLVMGetOperand(cast, 0)))
+          continue;
+        LLVMValueRef bare = spaces_uncast_constant(device->job->arena, LLVMGetOperand(cast, 0));
+        if (LLVMIsNull(bare) || LLVMTypeOf(bare) == LLVMTypeOf(cast))
+          LLVMSetOperand(at, i, LLVMIsNull(bare) ? LLVMConstNull(LLVMTypeOf(cast)) : bare);
+      }
 }
 
 static bool any_left(const Device *device) {
@@ -337,7 +342,7 @@ bool spaces_infer(Device *device) {
     /* With no machine, so that no target's own idea of the flat space is used. */
     module_run_passes(device->job->arena, device->module, "function(infer-address-spaces,instsimplify,adce),globaldce",
                       NULL);
-    uncast_nulls(device);
+    uncast_operands(device);
     if (!any_left(device) || !(settle_opaque(device) || (device->backend->generic < 0 && tags_choose(device))))
       break;
   }

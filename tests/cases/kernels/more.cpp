@@ -108,6 +108,11 @@ KERNEL(clamp_and_text) {
   out[i] = std::clamp(value, low, high) + std::string_view("abcdefgh").at(static_cast<uint32_t>(in[i]) % 9);
 }
 
+KERNEL(choice_of_texts) {
+  const std::string_view text = in[i] & 2 ? "three" : "one";
+  out[i] = text.back() + (text == "one");
+}
+
 KERNEL(variants) {
   std::variant<int32_t, float> value = in[i];
   if (in[i] % 3 == 0)
