@@ -180,8 +180,6 @@ static uint64_t memory_allowed(const Frame *frame) {
  * An access is told to a parameter by its object, so one that several share is allowed if any of them allows it. */
 void attribute_check_access(Translator *t, Term *pointer, bool writes) {
   for (const Frame *frame = t->frame; frame; frame = frame->caller) {
-    if (LLVMIsDeclaration(frame->function)) /* one that is modelled keeps its word */
-      continue;
     const uint64_t effects = memory_allowed(frame) >> writes;
     Term *through_param = t->no;
     Term *allowed = t->no;
@@ -224,8 +222,8 @@ void attribute_check_entry(Translator *t, const Frame *frame) {
   if (frame->call && LLVMGetInstructionCallConv(frame->call) != LLVMGetFunctionCallConv(frame->function))
     emit_undefined(t, t->yes, "makes a call with the wrong calling convention");
   /* The judge checks `noalias` on the claim's own parameters. Further in, it holds if the objects are distinct. */
-  const bool inlined = frame->caller && !LLVMIsDeclaration(frame->function);
-  for (size_t i = 0; inlined && t->side == SIDE_DEVICE && i < params.count * params.count; i++) {
+  const bool checks = frame->caller && !string_starts(module_name_of(frame->function), "llvm.memcpy."); /* bulk.c */
+  for (size_t i = 0; checks && t->side == SIDE_DEVICE && i < params.count * params.count; i++) {
     const PointerParam a = params.items[i / params.count];
     const PointerParam b = params.items[i % params.count];
     const bool only_read = find_in_frame(frame, a.index, "readonly") && find_in_frame(frame, b.index, "readonly");

@@ -1,7 +1,7 @@
 /* memset, memcpy, memmove, memcmp and bcmp. A constant length is spelled out, and any other is a loop over bytes. */
 #include "prove/translate.h"
 
-enum { LONGEST_COPY = 4096 };
+enum { LONGEST_COPY = 4096, LONGEST_SHARED = WIDEST / 8 - 1 };
 
 static const Leaf BYTE = {.kind = LEAF_INTEGER, .width = 8};
 
@@ -61,7 +61,8 @@ static void copy(Translator *t, Transfer transfer, Term *size, bool may_overlap)
   transfer_all(t, transfer, size, may_overlap ? term_ult(gap, size) : t->no);
 }
 
-/* C gives only the sign of memcmp's result, and of bcmp's only whether it is 0. */
+/* C gives only the sign of memcmp's result, and of bcmp's only whether it is 0. The sides share the rest only where
+ * one function compares the same bytes, which follow a tag in `about`. Where those would not fit, the tags differ. */
 static Scalar compare(Translator *t, const Scalars *args, uint64_t size, bool orders) {
   Term *pointers[2];
   for (size_t side = 0; side < 2; side++) {
@@ -70,15 +71,19 @@ static Scalar compare(Translator *t, const Scalars *args, uint64_t size, bool or
   }
   Term *less = t->no;
   Term *differs = t->no;
+  Term *tag = term_constant(t->terms, 8, size <= LONGEST_SHARED ? 1U + orders : 3U + t->side);
+  Term *about[] = {tag, tag};
   for (Leaf leaf = BYTE; leaf.offset < size; leaf.offset++) {
     const Scalar in[] = {access_load_leaf(t, pointers[0], leaf), access_load_leaf(t, pointers[1], leaf)};
     const Scalar both = scalar_derive(t, in[0].bits, in, 2);
     emit_stuck(t, term_or(both.poison, term_nonzero(both.undef)), "compares bytes that are not set");
     less = emit_keep(t, term_ite(differs, less, term_ult(in[0].bits, in[1].bits)));
     differs = emit_keep(t, term_or(differs, term_ne(in[0].bits, in[1].bits)));
+    for (size_t side = 0; side < 2 && size <= LONGEST_SHARED; side++)
+      about[side] = emit_keep(t, term_concat(about[side], in[side].bits));
   }
-  Term *any =
-      emit_choice(t, CHOICE_LATITUDE, "uses more of a comparison of bytes than C specifies", 32, differs, NULL, NULL);
+  Term *any = emit_choice(t, CHOICE_LATITUDE, "uses more of a comparison of bytes than C specifies", 32, differs,
+                          term_resize(about[0], WIDEST, false), term_resize(about[1], WIDEST, false));
   Term *rest = term_extract(any, 0, 31);
   Term *sign = orders ? less : term_extract(any, 31, 1);
   rest = term_or(rest, term_resize(term_unless(term_and(differs, term_equals(rest, 0)), sign), 31, false));
