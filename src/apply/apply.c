@@ -52,7 +52,8 @@ static const Site *only_site(Walk *walk, const Quirk *quirk) {
     return NULL;
   Site site = cut_site_of(walk, marker);
   site.settled_type = site.settled_reason = quirk->layer == LAYER_USER;
-  site.family = catch_family(walk->arena, site.throw.type, NULL);
+  /* A fallback stands for classes that it does not know, so any `catch` may take it. */
+  site.family = quirk->fallback ? (Strings){0} : catch_family(walk->arena, site.throw.type, NULL);
   return arena_copy(walk->arena, &site, sizeof site);
 }
 

@@ -88,6 +88,8 @@ static bool writes_outside(Arena *arena, LLVMValueRef at, ValueSet *outside, Val
   const bool follow = callee && !LLVMIsDeclaration(callee);
   if (follow)
     graph_add(arena, functions, callee);
+  if (LLVMIsAStoreInst(at) && !taint_root(LLVMGetOperand(at, 1)))
+    return true;
   for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++) {
     if (!taint_may_write(at, i) || !is_outside(LLVMGetOperand(at, i), outside))
       continue;

@@ -84,6 +84,18 @@ static ValueSet find_guarded(Walk *walk, LLVMValueRef function) {
   return blocks;
 }
 
+/* The blocks that can follow the allocation of an exception, which C++ does before it builds one. */
+static ValueSet find_building(Walk *walk, LLVMValueRef function) {
+  ValueSet blocks = {0};
+  EACH_INSTRUCTION (at, function) {
+    LLVMValueRef last = catch_is_new_exception(at) ? LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(at)) : NULL;
+    for (unsigned i = 0; last && i < LLVMGetNumSuccessors(last); i++)
+      graph_add(&walk->scratch, &blocks, LLVMBasicBlockAsValue(LLVMGetSuccessor(last, i)));
+  }
+  graph_add_successors(&walk->scratch, &blocks);
+  return blocks;
+}
+
 static bool builds_exception(Walk *walk, LLVMValueRef call) {
   LLVMValueRef callee = module_callee(call);
   return callee && taint_is_host_only(walk, callee) &&
@@ -93,10 +105,13 @@ static bool builds_exception(Walk *walk, LLVMValueRef call) {
 
 /* Whether a `catch` may lead out of the block before its throw. One that takes the throw itself will be reported, and
  * what builds that throw is taken not to fail. */
-static bool has_catch(Walk *walk, LLVMBasicBlockRef block, const ValueSet *guarded) {
-  EACH_IN_BLOCK (at, block)
-    if (is_guarded(walk, at) && !is_throw(walk, at) && !(graph_has(guarded, block) && builds_exception(walk, at)))
+static bool has_catch(Walk *walk, LLVMBasicBlockRef block, const ValueSet *guarded, bool building) {
+  EACH_IN_BLOCK (at, block) {
+    building |= catch_is_new_exception(at);
+    if (is_guarded(walk, at) && !is_throw(walk, at) &&
+        !(building && graph_has(guarded, block) && builds_exception(walk, at)))
       return true;
+  }
   return false;
 }
 
@@ -110,8 +125,10 @@ static ValueSet find_doomed(Walk *walk, LLVMValueRef function, const ValueSet *g
     if (throw_ending(walk, block))
       graph_add(arena, &throwing, LLVMBasicBlockAsValue(block));
   graph_add_predecessors(arena, &throwing);
+  const ValueSet building = guarded->list.count ? find_building(walk, function) : (ValueSet){0};
   EACH_BLOCK (block, function)
-    if (graph_has(&throwing, block) ? has_catch(walk, block, guarded) : !is_never_reached(block))
+    if (graph_has(&throwing, block) ? has_catch(walk, block, guarded, graph_has(&building, block))
+                                    : !is_never_reached(block))
       graph_add(arena, &escaping, LLVMBasicBlockAsValue(block));
   graph_add_predecessors(arena, &escaping);
   EACH (block, throwing.list)

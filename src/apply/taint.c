@@ -153,6 +153,59 @@ static bool spoil(Taint *t, LLVMValueRef at) {
   return spoils;
 }
 
+/* Whether a callee writes behind this pointer only its own variables, or the very memory that it was given. */
+static bool is_in_sight(LLVMValueRef pointer) {
+  LLVMValueRef base = edit_base(fold_value_of(edit_base(pointer)));
+  return LLVMIsAAllocaInst(base) || LLVMIsAArgument(base);
+}
+
+/* Whether an instruction that goes may have written memory that `spoil` does not record. */
+static bool hides_write(Taint *t, LLVMValueRef at) {
+  Walk *walk = t->walk;
+  for (unsigned i = 0; !is_real_call(at) && i < (unsigned)LLVMGetNumOperands(at); i++)
+    if (taint_may_write(at, i) && !taint_root(LLVMGetOperand(at, i)) && !graph_has(&t->tainted, LLVMGetOperand(at, i)))
+      return true;
+  ValueSet callees = {0};
+  if (module_callee(at))
+    graph_add(&walk->scratch, &callees, module_callee(at));
+  for (size_t next = 0; next < callees.list.count; next++) {
+    LLVMValueRef callee = callees.list.items[next];
+    if (LLVMIsDeclaration(callee) || walk_is_library(walk, callee))
+      continue;
+    EACH_INSTRUCTION (inner, callee) {
+      if (module_callee(inner))
+        graph_add(&walk->scratch, &callees, module_callee(inner));
+      for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(inner); i++) {
+        LLVMValueRef pointer = LLVMGetOperand(inner, i);
+        if (!taint_may_write(inner, i) || is_in_sight(pointer))
+          continue;
+        LLVMValueRef root = taint_root(pointer);
+        /* Printing is given constants, and streams that the module only declares. */
+        if (!root || !(taint_is_fixed(root) || (LLVMIsAGlobalVariable(root) && LLVMIsDeclaration(root))))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
+/* A loop might wait for ever for such a write, so no branch of one through this block is trusted. */
+static void taint_loop(Taint *t, LLVMBasicBlockRef block) {
+  Arena *arena = &t->walk->scratch;
+  ValueSet before = {0}, after = {0};
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+    graph_add(arena, &after, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+  graph_add_successors(arena, &after);
+  if (!graph_has(&after, block))
+    return;
+  graph_add(arena, &before, LLVMBasicBlockAsValue(block));
+  graph_add_predecessors(arena, &before);
+  EACH (other, after.list)
+    if (graph_has(&before, *other))
+      graph_add(arena, &t->tainted, LLVMGetBasicBlockTerminator(LLVMValueAsBasicBlock(*other)));
+}
+
 static size_t progress(const Taint *t) { return t->tainted.list.count + t->spoiled.list.count + t->dirty.list.count; }
 
 void taint_spread(Taint *t) {
@@ -168,6 +221,8 @@ void taint_spread(Taint *t) {
         if (dirty && LLVMIsACallInst(at))
           graph_add(arena, &t->dirty, at);
         dirty |= spoil(t, at);
+        if (graph_add(arena, &t->weighed, at) && hides_write(t, at))
+          taint_loop(t, *block);
       }
       LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
       for (unsigned i = 0; dirty && i < LLVMGetNumSuccessors(terminator); i++)

@@ -10,6 +10,7 @@ typedef struct {
   ValueSet tainted; /* instructions that go, plain variables that they would have set, and parameters that are lost */
   ValueSet spoiled; /* the variables and parameters behind which they would have written */
   ValueSet dirty;   /* the blocks and the calls that come after such a write */
+  ValueSet weighed; /* the instructions that go and have been searched for writes that `spoiled` cannot name */
 } Taint;
 
 /* Whether a function or variable needs what the device lacks. */

@@ -73,6 +73,27 @@ t.test("a message in a local buffer does not change which throw comes, or what i
   t.equal("2", run('int x[] = {2, 0}; k(x); printf("%d", x[1]);'))
 end)
 
+t.test("a loop that waits for a write that was cut still comes to its throw", function()
+  local kernel = [[#include <stdio.h>
+    #include <stdlib.h>
+    static int column;
+    __attribute__((noinline)) static void pad(void) { column += printf(" "); }
+    __attribute__((noinline)) void pad_at(int **at) { **at += printf(" "); }
+    void k(long i, int *in, int *out) { if (in[i] < 0) { int *p = i ? in : out; %s abort(); } }]]
+  for _, loop in ipairs({
+    "while (column < 4) { pad(); out[i]++; }",
+    "while (out[0] < 4) { pad_at(&p); in[i]--; }",
+    'while (out[0] < 4) { *p += printf(" "); in[i]--; }',
+  }) do
+    for _, level in ipairs({ "-O0", "-O2" }) do
+      compile("k.c", kernel:format(loop), level)
+      local line = "run module.ll -b cuda --simulate --each k --threads 1 --arg i32[]=-1 --arg i32[1] --timeout 10"
+      local report = require("cli.run.common").json(line)
+      t.equal("Abort", report.exception and report.exception.type, loop)
+    end
+  end
+end)
+
 t.test("a constant's address that goes through an integer is not taken for a buffer's", function()
   compile(
     "k.c",
@@ -190,6 +211,37 @@ t.test("a catch beside the throw is one error if it takes it, and none if not", 
   t.equal(1, #report.diagnostics)
   compile("k.cpp", kernel:format("std::logic_error"))
   t.equal("std::range_error", apply(0, "cuda").sites[1].type)
+end)
+
+t.test("a library call that a catch guards is not cut for the throw that follows it", function()
+  compile(
+    "k.cpp",
+    [[#include <string>
+    #include <stdexcept>
+    extern "C" int k(const char *p) { try { std::stoi(p); throw 1; } catch (std::invalid_argument &) { return 2; } }]]
+  )
+  t.diagnostic(apply(1, "cuda"), "unresolved", "strtol")
+end)
+
+t.test("a catch that writes through a choice of pointers is not dropped", function()
+  compile(
+    "k.cpp",
+    [[__attribute__((noinline)) static int f(int x) { if (x < 0) throw 1; return x; }
+    extern "C" void k(long i, int *a, int *b) { int *p = i ? a : b; try { b[i] = f(a[i]); } catch (...) { *p = 9; throw; } }]]
+  )
+  t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`")
+end)
+
+t.test("any catch may take a throw of the library whose class is not known", function()
+  compile(
+    "k.cpp",
+    [[#include <ios>
+    extern "C" int k(int x) {
+      try { if (x) std::__throw_ios_failure("x"); } catch (std::runtime_error &) { return 1; }
+      return 0;
+    }]]
+  )
+  t.diagnostic(apply(1, "cuda"), "unsupported", "`catch`")
 end)
 
 t.test("`noreturn` and `fallback` narrow what a symbol matches", function()
