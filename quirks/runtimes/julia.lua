@@ -111,12 +111,17 @@ for _, T in ipairs({ q.f32, q.f64 }) do
   })
 end
 
--- What `^` of a Float64 calls, once it has dealt with negative bases.
+-- What `^` of a Float64 calls.
 local power = q.extern("pow", q.fn({ q.f64, q.f64 }, q.f64))
 for _, Exponent in ipairs({ q.f64, q.i64 }) do
   local function with(compute)
     return function(x, y)
-      return compute(x, q.f64(y))
+      if Exponent == q.f64 then
+        return compute(x, y)
+      end
+      -- From 2^53 on, the conversion loses the bit that gives the sign.
+      local size = compute(q.abs(x), q.f64(y))
+      return y & 1 == 1 and q.copysign(size, x) or size
     end
   end
   q.overlay("jl_pow", {

@@ -115,6 +115,24 @@ for _, backend in ipairs({ "cuda", "amdgpu", "opencl", "oneapi", "metal" }) do
   end)
 end
 
+t.test("Julia's power keeps the sign that a huge odd exponent gives", function()
+  t.write(
+    "in.ll",
+    [[declare double @j_pow_body_7(double, i64)
+      define void @k(i64 %i, ptr %p, i64 %n) {
+        %at = getelementptr double, ptr %p, i64 %i
+        %x = load double, ptr %at
+        %r = call double @j_pow_body_7(double %x, i64 %n)
+        store double %r, ptr %at
+        ret void
+      }]]
+  )
+  for exponent, powers in pairs({ [(1 << 53) + 1] = { -1, 1 }, [1 << 53] = { 1, 1 }, [-3] = { -1, 1 } }) do
+    local arguments = { "--threads", "2", "--arg", "f64[]=-1,1", "--arg", "i64=" .. exponent }
+    t.equal({ powers }, t.json("run", "in.ll", "-b", "host", "--each", "k", table.unpack(arguments)).buffers)
+  end
+end)
+
 t.test("exact functions of libm and compiler-rt need no library", function()
   for _, level in ipairs({ "-O0", "-O2" }) do
     for backend in pairs(suffixes) do
