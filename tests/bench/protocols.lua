@@ -5,7 +5,7 @@ local t = require("harness")
 local folder = t.root .. "/tests/bench/protocols/"
 local KERNELS = { "gather", "scale", "window" }
 local PROTOCOLS = { "site", "record", "packed", "mailbox", "print" }
-local THREADS, LAUNCHES, ROUNDS = 1 << 18, 40, tonumber(os.getenv("ROUNDS")) or 5
+local THREADS, LAUNCHES, ROUNDS = 1 << 18, 100, tonumber(os.getenv("ROUNDS")) or 5
 
 local function compile(name, fail)
   t.write("fail.h", "__attribute__((noreturn)) void bare_trap(void);\n#define FAIL(helper) " .. fail .. "\n")
@@ -23,7 +23,7 @@ local function variant(name)
   )
 end
 
--- The lower quartile of CPU time, on one of PoCL's threads: all three keep other work out of the figure.
+-- The least CPU time of many launches, on one of PoCL's threads: all three keep other work out of the figure.
 local function seconds(kernel, name)
   local line = "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --json"
     .. " --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
@@ -33,8 +33,7 @@ local function seconds(kernel, name)
   for used in result.out:gmatch('"cpu_seconds": ([%d.]+)') do
     times[#times + 1] = tonumber(used)
   end
-  table.sort(times)
-  return times[#times // 4]
+  return math.min(table.unpack(times))
 end
 
 local function resources(kernel, name)
@@ -72,11 +71,12 @@ t.test("modules", function()
       LAUNCHES * ROUNDS
     )
   )
-  row("", { "returns", table.unpack(PROTOCOLS) })
+  -- The baseline runs twice, to show how small a difference this machine can tell.
+  row("", { "returns", "the same", table.unpack(PROTOCOLS) })
   for _, kernel in ipairs(ROUNDS > 0 and KERNELS or {}) do
     local best = {}
     for _ = 1, ROUNDS do
-      for i, name in ipairs({ "returns", table.unpack(PROTOCOLS) }) do
+      for i, name in ipairs({ "returns", "returns", table.unpack(PROTOCOLS) }) do
         best[i] = math.min(best[i] or math.huge, seconds(kernel, name))
       end
     end
