@@ -3,16 +3,6 @@
 #include "check/needs.h"
 #include "check/plan.h"
 
-/* Whether the quirk only passes its work on to a library that would have to be linked. */
-static bool needs_library(Device *device, const Quirk *quirk) {
-  const Needs needs = needs_of(device->job, device->program, device->selection, quirk);
-  EACH (external, needs.externals)
-    EACH (library, device->backend->libraries)
-      if (strings_match(library->symbols, *external))
-        return true;
-  return false;
-}
-
 /* The whole shipped library makes a module that stands alone. */
 static bool is_exported(Device *device, const Quirk *quirk, bool by_name) {
   if (needs_splitting(quirk, device->backend)) {
@@ -22,7 +12,7 @@ static bool is_exported(Device *device, const Quirk *quirk, bool by_name) {
                device->backend->name);
     return false;
   }
-  return by_name || quirk->layer == LAYER_USER || !needs_library(device, quirk);
+  return by_name || !needs_linking(device->job, device->program, device->selection, quirk);
 }
 
 /* LLVM compiles some operations to calls of the C library, which a function exported under that name would answer. */
@@ -70,7 +60,8 @@ static void lower(Operation *operation, const void *data) {
   device->linkable = device->optimize = true;
   device_adopt(device, NULL);
   const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&device->selection, 1, 0}, true);
-  EACH (check, checks)
+  const Checks ordered = plan_numbering(job, operation->program, checks);
+  EACH (check, ordered)
     if (is_exported(device, check->quirk, options->only && *options->only))
       device_export(device, check->quirk);
   output_finish(operation, device);

@@ -217,3 +217,14 @@ Needs needs_of(Job *job, const Program *program, const Selection *selection, con
       walk.visits.count && !walk.visits.items[0]->function->returns && !walk.may_not_end && !recurs(&walk);
   return walk.needs;
 }
+
+bool needs_linking(Job *job, const Program *program, const Selection *selection, const Quirk *quirk) {
+  if (quirk->layer == LAYER_USER)
+    return false;
+  const Needs needs = needs_of(job, program, selection, quirk);
+  EACH (external, needs.externals)
+    EACH (library, selection->backend->libraries)
+      if (strings_match(library->symbols, *external))
+        return true;
+  return false;
+}

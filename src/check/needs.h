@@ -25,5 +25,7 @@ Needs needs_of(Job *job, const Program *program, const Selection *selection, con
 /* Whether the quirk replaces a 128-bit instruction on a back end that lacks i128. It applies there, since the device
  * stage splits what is left of that type into halves, but it cannot be exported. */
 bool needs_splitting(const Quirk *quirk, const Backend *backend);
+/* Whether it is a shipped quirk that passes its work on to a vendor's library, which would have to be linked. */
+bool needs_linking(Job *job, const Program *program, const Selection *selection, const Quirk *quirk);
 
 #endif

@@ -92,3 +92,14 @@ Checks plan_checks(Job *job, const Program *program, Quirks quirks, Selections s
     plan_quirk(job, program, *quirk, selections, asked, &checks);
   return checks;
 }
+
+Checks plan_numbering(Job *job, const Program *program, Checks checks) {
+  Checks parts[2] = {0};
+  EACH (check, checks) {
+    Checks *part = &parts[needs_linking(job, program, check->selection, check->quirk)];
+    PUSH(job->arena, *part, *check);
+  }
+  EACH (check, parts[1])
+    PUSH(job->arena, parts[0], *check);
+  return parts[0];
+}

@@ -36,7 +36,7 @@ bool survey_take(Job *job, const Program *program, Quirks quirks, const char *co
   }
   if (job->diags->misused)
     return false;
-  survey->checks = plan_checks(job, program, quirks, selections, asked);
+  survey->checks = plan_numbering(job, program, plan_checks(job, program, quirks, selections, asked));
   EACH (device, survey->devices) {
     EACH (check, survey->checks)
       if (check->selection == (*device)->selection)

@@ -147,7 +147,12 @@ t.test("throws numbers the sites as lower does, on every back end", function()
   local report = common.json("throws QUIRKS")
   t.equal(14, #report.sites)
   t.equal({ "type", "reason", "thread", "group", "place" }, report.sites[1].keeps)
-  t.equal(common.json("lower -b cuda -o k.ll").sites, common.json("throws -b cuda").sites)
+  -- Those of quirks that need libdevice come last, since `lower` has them only when they are named.
+  local lowered, listed = common.json("lower -b cuda -o k.ll").sites, common.json("throws -b cuda").sites
+  t.equal(lowered, table.move(listed, 1, #lowered, 1, {}))
+  t.equal("jl_sin", listed[#lowered + 1].quirk)
+  local named = " -b cuda --only jl_sin --only jl_divgcd"
+  t.equal(common.json("lower -o k.ll" .. named).sites, common.json("throws" .. named).sites)
   t.equal({}, common.json("throws " .. script("none.lua", "")).sites)
   t.contains(
     t.foible("throws", common.quirks, "-b", "amdgpu", "--protocol", "packed").out,
