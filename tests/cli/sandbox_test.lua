@@ -132,8 +132,8 @@ t.test("each limit can be set, and its help says how", function()
   local script = [[
     local q = require("foible")
     local kept = {}
-    for i = 1, 300 do
-      kept[i] = ("x"):rep(50000) .. i
+    for i = 1, 1000 do -- their code takes several of the blocks that it is counted in
+      kept[i] = ("x"):rep(15000) .. i
       q.overlay("f" .. i, { sig = q.fn({ q.i32 }, q.i32), device = function(x) return -(-(-(x + i))) end })
     end
   ]]
@@ -141,7 +141,7 @@ t.test("each limit can be set, and its help says how", function()
   for setting, part in pairs({
     ["memory=1M"] = "too much memory",
     ["code=100000"] = "too much code",
-    ["definitions=299"] = "too many definitions",
+    ["definitions=999"] = "too many definitions",
     ["instructions=5000"] = "too many instructions",
     ["nesting=3"] = "nests too deeply",
     ["body=1"] = "too large",
