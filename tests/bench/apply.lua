@@ -2,7 +2,7 @@
 -- Times are CPU seconds, the least of several runs; memory is the most that any one process held.
 local t = require("harness")
 
-local RUNS = tonumber(os.getenv("FOIBLE_RUNS") or 3)
+local RUNS = tonumber(os.getenv("FOIBLE_RUNS") or 7)
 local TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
 
 -- Each function calls one of the replaced functions, and throws through a helper on a path of its own.
@@ -42,18 +42,23 @@ q.override("fail", { host = q.always_throws, device = function() q.throw("Bounds
   )
 end
 
-local function measure(command)
-  local least, memory = math.huge, 0
+-- The commands take turns, so that a slow spell of the machine falls on both.
+local function measure(...)
+  local results = {}
   for _ = 1, RUNS do
-    local report = t.exits(0, t.sh({ t.dir .. "/measure", "sh", "-c", command })).out
-    local seconds, kilobytes = report:match("(%S+) (%d+)\n$")
-    least, memory = math.min(least, tonumber(seconds)), math.max(memory, tonumber(kilobytes) / 1024)
+    for i, command in ipairs({ ... }) do
+      local report = t.exits(0, t.sh({ t.dir .. "/measure", "sh", "-c", command })).out
+      local seconds, kilobytes = report:match("(%S+) (%d+)\n$")
+      local so_far = results[i] or { time = math.huge, memory = 0 }
+      results[i] =
+        { time = math.min(so_far.time, tonumber(seconds)), memory = math.max(so_far.memory, kilobytes / 1024) }
+    end
   end
-  return least, memory
+  return table.unpack(results)
 end
 
 local function apply(name, suffix)
-  return measure(("%s apply %s.%s %s.lua -b cuda -o out.bc --no-cache"):format(t.quote(t.command), name, suffix, name))
+  return ("%s apply %s.%s %s.lua -b cuda -o out.bc --no-cache"):format(t.quote(t.command), name, suffix, name)
 end
 
 t.test("apply", function()
@@ -80,18 +85,19 @@ int main(int argc, char **argv) {
   t.exits(0, t.foible("lower", "base.lua", "-b", "cuda", "-o", "quirks.bc"))
   print("20,000 functions, 100 quirks     apply            llvm-link + opt   speed-up  memory")
   for _, suffix in ipairs({ "ll", "bc" }) do
-    local time, memory = apply("base", suffix)
-    local peer =
+    local both =
       "llvm-link-22 base.%s quirks.bc -o linked.bc && opt-22 -passes=always-inline,globaldce linked.bc -o peer.bc"
-    local peer_time, peer_memory = measure(peer:format(suffix))
+    local own, peer = measure(apply("base", suffix), both:format(suffix))
     local row = "  from .%s                       %.3f s %4.0f MB  %.3f s %4.0f MB   %.2fx     %.2fx"
-    print(row:format(suffix, time, memory, peer_time, peer_memory, peer_time / time, memory / peer_memory))
+    print(
+      row:format(suffix, own.time, own.memory, peer.time, peer.memory, peer.time / own.time, own.memory / peer.memory)
+    )
   end
   write_module("few_functions", 2000, 100)
   write_module("many_quirks", 20000, 1000)
-  local base = apply("base", "bc")
-  print(("ten times the functions: %.1f times the time"):format(base / apply("few_functions", "bc")))
-  print(("ten times the quirks:    %.1f times the time"):format(apply("many_quirks", "bc") / base))
+  local base, few, many = measure(apply("base", "bc"), apply("few_functions", "bc"), apply("many_quirks", "bc"))
+  print(("ten times the functions: %.1f times the time"):format(base.time / few.time))
+  print(("ten times the quirks:    %.1f times the time"):format(many.time / base.time))
 end)
 
 os.exit(t.run_all())

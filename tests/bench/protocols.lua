@@ -5,7 +5,7 @@ local t = require("harness")
 local folder = t.root .. "/tests/bench/protocols/"
 local KERNELS = { "gather", "scale", "window" }
 local PROTOCOLS = { "site", "record", "packed", "mailbox", "print" }
-local THREADS, LAUNCHES, ROUNDS = 1 << 18, 100, tonumber(os.getenv("ROUNDS")) or 5
+local THREADS, LAUNCHES, ROUNDS = 1 << 18, 100, tonumber(os.getenv("ROUNDS")) or 8
 
 local function compile(name, fail)
   t.write("fail.h", "__attribute__((noreturn)) void bare_trap(void);\n#define FAIL(helper) " .. fail .. "\n")
@@ -23,14 +23,15 @@ local function variant(name)
   )
 end
 
--- The least CPU time of many launches, on one of PoCL's threads: all three keep other work out of the figure.
+-- The fastest of many launches, on one of PoCL's threads. CPU time would not do: the kernel books that of a running
+-- thread late, so a launch can seem to take next to none.
 local function seconds(kernel, name)
   local line = "POCL_CPU_MAX_CU_COUNT=1 %s run %s -b pocl --each %s --threads N --repeat %d --json"
     .. " --arg 'i32[N]=0' --arg 'i32[N]' --arg i32=N"
   local result =
     t.exits(0, t.sh(line:gsub("%f[%u]N%f[^%u]", THREADS):format(t.quote(t.command), variant(name), kernel, LAUNCHES)))
   local times = {}
-  for used in result.out:gmatch('"cpu_seconds": ([%d.]+)') do
+  for used in result.out:gmatch('"seconds": ([%d.]+)') do
     times[#times + 1] = tonumber(used)
   end
   return math.min(table.unpack(times))
@@ -66,7 +67,7 @@ t.test("modules", function()
   end
 
   print(
-    ("PoCL, %d threads: CPU time over %d launches, as a ratio to a check that only returns"):format(
+    ("PoCL, %d threads: the fastest of %d launches, as a ratio to a check that only returns"):format(
       THREADS,
       LAUNCHES * ROUNDS
     )
