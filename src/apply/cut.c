@@ -87,11 +87,9 @@ static ValueSet find_guarded(Walk *walk, LLVMValueRef function) {
 /* The blocks that can follow the allocation of an exception, which C++ does before it builds one. */
 static ValueSet find_building(Walk *walk, LLVMValueRef function) {
   ValueSet blocks = {0};
-  EACH_INSTRUCTION (at, function) {
-    LLVMValueRef last = catch_is_new_exception(at) ? LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(at)) : NULL;
-    for (unsigned i = 0; last && i < LLVMGetNumSuccessors(last); i++)
-      graph_add(&walk->scratch, &blocks, LLVMBasicBlockAsValue(LLVMGetSuccessor(last, i)));
-  }
+  EACH_INSTRUCTION (at, function)
+    if (catch_is_new_exception(at))
+      graph_add_next(&walk->scratch, &blocks, LLVMGetInstructionParent(at));
   graph_add_successors(&walk->scratch, &blocks);
   return blocks;
 }

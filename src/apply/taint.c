@@ -193,9 +193,7 @@ static bool hides_write(Taint *t, LLVMValueRef at) {
 static void taint_loop(Taint *t, LLVMBasicBlockRef block) {
   Arena *arena = &t->walk->scratch;
   ValueSet before = {0}, after = {0};
-  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
-  for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
-    graph_add(arena, &after, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+  graph_add_next(arena, &after, block);
   graph_add_successors(arena, &after);
   if (!graph_has(&after, block))
     return;
@@ -224,9 +222,8 @@ void taint_spread(Taint *t) {
         if (graph_add(arena, &t->weighed, at) && hides_write(t, at))
           taint_loop(t, *block);
       }
-      LLVMValueRef terminator = LLVMGetBasicBlockTerminator(*block);
-      for (unsigned i = 0; dirty && i < LLVMGetNumSuccessors(terminator); i++)
-        graph_add(arena, &t->dirty, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+      if (dirty)
+        graph_add_next(arena, &t->dirty, *block);
     }
   }
 }

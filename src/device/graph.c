@@ -86,12 +86,15 @@ void graph_add_predecessors(Arena *arena, ValueSet *blocks) {
         graph_add(arena, blocks, LLVMBasicBlockAsValue(LLVMGetInstructionParent(LLVMGetUser(use))));
 }
 
+void graph_add_next(Arena *arena, ValueSet *blocks, LLVMBasicBlockRef block) {
+  LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+    graph_add(arena, blocks, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
+}
+
 void graph_add_successors(Arena *arena, ValueSet *blocks) {
-  for (size_t next = 0; next < blocks->list.count; next++) {
-    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(LLVMValueAsBasicBlock(blocks->list.items[next]));
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
-      graph_add(arena, blocks, LLVMBasicBlockAsValue(LLVMGetSuccessor(terminator, i)));
-  }
+  for (size_t next = 0; next < blocks->list.count; next++)
+    graph_add_next(arena, blocks, LLVMValueAsBasicBlock(blocks->list.items[next]));
 }
 
 Blocks graph_reverse_postorder(Arena *arena, LLVMValueRef function) {

@@ -33,6 +33,8 @@ void graph_add_callers(Arena *arena, ValueSet *functions);
 LLVMValueRef graph_find_recursion(Arena *arena, LLVMModuleRef module);
 /* Adds the blocks from which those in the set can be reached. */
 void graph_add_predecessors(Arena *arena, ValueSet *blocks);
+/* Adds the blocks that `block` branches to. */
+void graph_add_next(Arena *arena, ValueSet *blocks, LLVMBasicBlockRef block);
 /* Adds the blocks that those in the set can reach. */
 void graph_add_successors(Arena *arena, ValueSet *blocks);
 /* The blocks that can be reached, each before its successors but for the edges that close loops. */
