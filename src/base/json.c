@@ -65,25 +65,24 @@ void json_put_place(Json into, Place place) {
   add(into, "column", place.column > 0 ? made(into.arena, json_object_new_int(place.column)) : NULL);
 }
 
+/* When its buffer cannot grow, json-c leaves a piece out and goes on, so only errno tells. A malloc that succeeds may
+ * set that too, but then the buffer is large enough the second time. */
+static const char *serialize(Json json, int flags) {
+  for (int attempt = 0; attempt < 2; attempt++) {
+    errno = 0;
+    const char *text = json_object_to_json_string_ext(json.value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (text && errno != ENOMEM)
+      return text;
+  }
+  heap_fail(json.arena->heap);
+}
+
 char *json_quote(Arena *arena, const char *string) {
   if (!string)
     return arena_strdup(arena, "null");
-  json_object *value = root(arena, json_object_new_string(string_valid_utf8(arena, string))).value;
-  const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-  if (!text)
-    heap_fail(arena->heap);
-  return arena_strdup(arena, text);
+  return arena_strdup(arena, serialize(root(arena, json_object_new_string(string_valid_utf8(arena, string))), 0));
 }
 
-/* When its buffer cannot grow, json-c leaves a piece out and goes on, so only errno tells. A malloc that succeeds may
- * set that too, but then the buffer is large enough the second time. */
 const char *json_text(Json json) {
-  for (int attempt = 0; attempt < 2; attempt++) {
-    errno = 0;
-    const char *text = json_object_to_json_string_ext(json.value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-                                                                      JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (text && errno != ENOMEM)
-      return arena_printf(json.arena, "%s\n", text);
-  }
-  heap_fail(json.arena->heap);
+  return arena_printf(json.arena, "%s\n", serialize(json, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
 }
