@@ -81,14 +81,22 @@ static Term *has_magnitude(Term *value, Bits magnitude) {
   return term_op(P_FEQ, term_op(P_FABS, value, NULL), term_like(value, magnitude));
 }
 
+static LLVMFastMathFlags flags_of(LLVMValueRef instruction) {
+  return LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
+}
+
+bool arithmetic_forbids_values(LLVMValueRef instruction) {
+  return flags_of(instruction) & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
+}
+
 Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar) {
-  const LLVMFastMathFlags flags = LLVMCanValueUseFastMathFlags(instruction) ? LLVMGetFastMathFlags(instruction) : 0;
+  const LLVMFastMathFlags flags = flags_of(instruction);
   Term *value = scalar.bits;
   if (flags & LLVMFastMathNoNaNs)
     scalar.poison = term_or(scalar.poison, term_is_nan(value));
   if (flags & LLVMFastMathNoInfs)
     scalar.poison = term_or(scalar.poison, has_magnitude(value, real_infinity(term_width(value))));
-  if (flags & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs)) /* some choices of an `undef` are poison */
+  if (arithmetic_forbids_values(instruction)) /* some choices of an `undef` are poison */
     scalar.undef = term_and(scalar.undef, term_like(scalar.undef, UNDEF_PARTLY));
   if (flags & LLVMFastMathNoSignedZeros) {
     Term *flips =

@@ -116,6 +116,26 @@ static Scalars relax_all(Translator *t, LLVMValueRef instruction, Leaves leaves,
   return result;
 }
 
+/* An argument that breaks `nnan` or `ninf` spoils the call's result, and nothing else: the callee still gets the value,
+ * and stores or throws as it would. An intrinsic has only a result, which its poisoned operands spoil lane by lane. */
+static Scalars pass_argument(Translator *t, LLVMValueRef call, unsigned index, Scalar *spoiled) {
+  const Leaves leaves = scalar_leaves_of(t, LLVMGetOperand(call, index));
+  const Scalars given = attribute_apply(t, call, index + 1, leaves, scalars_of(t, LLVMGetOperand(call, index)));
+  const Scalars passed = relax_all(t, call, leaves, given);
+  if (!arithmetic_forbids_values(call) || LLVMGetIntrinsicID(module_callee(call)))
+    return passed;
+  for (size_t i = 0; i < passed.count; i++) {
+    if (leaves.items[i].kind != LEAF_FLOAT)
+      continue;
+    if (passed.count > 1)
+      emit_stuck(t, passed.items[i].poison, "breaks `nnan` or `ninf` with a part of an argument");
+    *spoiled = scalar_derive(t, spoiled->bits, (Scalar[]){*spoiled, passed.items[i]}, 2);
+    passed.items[i].poison = given.items[i].poison;
+    passed.items[i].undef = given.items[i].undef;
+  }
+  return passed;
+}
+
 static Scalars translate_call(Translator *t, LLVMValueRef call) {
   LLVMValueRef callee = module_callee(call);
   if (!callee || LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee)) {
@@ -128,16 +148,18 @@ static Scalars translate_call(Translator *t, LLVMValueRef call) {
     emit_stuck(t, t->yes, arena_printf(t->arena, "calls `%s` with an operand bundle", name));
   const unsigned count = LLVMGetNumArgOperands(call);
   Scalars *args = NEW_ARRAY(t->arena, Scalars, count);
-  for (unsigned i = 0; i < count; i++) {
-    const Leaves leaves = scalar_leaves_of(t, LLVMGetOperand(call, i));
-    args[i] =
-        relax_all(t, call, leaves, attribute_apply(t, call, i + 1, leaves, scalars_of(t, LLVMGetOperand(call, i))));
-  }
+  Scalar spoiled = scalar_plain(t, t->no);
+  for (unsigned i = 0; i < count; i++)
+    args[i] = pass_argument(t, call, i, &spoiled);
   if (string_equal(name, "llvm.assume"))
     emit_undefined(t, term_not(scalar_require(t, args[0].items[0], "assumes")), "assumes what is false");
   else if (!t->ended && !access_lifetime(t, name, call)) {
     const Leaves leaves = scalar_leaves_of(t, call);
     const Scalars result = relax_all(t, call, leaves, call_function(t, callee, call, args));
+    EACH (scalar, result) {
+      scalar->poison = term_or(scalar->poison, spoiled.poison);
+      scalar->undef = term_or(scalar->undef, spoiled.undef);
+    }
     return attribute_apply(t, call, LLVMAttributeReturnIndex, leaves, result);
   }
   return (Scalars){0};

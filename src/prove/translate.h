@@ -107,6 +107,8 @@ Scalar arithmetic_float(Translator *t, Term *bits, const Scalar *in, size_t coun
 Scalar arithmetic_to_integer(Translator *t, Scalar in, unsigned width, bool is_signed);
 /* Applies an instruction's fast-math flags to an operand or a result. */
 Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar);
+/* Whether it has `nnan` or `ninf`. */
+bool arithmetic_forbids_values(LLVMValueRef instruction);
 Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes);
 
 /* ---- aggregate.c ---- */
