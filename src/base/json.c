@@ -18,8 +18,10 @@ static Json root(Arena *arena, json_object *value) {
 Json json_root(Arena *arena) { return root(arena, json_object_new_object()); }
 Json json_root_array(Arena *arena) { return root(arena, json_object_new_array()); }
 
+/* json-c would leak its copy of a key when an object cannot grow. */
 static void add(Json into, const char *key, json_object *value) {
-  if (key ? json_object_object_add(into.value, key, value) : json_object_array_add(into.value, value)) {
+  if (key ? json_object_object_add_ex(into.value, key, value, JSON_C_OBJECT_KEY_IS_CONSTANT)
+          : json_object_array_add(into.value, value)) {
     json_object_put(value);
     heap_fail(into.arena->heap);
   }

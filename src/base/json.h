@@ -16,7 +16,7 @@ typedef struct {
 Json json_root(Arena *arena);
 Json json_root_array(Arena *arena);
 
-/* Each adds to an object under `key` or, with a NULL key, to an array. */
+/* Each adds to an object under `key`, which is not copied, or, with a NULL key, to an array. */
 Json json_put_object(Json into, const char *key);
 Json json_put_array(Json into, const char *key);
 /* NULL becomes null, and bytes that are not UTF-8 become U+FFFD. */

@@ -1,6 +1,7 @@
 /* Arenas, text, tables, messages, files and children. */
 #include "base/child.h"
 #include "base/file.h"
+#include "base/json_value.h"
 #include "base/table.h"
 #include "base/wire.h"
 
@@ -160,6 +161,23 @@ static void a_child_replies_crashes_times_out_or_is_cancelled(void **state) {
                    child_state(child_run(arena, &caller, wait_for_ever, NULL, (ChildLimits){0}, &answer)));
 }
 
+static void json_is_read_with_its_escapes(void **state) {
+  Arena *arena = arena_of(state);
+  static const char text[] =
+      "{\"list\": [{\"n\": 1}, []], \"s\": \"\\\"\\\\\\/\\t\\u0001\\u00e9\\u20AC\\ud83d\\ude00\\ud83d!\","
+      " \"n\": 12, \"real\": 1.5, \"minus\": -1, \"huge\": 99999999999999999999, \"none\": null}";
+  const JsonValue *root = json_value_parse(arena, bytes_of(text));
+  assert_string_equal("\"\\/\t\001\u00e9\u20ac\U0001f600\ufffd!", json_value_string(arena, root, "s"));
+  assert_null(json_value_string(arena, root, "none"));
+  assert_int_equal(2, json_value_member(root, "list", JSON_VALUE_ARRAY)->count);
+  assert_int_equal(12, json_value_count(root, "n", 12, -1));
+  assert_int_equal(-1, json_value_count(root, "n", 11, -1));
+  for (const char *const *key = (const char *[]){"real", "minus", "huge", "none", "s", "absent", NULL}; *key; key++)
+    assert_int_equal(-1, json_value_count(root, *key, UINT32_MAX, -1));
+  for (size_t size = 0; size < strlen(text); size++)
+    assert_null(json_value_parse(arena, (Bytes){text, size}));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -171,6 +189,7 @@ int main(void) {
       TEST(a_table_keeps_every_key_as_it_grows),
       TEST(keys_of_any_length_are_told_apart_and_copied),
       TEST(every_cut_of_a_message_reads_as_damaged),
+      TEST(json_is_read_with_its_escapes),
       TEST(a_file_is_replaced_only_when_it_changes),
       TEST(a_child_replies_crashes_times_out_or_is_cancelled),
   };

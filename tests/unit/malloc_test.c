@@ -1,5 +1,5 @@
-/* json-c takes its memory from malloc, whatever allocator the caller gave. Here each of those allocations fails in
- * turn, in the caller's process: the answer must be an error or the right one. */
+/* json-c and decoders take their memory from malloc, whatever allocator the caller gave. Here each of those allocations
+ * fails in turn, in the caller's process: the answer must be an error or the right one, and nothing may leak. */
 #include "foible.h"
 
 #include <setjmp.h>
@@ -17,12 +17,14 @@
 #endif
 
 static long countdown; /* to the allocation that fails */
+static long blocks;    /* that are in use */
 
 #ifndef SANITIZED
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name): glibc's names
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
+void __libc_free(void *block);
 
 static bool refuses(void) {
   if (!countdown)
@@ -33,10 +35,21 @@ static bool refuses(void) {
   return true;
 }
 
+static void *counted(void *block) {
+  blocks += block != NULL;
+  return block;
+}
+
 #define EXPORTED __attribute__((visibility("default")))
-EXPORTED void *malloc(size_t size) { return refuses() ? NULL : __libc_malloc(size); }
-EXPORTED void *calloc(size_t count, size_t size) { return refuses() ? NULL : __libc_calloc(count, size); }
-EXPORTED void *realloc(void *block, size_t size) { return refuses() ? NULL : __libc_realloc(block, size); }
+EXPORTED void *malloc(size_t size) { return refuses() ? NULL : counted(__libc_malloc(size)); }
+EXPORTED void *calloc(size_t count, size_t size) { return refuses() ? NULL : counted(__libc_calloc(count, size)); }
+EXPORTED void *realloc(void *block, size_t size) {
+  return !block ? malloc(size) : refuses() ? NULL : __libc_realloc(block, size);
+}
+EXPORTED void free(void *block) {
+  blocks -= block != NULL;
+  __libc_free(block);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 #endif
 
@@ -58,6 +71,7 @@ static foible_context *loaded(void) {
 static void renderings_are_whole_or_absent(void **state) {
   (void)state;
   foible_context *context = loaded();
+  const long before = blocks;
   foible_report *report = NULL;
   assert_int_equal(foible_matrix(context, NULL, &report), FOIBLE_OK);
   const foible_rendering kinds[] = {FOIBLE_RENDER_JSON, FOIBLE_RENDER_SARIF};
@@ -73,13 +87,40 @@ static void renderings_are_whole_or_absent(void **state) {
       if (text || left)
         assert_string_equal(whole, text);
     }
-    assert_true(refused > 50);
+    assert_true(refused > 20);
   }
+  foible_report_free(report);
+  assert_int_equal(blocks, before);
+  foible_free(context);
+}
+
+static void a_decoder_is_whole_or_absent(void **state) {
+  (void)state;
+  foible_context *context = loaded();
+  foible_report *report = NULL;
+  const foible_lower_options options = {.version = FOIBLE_OPTIONS_VERSION, .target.backend = "cuda"};
+  assert_int_equal(foible_lower(context, &options, &report), FOIBLE_OK);
+  const char *manifest = foible_report_manifest(report);
+  const long before = blocks;
+  long fatal = 0;
+  for (long left = 0; !left;) {
+    foible_decoder *decoder = NULL;
+    countdown = ++fatal;
+    const foible_status status = foible_decoder_new(&decoder, manifest, strlen(manifest), NULL);
+    left = countdown;
+    countdown = 0;
+    assert_int_equal(status, left ? FOIBLE_OK : FOIBLE_NO_MEMORY);
+    assert_int_equal(decoder != NULL, left != 0);
+    foible_decoder_free(decoder);
+    assert_int_equal(blocks, before);
+  }
+  assert_true(fatal > 2);
   foible_report_free(report);
   foible_free(context);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(renderings_are_whole_or_absent)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(renderings_are_whole_or_absent),
+                                     cmocka_unit_test(a_decoder_is_whole_or_absent)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
