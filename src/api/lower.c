@@ -3,16 +3,22 @@
 #include "check/needs.h"
 #include "check/plan.h"
 
-/* The whole shipped library makes a module that stands alone. */
-static bool is_exported(Device *device, const Quirk *quirk, bool by_name) {
-  if (needs_splitting(quirk, device->backend)) {
-    if (by_name || quirk->layer == LAYER_USER)
-      diag_add(device->job->diags, FOIBLE_NOTE, "unsupported", quirk->place,
+/* What is to be exported, in the order of its throw sites. The whole library makes a module that stands alone. */
+static Checks exportable(const Device *device, Checks checks, bool by_name) {
+  Job *job = device->job;
+  const Checks ordered = by_name ? plan_numbering(job, device->program, checks) : checks;
+  Checks kept = {0};
+  EACH (check, ordered) {
+    const Quirk *quirk = check->quirk;
+    const bool splits = needs_splitting(quirk, device->backend);
+    if (splits && (by_name || quirk->layer == LAYER_USER))
+      diag_add(job->diags, FOIBLE_NOTE, "unsupported", quirk->place,
                "`%s` replaces its instruction on %s, but is not exported, for want of i128", quirk->name,
                device->backend->name);
-    return false;
+    if (!splits && (by_name || !needs_linking(job, device->program, device->selection, quirk)))
+      PUSH(job->arena, kept, *check);
   }
-  return by_name || !needs_linking(device->job, device->program, device->selection, quirk);
+  return kept;
 }
 
 /* LLVM compiles some operations to calls of the C library, which a function exported under that name would answer. */
@@ -60,10 +66,9 @@ static void lower(Operation *operation, const void *data) {
   device->linkable = device->optimize = true;
   device_adopt(device, NULL);
   const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&device->selection, 1, 0}, true);
-  const Checks ordered = plan_numbering(job, operation->program, checks);
-  EACH (check, ordered)
-    if (is_exported(device, check->quirk, options->only && *options->only))
-      device_export(device, check->quirk);
+  const Checks exported = exportable(device, checks, options->only && *options->only);
+  EACH (check, exported)
+    device_export(device, check->quirk);
   output_finish(operation, device);
   if (device->machine)
     refuse_self_calls(device, checks);

@@ -153,17 +153,24 @@ char *arena_strdup(Arena *arena, const char *string) {
   return string ? arena_copy(arena, string, strlen(string)) : NULL;
 }
 
-char *arena_vprintf(Arena *arena, const char *format, va_list args) {
+char *arena_format(Arena *arena, char *buffer, size_t size, const char *format, va_list args) {
   va_list again;
   va_copy(again, args);
-  char small[256];
-  const int length = vsnprintf(small, sizeof small, format, again);
+  const int length = vsnprintf(buffer, size, format, again);
   va_end(again);
-  if (length < (int)sizeof small)
-    return arena_copy(arena, small, length < 0 ? 0 : (size_t)length);
-  char *string = arena_alloc(arena, (size_t)length + 1, 1);
+  if (length < 0)
+    buffer[0] = '\0';
+  if (length < (int)size)
+    return buffer;
+  char *string = arena_reserve(arena, (size_t)length + 1);
   (void)vsnprintf(string, (size_t)length + 1, format, args);
   return string;
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list args) {
+  char buffer[ARENA_SHORT_STRING];
+  char *string = arena_format(arena, buffer, sizeof buffer, format, args);
+  return string == buffer ? arena_strdup(arena, buffer) : string;
 }
 
 char *arena_printf(Arena *arena, const char *format, ...) {

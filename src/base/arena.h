@@ -57,6 +57,9 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_strdup(Arena *arena, const char *string);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(Arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);
+/* For a string that is needed only briefly: it is put in `buffer` if it fits, and then costs the arena nothing. */
+char *arena_format(Arena *arena, char *buffer, size_t size, const char *format, va_list args) PRINTF_LIKE(4, 0);
+enum { ARENA_SHORT_STRING = 256 };
 
 #define NEW(arena, T) ((T *)arena_alloc(arena, 1, sizeof(T)))
 #define NEW_ARRAY(arena, T, count) ((T *)arena_alloc(arena, count, sizeof(T)))

@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 void text_reserve(Text *text, size_t size) {
@@ -25,13 +24,10 @@ void text_add(Text *text, const void *data, size_t size) {
 void text_puts(Text *text, const char *string) { text_add(text, string, strlen(string)); }
 
 void text_printf(Text *text, const char *format, ...) {
-  va_list args, again;
+  va_list args;
   va_start(args, format);
-  va_copy(again, args);
-  char piece[256] = "";
-  const bool fits = vsnprintf(piece, sizeof piece, format, args) < (int)sizeof piece;
-  text_puts(text, fits ? piece : arena_vprintf(text->arena, format, again));
-  va_end(again);
+  char buffer[ARENA_SHORT_STRING];
+  text_puts(text, arena_format(text->arena, buffer, sizeof buffer, format, args));
   va_end(args);
 }
 
