@@ -40,8 +40,14 @@ static bool begin(Text *key, const foible_options *options, Strings scripts, Byt
   return true;
 }
 
+/* A file runs once, so it also counts which paths lead to the same one. */
 static void add_input(Text *key, Reuse *reuse, ScriptInput input) {
   PUSH(key->arena, reuse->inputs, input.path);
+  if (input.path && input.content.data) {
+    void **first = table_slot(key->arena, &reuse->first_paths, bytes_of(file_identity(key->arena, input.path)));
+    *first = *first ? *first : (void *)input.path;
+    wire_put_string(key, *first);
+  }
   wire_put_string(key, input.path);
   wire_put_string(key, input.content.data ? digest_of(&input.content, 1).hex : NULL);
 }

@@ -6,8 +6,9 @@
 #include "base/digest.h"
 
 typedef struct {
-  const char *path; /* of the entry */
-  Strings inputs;   /* the paths that were read or looked for; NULL for a script in memory */
+  const char *path;  /* of the entry */
+  Strings inputs;    /* the paths that were read or looked for; NULL for a script in memory */
+  Table first_paths; /* by file_identity, the first of them that led there */
   Digest key;
 } Reuse;
 

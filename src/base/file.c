@@ -124,9 +124,7 @@ int file_stage(Arena *arena, const char *path, Bytes content, StagedFile **stage
   }
   if (exists && holds(arena, path, content))
     return 0;
-  char behind_links[PATH_MAX];
-  if (exists && realpath(path, behind_links))
-    file->path = arena_strdup(arena, behind_links);
+  file->path = file_identity(arena, path);
   file->nameless = open_nameless(file);
   if (file->nameless >= 0) {
     if (exists)
@@ -187,6 +185,11 @@ const char *file_beside(Arena *arena, const char *beside, const char *path) {
   if (!slash || path[0] == '/')
     return arena_strdup(arena, path);
   return arena_printf(arena, "%.*s/%s", (int)(slash - beside), beside, path);
+}
+
+const char *file_identity(Arena *arena, const char *path) {
+  char real[PATH_MAX];
+  return arena_strdup(arena, realpath(path, real) ? real : path);
 }
 
 const char *file_error(Arena *arena, int error) {

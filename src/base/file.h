@@ -19,6 +19,8 @@ int file_write(Arena *arena, const char *path, Bytes content);
 int file_make_folder(Arena *arena, const char *path);
 /* `path`, taken as relative to the folder that holds the file `beside`. */
 const char *file_beside(Arena *arena, const char *beside, const char *path);
+/* The one name of a file, however its path is spelled: absolute, and through no link. `path` if it has none. */
+const char *file_identity(Arena *arena, const char *path);
 const char *file_error(Arena *arena, int error);
 
 #endif

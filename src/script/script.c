@@ -68,22 +68,16 @@ void state_push_source(lua_State *L, Source *source) {
   state_abandon(L);
 }
 
-/* Pushes the path without `./` and doubled slashes, so that a file runs once however its folder was spelled. */
-static void push_key(lua_State *L, const char *file) {
-  luaL_Buffer key;
-  luaL_buffinit(L, &key);
-  for (const char *at = file; *at; at++)
-    if ((at == file || at[-1] == '/') && string_starts(at, "./"))
-      at++;
-    else if (at == file || at[-1] != '/' || *at != '/')
-      luaL_addchar(&key, *at);
-  luaL_pushresult(&key);
+/* What a module is kept under, so that a file runs once however its path is spelled. */
+static const char *key_of(lua_State *L, const char *file) {
+  const char *identity = table_get(&state_of(L)->identities, file);
+  return identity ? identity : file;
 }
 
 /* Pushes what the module gave, if it has been loaded. */
 static bool push_loaded(lua_State *L, const char *file) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
-  push_key(L, file);
+  lua_pushstring(L, key_of(L, file));
   const int type = lua_rawget(L, -2);
   lua_remove(L, -2);
   if (type == LUA_TLIGHTUSERDATA)
@@ -96,7 +90,7 @@ static bool push_loaded(lua_State *L, const char *file) {
 /* Runs the module, and pushes what it gave. */
 static void push_module(lua_State *L, const char *file, Bytes text, bool is_machinery) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, MODULES);
-  push_key(L, file);
+  lua_pushstring(L, key_of(L, file));
   lua_pushlightuserdata(L, NULL);
   lua_rawset(L, -3);
   push_script(L, file, text, is_machinery);
@@ -105,7 +99,7 @@ static void push_module(lua_State *L, const char *file, Bytes text, bool is_mach
     lua_pop(L, 1);
     lua_pushboolean(L, true);
   }
-  push_key(L, file);
+  lua_pushstring(L, key_of(L, file));
   lua_pushvalue(L, -2);
   lua_rawset(L, -4);
   lua_remove(L, -2);
@@ -117,9 +111,12 @@ static void push_embedded(lua_State *L, const EmbeddedFile *file) {
     push_module(L, name, file->content, string_starts(file->path, "lua/"));
 }
 
-static void depend_on(Script *script, const char *path) {
-  if (!strings_contain(script->dependencies, path))
-    PUSH(script->program->arena, script->dependencies, arena_strdup(script->program->arena, path));
+/* Of a file that has been read. */
+static void remember(Script *script, const char *path) {
+  Arena *arena = script->program->arena;
+  if (!table_get(&script->identities, path))
+    PUSH(arena, script->dependencies, arena_strdup(arena, path));
+  table_put(arena, &script->identities, path, (void *)file_identity(arena, path));
 }
 
 /* Pushes the module in this file, if there is such a file. */
@@ -140,7 +137,9 @@ static bool push_file(lua_State *L, const char *folder, const char *name) {
   script->met_obstacle |= error != 0;
   if (error)
     luaL_error(L, "cannot read %s: %s", path, file_error(script->program->arena, error));
-  depend_on(script, path);
+  remember(script, path);
+  if (push_loaded(L, path))
+    return true;
   table_put(script->program->arena, &script->short_names, path, arena_strdup(script->program->arena, name));
   push_module(L, path, text, false);
   return true;
@@ -263,7 +262,7 @@ void script_load_file(Program *program, const char *path) {
     diag_misuse(program->script->diags, "io", path, "cannot read the script: %s", file_error(program->arena, error));
     return;
   }
-  depend_on(program->script, path);
+  remember(program->script, path);
   load_user_script(program, (UserScript){arena_strdup(program->arena, path), text, true});
 }
 

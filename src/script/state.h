@@ -29,6 +29,7 @@ struct Script {
   VEC(Source *) sources;
   Table sources_by_name;
   Table short_names; /* of the files that were read: by path, the name below the folder that they were found in */
+  Table identities;  /* of the same, by path: file_identity */
   Strings dependencies;
   VEC(ScriptInput) inputs;
   bool met_obstacle; /* a file was there and could not be read, so `inputs` do not tell all */

@@ -50,9 +50,22 @@ t.test("a script gives the same output and columns however it was saved", functi
   end
 end)
 
-t.test("a script runs once, however its folder is spelled", function()
+t.test("a script runs once, however its path is spelled", function()
   t.write("lib/a.lua", 'local q = require("foible") q.overlay("f", { sig = q.fn({}), device = function() end })')
   t.exits(0, t.foible("check", "./lib/a.lua", t.write("b.lua", 'require("a")'), "-I", "lib/", "-b", "cuda"))
+  t.exits(0, t.sh("ln -s lib linked && ln -s a.lua lib/alias.lua"))
+  t.write("lib/both.lua", 'assert(require("a") == require("alias"))')
+  for _, other in ipairs({ t.path("lib/a.lua"), "lib/../lib/a.lua", "linked/a.lua", "lib/alias.lua", "linked/both.lua" }) do
+    t.equal(1, #t.json("check", "lib/a.lua", other, "-b", "cuda").quirks, other)
+    t.equal({}, t.json("check", other, "lib/a.lua", "-b", "cuda").diagnostics, other)
+  end
+
+  -- A copy is another file, though a cached result was made from the same bytes.
+  local words = { "lower", "lib/a.lua", "lib/alias.lua", "-b", "cuda", "-o", "a.ll", "--depfile", "a.d" }
+  t.exits(0, t.foible(table.unpack(words)))
+  t.contains(t.read("a.d"), "lib/alias.lua")
+  t.exits(0, t.sh("rm lib/alias.lua && cp lib/a.lua lib/alias.lua"))
+  t.diagnostic(t.json(table.unpack(words)), "ambiguous")
 end)
 
 t.test("UTF-16 is named", function()
