@@ -106,7 +106,7 @@ enum {
 
 /* One q.throw, or one throw of a module, on one back end. */
 typedef struct {
-  uint32_t number; /* what the `site` protocol stores, from 1 */
+  uint32_t number; /* what the `site` protocol stores, from 1 or `first_site` */
   const char *quirk, *backend, *type, *reason;
   int64_t code; /* of the type under the protocol, or -1 where the protocol has no codes */
   foible_place place;
@@ -257,6 +257,9 @@ typedef struct {
   foible_format format;
   const char *const *only; /* as for foible_check */
   bool require_proved;
+  /* The number of the first throw site; 0 means 1. Outputs that are linked together share one mailbox, so each needs
+   * numbers of its own. */
+  uint32_t first_site;
 } foible_lower_options;
 
 /* Validates the definitions and compiles them into one module for a back end. */

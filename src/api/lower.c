@@ -64,6 +64,7 @@ static void lower(Operation *operation, const void *data) {
     return;
   operation->checking.require_proved = options->require_proved;
   device->linkable = device->optimize = true;
+  device->skipped_sites = options->first_site ? options->first_site - 1 : 0;
   device_adopt(device, NULL);
   const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&device->selection, 1, 0}, true);
   const Checks exported = exportable(device, checks, options->only && *options->only);
@@ -84,6 +85,7 @@ static bool spell(Text *question, const Program *program, const void *data) {
   wire_put(question, options->format);
   wire_put_list(question, options->only);
   wire_put(question, options->require_proved);
+  wire_put(question, options->first_site);
   if (!program)
     return true;
   /* A cache may be shared with machines of another processor. */

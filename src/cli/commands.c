@@ -46,8 +46,11 @@ static int check(const Arguments *arguments) {
 static int lower(const Arguments *arguments) {
   foible_lower_options options = {
       .version = FOIBLE_OPTIONS_VERSION, .only = arguments->only.items, .require_proved = arguments->require};
-  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
+  uint64_t first_site = 0;
+  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format) ||
+      !cli_number(arguments, "--first-site", arguments->first_site, 1, (1 << 24) - 1, &first_site))
     return FOIBLE_USAGE;
+  options.first_site = (uint32_t)first_site;
   const int code = cli_lower_cached(arguments, &options);
   if (code >= 0)
     return code;
@@ -225,7 +228,7 @@ const Command cli_commands[] = {
      "Prove each quirk consistent with its host function, or show where it is not",
      "--backend --against --require --only --shard --watch", check},
     {"lower", "[SCRIPT...] -b BACKEND -o OUT", "Compile quirks to .ll .bc .ptx .hsaco .spv or .o, as OUT's suffix says",
-     "--backend --output --require --only", lower},
+     "--backend --output --require --only --first-site", lower},
     {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
      "Put the quirks into a front end's module, and compile it for a device",
      "--backend --output --kernel --each --link --bounded --optimize --reader --require", apply},

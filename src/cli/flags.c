@@ -20,6 +20,7 @@ const Flag cli_flags[] = {
   {"--against",  NULL, FLAG_LIST,   AT(against),      "MODULE",    "find the quirks that are stale or dead in this module", false},
   {"--require",  NULL, FLAG_VALUE,  AT(require),      "proved",    "make a claim that is only tested an error", false},
   {"--shard",    NULL, FLAG_VALUE,  AT(shard),        "I/N",       "check only part I, from 1, of N", false},
+  {"--first-site", NULL, FLAG_VALUE, AT(first_site),  "N",         "number the throw sites from N, to link with other outputs", false},
   {"--kernel",   NULL, FLAG_LIST,   AT(kernels),      "NAME",      "make a kernel of this function", false},
   {"--each",     NULL, FLAG_LIST,   AT(each),         "NAME",      "the same, passing the thread's index as its first parameter", false},
   {"--link",     NULL, FLAG_LIST,   AT(links),        "MODULE",    "take what the module calls from this one, such as libdevice", false},

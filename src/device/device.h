@@ -67,10 +67,12 @@ typedef struct {
   bool optimize;   /* machine code always is, as is a module that is legal only then */
   bool assembly;   /* device_emit gives the target's assembly, whatever the format */
 
+  uint32_t skipped_sites; /* the numbers of its throw sites start after this */
+
   /* A marker that takes an argument stands for the throw of that index here: attributes would cost much more. */
   VEC(const Throw *) throws;
   VEC(foible_site) sites;
-  Table site_at; /* by marker, between device_prepare and device_complete: its number */
+  Table site_at; /* by marker, between device_prepare and device_complete: its place in `sites`, from 1 */
   Quirks used;   /* whose device sides are in the module */
   Table used_at;
   Verdicts verdicts; /* on those that have been validated */

@@ -23,7 +23,7 @@ static void add_number(Text *text, const char *key, int64_t number, bool known) 
 
 static void add_site(Text *text, Table *quoted, const Program *program, const foible_site *site) {
   Arena *arena = text->arena;
-  text_printf(text, "%s\n    { \"site\": %u, \"type\": %s, \"reason\": %s", site->number > 1 ? "," : "", site->number,
+  text_printf(text, "\n    { \"site\": %u, \"type\": %s, \"reason\": %s", site->number,
               quote(arena, quoted, site->type), quote(arena, quoted, site->reason));
   add_number(text, "code", site->code, site->code >= 0);
   text_printf(text, ", \"quirk\": %s, \"file\": %s", quote(arena, quoted, site->quirk),
@@ -87,8 +87,10 @@ const char *device_manifest(const Device *device) {
   text_puts(&text, ",\n  \"sites\": [");
   text_reserve(&text, device->sites.count * SITE_ROOM);
   Table quoted = {0};
-  EACH (site, device->sites)
+  EACH (site, device->sites) {
+    text_puts(&text, site > device->sites.items ? "," : "");
     add_site(&text, &quoted, device->program, site);
+  }
   text_puts(&text, "\n  ]\n}\n");
   return text_string(&text);
 }

@@ -31,7 +31,7 @@ static void number_site(Device *device, Table *numbers, Text *key, LLVMValueRef 
   if (!*number) {
     const Protocol *protocol = device->protocol;
     const int64_t code = protocol_code(device->program, protocol, site->type);
-    foible_site made = {.number = (uint32_t)device->sites.count + 1,
+    foible_site made = {.number = device->skipped_sites + (uint32_t)device->sites.count + 1,
                         .quirk = site->quirk,
                         .backend = device->backend->name,
                         .type = site->type,
@@ -40,7 +40,7 @@ static void number_site(Device *device, Table *numbers, Text *key, LLVMValueRef 
                         .place = site->place,
                         .protocol = protocol->name};
     made.keeps = protocol_keeps(protocol, &made);
-    protocol_check_site(device->job->diags, device->program, protocol, &made);
+    protocol_check_site(device->job->diags, device->program, protocol, &made, !device->sites.count);
     PUSH(arena, device->sites, made);
     *number = (void *)device->sites.count;
   }
@@ -73,8 +73,8 @@ void sites_number(Device *device) {
         number_site(device, &numbers, &key, marker);
     }
   check_earlier_sites(device);
-  if (device->sites.count > MOST_SITES)
-    diag_error(device->job->diags, "limit", (Place){0}, "a module can have at most %d throw sites", MOST_SITES);
+  if (device->skipped_sites + device->sites.count > MOST_SITES)
+    diag_error(device->job->diags, "limit", (Place){0}, "throw sites can be numbered up to %d", MOST_SITES);
 }
 
 static LLVMValueRef define_mailbox(Device *device, LLVMTypeRef pointer) {
@@ -92,7 +92,7 @@ static LLVMValueRef define_mailbox(Device *device, LLVMTypeRef pointer) {
   edit_rename(mailbox, DEVICE_MAILBOX);
   LLVMSetInitializer(mailbox, LLVMConstNull(type));
   LLVMSetAlignment(mailbox, (unsigned)layout->alignment);
-  /* Weak, so that two outputs link together; SPIR-V has no such linkage without an extension. */
+  /* Weak, so that two outputs link together and share it; SPIR-V has no such linkage without an extension. */
   if (!device->backend->generic)
     LLVMSetLinkage(mailbox, LLVMWeakAnyLinkage);
   return mailbox;
@@ -215,7 +215,7 @@ static LLVMValueRef define_printer(Device *device, Reporter *reporter, const foi
 
 static void build_raise(Device *device, Reporter *reporter, LLVMValueRef marker, const foible_site *site) {
   Arena *arena = device->job->arena;
-  LLVMValueRef *printer = device->protocol->prints ? &reporter->printers[site->number - 1] : NULL;
+  LLVMValueRef *printer = device->protocol->prints ? &reporter->printers[site - device->sites.items] : NULL;
   if (printer && !*printer)
     *printer = define_printer(device, reporter, site);
   edit_before(device->builder, marker);

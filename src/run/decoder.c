@@ -55,6 +55,7 @@ static bool read_layout(Arena *arena, const JsonValue *layout, decoding_tables *
 static bool read_sites(Arena *arena, const JsonValue *sites, const char *prints, decoding_tables *tables) {
   decoding_site *list = NEW_ARRAY(arena, decoding_site, sites->count);
   tables->sites = list;
+  tables->first_site = (uint32_t)json_value_count(sites->first, "site", INT_MAX, 1);
   for (const JsonValue *object = sites->first; object; object = object->next) {
     const foible_site site = {.number = (uint32_t)json_value_count(object, "site", UINT32_MAX, 0),
                               .type = json_value_string(arena, object, "type"),
@@ -63,7 +64,7 @@ static bool read_sites(Arena *arena, const JsonValue *sites, const char *prints,
                               .place = {json_value_string(arena, object, "file"),
                                         (int)json_value_count(object, "line", INT_MAX, 0),
                                         (int)json_value_count(object, "column", INT_MAX, 0)}};
-    if (site.number != tables->site_count + 1 || !site.type || !site.reason)
+    if (!site.number || site.number != tables->first_site + tables->site_count || !site.type || !site.reason)
       return false;
     const PrintedLine line = prints ? protocol_line(arena, prints, &site) : (PrintedLine){0};
     list[tables->site_count++] = (decoding_site){site.type,         site.reason, site.place.file, site.place.line,

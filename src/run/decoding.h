@@ -64,6 +64,7 @@ typedef struct {
   size_t site_count;
   const decoding_code *codes;
   size_t code_count;
+  uint32_t first_site; /* the number of sites[0] */
 } decoding_tables;
 
 static inline uint64_t decoding_word(const decoding_part *part, const unsigned char *mailbox) {
@@ -164,7 +165,7 @@ static inline int decoding_match(const decoding_tables *tables, const char *prin
       continue;
     const int first = !matches++;
     const int same_line = first || (found.line == site->line && decoding_shared(found.file, site->file));
-    found.site = first ? (uint32_t)i + 1 : 0;
+    found.site = first ? tables->first_site + (uint32_t)i : 0;
     found.type = first ? site->type : decoding_shared(found.type, site->type);
     found.reason = first ? site->reason : decoding_shared(found.reason, site->reason);
     found.code = first || found.code == site->code ? site->code : -1;
@@ -195,9 +196,9 @@ static inline int decoding_read(const decoding_tables *tables, const void *mailb
   out->code = decoding_number(&parts[DECODING_CODE], bytes, 0);
   if (parts[DECODING_SITE].kind) {
     const int64_t number = decoding_number(&parts[DECODING_SITE], bytes, 0);
-    if (number < 1 || (uint64_t)number > tables->site_count)
+    if (number < tables->first_site || (uint64_t)number - tables->first_site >= tables->site_count)
       return -1;
-    const decoding_site *site = &tables->sites[number - 1];
+    const decoding_site *site = &tables->sites[number - tables->first_site];
     out->site = (uint32_t)number;
     out->type = site->type;
     out->reason = site->reason;

@@ -36,7 +36,8 @@ static void put_string(Text *text, const char *string, const char *then) {
 /* Each list ends with an empty row, since C has no empty array. */
 static void put_sites(Header *header, const decoding_tables *tables) {
   Text *text = &header->text;
-  put_renamed(header, "\n/* Site n is at index n - 1. */\nstatic const decoding_site decoding_sites[] = {\n");
+  put_renamed(header,
+              "\n/* Site n is at index n - DECODING_FIRST_SITE. */\nstatic const decoding_site decoding_sites[] = {\n");
   for (size_t i = 0; i <= tables->site_count; i++) {
     const decoding_site site = i < tables->site_count ? tables->sites[i] : (decoding_site){0};
     text_puts(text, "  {");
@@ -65,10 +66,11 @@ static void put_decode(Header *header, const decoding_tables *tables) {
   for (const decoding_part *part = tables->parts; part < tables->parts + DECODING_PARTS; part++)
     text_printf(&header->text, "    {%u, %u, %u, %u, %u, %u},\n", part->kind, part->offset, part->size, part->shift,
                 part->bits, part->from);
-  put_renamed(header, arena_printf(header->text.arena,
-                                   "  }, decoding_sites, DECODING_SITE_COUNT, decoding_codes, %zu};\n"
-                                   "  return decoding_read(&tables, mailbox, launch, out);\n}\n\n#endif\n",
-                                   tables->code_count));
+  put_renamed(header,
+              arena_printf(header->text.arena,
+                           "  }, decoding_sites, DECODING_SITE_COUNT, decoding_codes, %zu, DECODING_FIRST_SITE};\n"
+                           "  return decoding_read(&tables, mailbox, launch, out);\n}\n\n#endif\n",
+                           tables->code_count));
 }
 
 const char *header_text(Arena *arena, const Decoder *decoder, const char *prefix) {
@@ -87,8 +89,8 @@ const char *header_text(Arena *arena, const Decoder *decoder, const char *prefix
   put_string(&header.text, decoder->protocol, "\n");
   put_renamed(&header, arena_printf(arena,
                                     "#define DECODING_MAILBOX \"foible_exception\"\n#define DECODING_MAILBOX_SIZE %zu\n"
-                                    "#define DECODING_SITE_COUNT %zu\n",
-                                    decoder->tables.size, decoder->tables.site_count));
+                                    "#define DECODING_SITE_COUNT %zu\n#define DECODING_FIRST_SITE %" PRIu32 "\n",
+                                    decoder->tables.size, decoder->tables.site_count, decoder->tables.first_site));
   put_sites(&header, &decoder->tables);
   put_decode(&header, &decoder->tables);
   return text_string(&header.text);

@@ -220,7 +220,8 @@ static void warn_of_cut(Diags *diags, const Protocol *protocol, const foible_sit
               "shorten it, or choose a protocol that keeps it whole");
 }
 
-void protocol_check_site(Diags *diags, const Program *program, const Protocol *protocol, const foible_site *site) {
+void protocol_check_site(Diags *diags, const Program *program, const Protocol *protocol, const foible_site *site,
+                         bool is_first) {
   if ((protocol->codes.count || protocol->unknown >= 0) && protocol_code(program, protocol, site->type) < 0)
     diag_help(diags,
               diag_warning(diags, "unknown-exception", site->place,
@@ -230,10 +231,11 @@ void protocol_check_site(Diags *diags, const Program *program, const Protocol *p
               site->type);
   warn_of_cut(diags, protocol, site, PART_TYPE);
   warn_of_cut(diags, protocol, site, PART_REASON);
-  if (!fits(&protocol->parts[PART_SITE], site->number) && fits(&protocol->parts[PART_SITE], site->number - 1))
+  const ProtocolPart *number = &protocol->parts[PART_SITE];
+  if (!fits(number, site->number) && (is_first || fits(number, site->number - 1)))
     diag_help(diags,
               diag_error(diags, "limit", site->place, "protocol `%s` has %u bits for a site, and this is site %" PRIu32,
-                         protocol->name, protocol->parts[PART_SITE].bits, site->number),
+                         protocol->name, number->bits, site->number),
               "widen `site` in the protocol's layout");
 }
 

@@ -19,8 +19,10 @@ int64_t protocol_code(const Program *program, const Protocol *protocol, const ch
 const char *protocol_cut(Arena *arena, const Protocol *protocol, PartName part, const char *text);
 /* The FOIBLE_KEEPS_ flags of what reaches the host, whole, when this site throws. */
 unsigned protocol_keeps(const Protocol *protocol, const foible_site *site);
-/* Warns of a type that has no code and of text that is cut. A site that the mailbox cannot number is an error. */
-void protocol_check_site(Diags *diags, const Program *program, const Protocol *protocol, const foible_site *site);
+/* Warns of a type that has no code and of text that is cut. A site that the mailbox cannot number is an error, once:
+ * at the first such, which may be the first of its output. */
+void protocol_check_site(Diags *diags, const Program *program, const Protocol *protocol, const foible_site *site,
+                         bool is_first);
 
 /* The line that a site prints: the thread's index stands between the two, unless `after` is NULL. */
 typedef struct {

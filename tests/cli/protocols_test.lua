@@ -256,6 +256,41 @@ t.test("a header decodes every protocol without Foible", function()
   end
 end)
 
+t.test("outputs that share a mailbox are told apart by --first-site", function()
+  local function lower(name, ...)
+    script(name .. ".lua", ('throws("%s", "DomainError", "from %s")'):format(name, name))
+    t.exits(0, t.foible("lower", name .. ".lua", "-b", "host", "-o", name .. ".o", ...))
+    local manifest = name .. ".o.manifest.json"
+    t.exits(0, t.foible("export", "--to", "c-header", "--manifest", manifest, "--prefix", name, "-o", name .. ".h"))
+  end
+  t.write(
+    "main.c",
+    [[
+    #include "one.h"
+    #include "two.h"
+    #include <stdio.h>
+    extern uint64_t foible_exception;
+    void one(void), two(void);
+    int main(void) {
+      for (int i = 0; i < 2; i++, foible_exception = 0) {
+        (i ? two : one)();
+        one_exception a;
+        two_exception b;
+        const int first = one_decode(&foible_exception, NULL, &a), second = two_decode(&foible_exception, NULL, &b);
+        printf("%d %d %s %u\n", first, second, first > 0 ? a.reason : b.reason, first > 0 ? a.site : b.site);
+      }
+    }]]
+  )
+  lower("one")
+  lower("two") -- the cache must not give this one back
+  lower("two", "--first-site", 1001)
+  t.equal("1 -1 from one 1\n-1 1 from two 1001\n", t.exits(0, t.sh("clang-22 main.c one.o two.o && ./a.out")).out)
+
+  script("p.lua", 'q.protocol("p", { layout = q.u8, read = { site = {} }, report = function(_, _, _, _, _) end })')
+  local report = common.json("lower one.lua p.lua -b host --protocol p --first-site 1001 -o p.o")
+  t.diagnostic(report, "limit", "has 8 bits for a site, and this is site 1001")
+end)
+
 t.test("text stays text in a header, and in a printed line", function()
   local reason = 'a "b" \\ ??/ */ decoding_x %s %n\n\xc3\xa91'
   script("s.lua", ('throws("negative", "DomainError", %q)'):format(reason))
