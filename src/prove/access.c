@@ -68,6 +68,8 @@ static Term *stems_from_null(Translator *t, Term *pointer) {
     if (t->model->params.items[i].kind == LEAF_POINTER)
       null = term_or(null,
                      term_and(term_equals(pointer_object(pointer), i + 1), pointer_is_null(top->args.items[i].bits)));
+  if (!term_is(null, 0))
+    attribute_check_null(t, t->frame);
   return null;
 }
 
@@ -272,7 +274,8 @@ static Term *leaves_object(Translator *t, Term *pointer, Term *address) {
   touch(t, pointer_object(pointer), address, 0, TOUCH_REACH);
   emit_stuck(t, term_unless(term_equals(header, 0), pointer_is_outside(pointer)),
              "steps through a local that is not alive");
-  return term_ite(pointer_is_outside(pointer), stems_from_null(t, pointer), term_ult(size_in(header), address));
+  return term_ite(pointer_is_outside(pointer), term_or(stems_from_null(t, pointer), term_equals(address, 0)),
+                  term_ult(size_in(header), address));
 }
 
 Scalar access_element(Translator *t, LLVMValueRef gep) {

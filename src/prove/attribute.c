@@ -38,6 +38,13 @@ typedef struct {
   uint64_t alignment, dereferenceable;
 } Promises;
 
+/* `dereferenceable` rules null out, and then the larger of the two sizes holds. */
+static void add_or_null(Promises *promises, uint64_t size) {
+  promises->or_null = !promises->dereferenceable;
+  if (size > promises->dereferenceable)
+    promises->dereferenceable = size;
+}
+
 static Scalar hold_to(Translator *t, Scalar scalar, Promises promises) {
   Term *broken = promises.broken;
   if (promises.nonnull)
@@ -80,10 +87,7 @@ Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex i
                        .nonnull = find(holder, index, "nonnull"),
                        .alignment = number_in(find(holder, index, "align")),
                        .dereferenceable = number_in(find(holder, index, "dereferenceable"))};
-  if (!promises.dereferenceable) {
-    promises.dereferenceable = number_in(find(holder, index, "dereferenceable_or_null"));
-    promises.or_null = true;
-  }
+  add_or_null(&promises, number_in(find(holder, index, "dereferenceable_or_null")));
   LLVMAttributeRef range = find(holder, index, "range");
   Bits bounds[2] = {0};
   if (range)
@@ -129,10 +133,7 @@ Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalar
                        .nonnull = metadata(t, instruction, "nonnull", NULL),
                        .alignment = metadata_number(t, instruction, "align"),
                        .dereferenceable = metadata_number(t, instruction, "dereferenceable")};
-  if (!promises.dereferenceable) {
-    promises.dereferenceable = metadata_number(t, instruction, "dereferenceable_or_null");
-    promises.or_null = true;
-  }
+  add_or_null(&promises, metadata_number(t, instruction, "dereferenceable_or_null"));
   Numbers bounds = {0};
   const bool ranged = metadata(t, instruction, "range", &bounds);
   const unsigned classes = (unsigned)metadata_number(t, instruction, "nofpclass");
@@ -209,6 +210,11 @@ static bool has_string(LLVMValueRef function, const char *key, const char *harml
   return size && (size > strlen(harmless) || strncmp(value, harmless, size) != 0);
 }
 
+void attribute_check_null(Translator *t, const Frame *frame) {
+  if (find(frame->function, MODULE_FUNCTION_INDEX, "null_pointer_is_valid"))
+    emit_inexact(t, "takes null for a valid pointer");
+}
+
 void attribute_check_entry(Translator *t, const Frame *frame) {
   static const char *const SETTINGS[][2] = {{"denormal-fp-math", "ieee,ieee"}, {"denormal-fp-math-f32", "ieee,ieee"},
                                             {"unsafe-fp-math", "false"},       {"no-nans-fp-math", "false"},
@@ -217,8 +223,8 @@ void attribute_check_entry(Translator *t, const Frame *frame) {
     if (has_string(frame->function, SETTINGS[i][0], SETTINGS[i][1]))
       emit_inexact(t, arena_printf(t->arena, "sets \"%s\"", SETTINGS[i][0]));
   const PointerParams params = pointer_params(t, frame);
-  if (params.count && find(frame->function, MODULE_FUNCTION_INDEX, "null_pointer_is_valid"))
-    emit_inexact(t, "takes null for a valid pointer");
+  if (params.count)
+    attribute_check_null(t, frame);
   if (frame->call && LLVMGetInstructionCallConv(frame->call) != LLVMGetFunctionCallConv(frame->function))
     emit_undefined(t, t->yes, "makes a call with the wrong calling convention");
   /* The judge checks `noalias` on the claim's own parameters. Further in, it holds if the objects are distinct. */

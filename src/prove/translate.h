@@ -165,6 +165,8 @@ void attribute_check_access(Translator *t, Term *pointer, bool writes);
 void attribute_check_entry(Translator *t, const Frame *frame);
 void attribute_check_return(Translator *t, const Frame *frame);
 bool attribute_forbids_throw(const Frame *frame);
+/* For code whose meaning rests on null being invalid. */
+void attribute_check_null(Translator *t, const Frame *frame);
 /* Whether a promise in force depends on which parameter a pointer came from. */
 bool attribute_needs_origins(const Translator *t);
 
