@@ -1,6 +1,7 @@
 -- For `run --simulate`: how the lanes of a warp, a wave or a sub-group work together. Each lane brings a value to a
 -- meeting, waits for the others, and then computes its result from what they all brought.
 local q = require("foible")
+local unsigned = require("quirks.arithmetic.bits").unsigned
 
 local u32, u64 = q.u32, q.u64
 local Meeting = q.struct({ { "present", u64 }, { "values", q.array(u64, 64) } })
@@ -14,18 +15,15 @@ local function place_in_group()
   return (q.local_id(2) * q.group_size(1) + q.local_id(1)) * q.group_size(0) + q.local_id(0)
 end
 
----@type table<integer, foible.Type>
-local WORDS = { [8] = q.u8, [16] = q.u16, [32] = u32, [64] = u64 }
-
 ---@param value any
 ---@return any
 local function packed(value)
-  return u64(q.bitcast(WORDS[q.typeof(value).bits], value))
+  return u64(q.bitcast(unsigned[q.typeof(value).bits], value))
 end
 
 ---@type fun(T: foible.Type, bits: any): any
 local function unpacked(T, bits)
-  return q.bitcast(T, WORDS[T.bits](bits))
+  return q.bitcast(T, unsigned[T.bits](bits))
 end
 
 ---Combines, in order, the values of the lanes that are present and come before `limit`.

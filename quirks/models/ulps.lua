@@ -1,4 +1,5 @@
 -- For specifications that bound an error in ulps of the real value, as OpenCL's and Metal's do.
+local formats = require("quirks.arithmetic.bits").formats
 local q = require("foible")
 
 local f16, f32 = q.f16, q.f32
@@ -6,7 +7,6 @@ local ulps = {}
 
 ---The greatest and the least power of two of each type, and the size of the last place of 1.
 local SCALES = { [f16] = { 2 ^ 16, 2 ^ -24, 2 ^ -10 }, [f32] = { 2 ^ 128, 2 ^ -149, 2 ^ -23 } }
-local WORDS, EXPONENTS = { [f16] = q.u16, [f32] = q.u32 }, { [f16] = 0x7c00, [f32] = 0x7f800000 }
 
 ---An infinity counts as the float that would come after the greatest.
 ---@param x any
@@ -23,7 +23,7 @@ function ulps.is_within(result, rounded, bound)
   if q.isnan(rounded) then
     return false
   end
-  local power = q.bitcast(T, q.bitcast(WORDS[T], rounded) & EXPONENTS[T])
+  local power = q.bitcast(T, q.bitcast(formats[T].word, rounded) & formats[T].infinity)
   local ulp = q.maximum(position(power) * SCALES[T][3], SCALES[T][2])
   return q.abs(position(result) - position(rounded)) <= (bound + 0.5) * ulp
 end

@@ -86,9 +86,10 @@ static bool depends_on_backend(const Checker *checker, const Check *check, const
 
 static Strings unmodelled(Arena *arena, Strings promises) {
   static const char *const MODELLED[] = {"subnormals", "division", "sqrt", "contraction", NULL};
+  const Strings modelled = strings_copy(arena, MODELLED);
   Strings left = {0};
   EACH (promise, promises)
-    if (!strings_contain(strings_copy(arena, MODELLED), *promise))
+    if (!strings_contain(modelled, *promise))
       PUSH(arena, left, *promise);
   return left;
 }
@@ -417,10 +418,18 @@ static void report(Job *job, const CheckOptions *options, Entry *entry, Verdicts
 
 /* Whether it is an intrinsic that no back end lists as its own. */
 static bool is_of_any_target(const Program *program, const char *name) {
-  bool is_shared = string_starts(name, "llvm.");
-  EACH (backend, program->backends)
-    is_shared = is_shared && !strings_match((*backend)->provides, name);
-  return is_shared;
+  return string_starts(name, "llvm.") && !program_provides(program, name);
+}
+
+/* Puts each quirk's bound in its place, on the back ends for which a vendor's library is linked. */
+static void take_bounds(Checker *checker, Checks checks) {
+  EACH (check, checks) {
+    const Backend *backend = check->selection->backend;
+    const Quirk *bound = select_bound(check->quirk, backend);
+    EACH (library, backend->libraries)
+      if (bound && import_defines(checker->job, &checker->libraries, library->symbols))
+        check->quirk = bound;
+  }
 }
 
 void check_quirks(Job *job, const Program *program, const CheckOptions *options, Checks checks, Verdicts *verdicts) {
@@ -432,6 +441,8 @@ void check_quirks(Job *job, const Program *program, const CheckOptions *options,
   EACH (model, program->models)
     checker.models_operations |= !(*model)->is_shipped && ((*model)->code->kind == IMPL_INSTRUCTION ||
                                                            is_of_any_target(program, (*model)->name));
+  if (options->decides_bounds)
+    take_bounds(&checker, checks);
   Members asked = {0};
   EACH (check, checks)
     PUSH(arena, asked, enlist(&checker, check, false));

@@ -26,6 +26,7 @@ typedef struct {
   const Table *altered;         /* in `apply`: as for Libraries */
   const char *cpu;              /* NULL for each back end's own */
   unsigned shard, shard_count;  /* from 1, of the inputs of each claim that check_is_split; 0 for all */
+  bool decides_bounds;          /* of the quirks that have them, where `links` has a vendor's library */
   bool trust_library;           /* take the shipped verdicts for the library's claims */
 } CheckOptions;
 

@@ -64,10 +64,8 @@ static LLVMValueRef build_admission(Arena *arena, LLVMValueRef allows, LLVMValue
   LLVMModuleRef module = LLVMGetGlobalParent(like);
   LLVMContextRef context = LLVMGetModuleContext(module);
   LLVMTypeRef truth = LLVMInt1TypeInContext(context);
-  LLVMTypeRef *types = NEW_ARRAY(arena, LLVMTypeRef, LLVMCountParams(like));
-  LLVMGetParamTypes(LLVMGlobalGetValueType(like), types);
   LLVMValueRef function =
-      LLVMAddFunction(module, "foible.f", LLVMFunctionType(truth, types, LLVMCountParams(like), false));
+      LLVMAddFunction(module, "foible.f", edit_function_type(arena, truth, edit_params(arena, like)));
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   edit_new_block(builder, function, "");
   LLVMValueRef result = LLVMConstInt(truth, 1, false);

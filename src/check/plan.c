@@ -2,7 +2,6 @@
 
 #include "body/body.h"
 #include "check/needs.h"
-#include "ir/import.h"
 
 Selections plan_backends(Job *job, const Program *program, const char *const *names) {
   const Strings wanted = names && *names ? strings_copy(job->arena, names) : program_backend_names(program, job->arena);
@@ -92,17 +91,6 @@ Checks plan_checks(Job *job, const Program *program, Quirks quirks, Selections s
   EACH (quirk, quirks)
     plan_quirk(job, program, *quirk, selections, asked, &checks);
   return checks;
-}
-
-void plan_bounds(Job *job, Strings links, Checks checks) {
-  Libraries libraries = {.paths = links};
-  EACH (check, checks) {
-    const Backend *backend = check->selection->backend;
-    const Quirk *bound = select_bound(check->quirk, backend);
-    EACH (library, backend->libraries)
-      if (bound && import_defines(job, &libraries, library->symbols))
-        check->quirk = bound;
-  }
 }
 
 Checks plan_numbering(Job *job, const Program *program, Checks checks) {

@@ -12,8 +12,6 @@ Selections plan_backends(Job *job, const Program *program, const char *const *na
 /* A check for each quirk on each back end where it is in force and supported. Where the back ends were `asked` for by
  * name, a user's quirk that one cannot support is an error, and otherwise a note. */
 Checks plan_checks(Job *job, const Program *program, Quirks quirks, Selections selections, bool asked);
-/* Puts each quirk's bound in its place, on the back ends for which `links` has a vendor's library. */
-void plan_bounds(Job *job, Strings links, Checks checks);
 /* The checks in the order in which their throw sites are numbered. Those that `lower` leaves out of the whole library
  * come last, so that the rest have the same numbers with or without them. */
 Checks plan_numbering(Job *job, const Program *program, Checks checks);

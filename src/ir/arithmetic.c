@@ -24,10 +24,10 @@ static LLVMValueRef exact_reciprocal(const Operation *op, LLVMValueRef divisor) 
 
 static LLVMValueRef binary(const Operation *op, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
   const Strings inexact = op->lowering->selection->backend->inexact;
-  const bool matters = strings_contain(inexact, "division") || strings_contain(inexact, "contraction");
-  if (opcode == LLVMFDiv && matters && exact_reciprocal(op, b))
-    return LLVMBuildFMul(op->builder, a, exact_reciprocal(op, b), "");
-  return LLVMBuildBinOp(op->builder, opcode, a, b, "");
+  const bool matters =
+      opcode == LLVMFDiv && (strings_contain(inexact, "division") || strings_contain(inexact, "contraction"));
+  LLVMValueRef reciprocal = matters ? exact_reciprocal(op, b) : NULL;
+  return reciprocal ? LLVMBuildFMul(op->builder, a, reciprocal, "") : LLVMBuildBinOp(op->builder, opcode, a, b, "");
 }
 
 static LLVMValueRef choose(const Operation *op, LLVMValueRef condition, LLVMValueRef then, LLVMValueRef otherwise) {

@@ -72,20 +72,13 @@ static const char *reduce(Arena *arena, LLVMModuleRef module) {
   return NULL;
 }
 
-static bool is_of_a_target(const Program *program, const char *name) {
-  EACH (backend, program->backends)
-    if (strings_match((*backend)->provides, name))
-      return true;
-  return false;
-}
-
 /* The name of something that this side calls, and that is neither Julia code nor an operation of LLVM's; or NULL. */
 static const char *outside_call(Arena *arena, const Program *program, LLVMValueRef side) {
   const Instructions instructions = extract_instructions(arena, side);
   EACH (at, instructions) {
     const char *name = edit_callee_name(*at);
     const bool is_known =
-        string_starts(name, "llvm.") ? !is_of_a_target(program, name) : string_starts(name, "foible.");
+        string_starts(name, "llvm.") ? !program_provides(program, name) : string_starts(name, "foible.");
     if (*name && LLVMIsDeclaration(module_callee(*at)) && !is_known)
       return name;
   }

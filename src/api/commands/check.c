@@ -47,11 +47,12 @@ static void check(Operation *operation, const void *data) {
   apply_against(job, program, strings_copy(job->arena, options->against), &checks);
   if (job->diags->misused)
     return;
-  plan_bounds(job, operation->checking.links, checks);
   operation->checking.require_proved = options->require_proved;
   operation->checking.trust_library = false;
   operation->results.lists_verdicts = true;
-  check_quirks(job, program, &operation->checking, checks, &operation->results.verdicts);
+  CheckOptions with_bounds = operation->checking;
+  with_bounds.decides_bounds = true;
+  check_quirks(job, program, &with_bounds, checks, &operation->results.verdicts);
   plan_list_unverified(job, program, &operation->checking, quirks, options->backends, &operation->results.verdicts);
 }
 

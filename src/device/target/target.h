@@ -23,7 +23,7 @@ bool target_is_kernel(LLVMValueRef function);
 bool capability_rejects(const Device *device, const char *name);
 /* Whether the device itself defines this declared symbol. */
 bool capability_provides(const Device *device, const char *name);
-/* The same for the types that an instruction takes and gives. */
+/* The name of a type that the instruction takes or gives, and that the back end does not have; or NULL. */
 const char *capability_missing_from(const Device *device, LLVMValueRef instruction);
 /* The construct that the instruction is, such as "dynamic allocas", if the back end rejects it; or NULL. */
 const char *capability_rejected_construct(const Device *device, LLVMValueRef instruction);

@@ -152,9 +152,11 @@ static bool run_exact(Translator *t, LLVMValueRef function, const Scalars *args,
     return false;
   const unsigned width = leaves.items[0].width;
   void **slot = table_slot(t->arena, t->globals, bytes_of(arena_printf(t->arena, "%s %u", name, width)));
-  const LibmFunction libm = {NULL, exact, exact_vector_form(t->arena, exact), .shape = count == 1 ? LIBM_X : LIBM_XY,
-                             .width = width};
-  *slot = *slot ? *slot : arena_copy(t->arena, &libm, sizeof libm);
+  if (!*slot) {
+    const LibmFunction libm = {NULL, exact, exact_vector_form(t->arena, exact), .shape = count == 1 ? LIBM_X : LIBM_XY,
+                               .width = width};
+    *slot = arena_copy(t->arena, &libm, sizeof libm);
+  }
   const Scalar in[] = {args[0].items[0], args[count - 1].items[0]};
   Term *bits = term_make((Primitive){.op = P_LIBM, .width = width, .libm = *slot}, in[0].bits, in[1].bits, NULL);
   /* A solver knows nothing else of the function. With two arguments this is not so: pow(1, NaN) is 1. */

@@ -11,9 +11,7 @@ static const Quirk *read_bound(Form *form, const Quirk *quirk) {
   claim->bounds.count = 0;
   claim->is_bound = true;
   claim->host = form_push(form, "host") ? form_pop_side(form, claim, "host", FORM_HOST_KINDS, signature) : NULL;
-  const int64_t ulp = form_integer(form, "ulp", 0, INT64_MAX, -1);
-  claim->has_ulp = ulp >= 0;
-  claim->ulp = claim->has_ulp ? (uint64_t)ulp : 0;
+  form_read_ulp(form, claim);
   claim->assume = form_condition(form, claim, "assume", signature->params);
   Types params = {0};
   PUSH(arena, params, signature->result);

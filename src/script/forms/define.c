@@ -74,9 +74,7 @@ static void read_matching(Form *form, Quirk *quirk) {
 }
 
 static void read_claim(Form *form, Quirk *quirk) {
-  const int64_t ulp = form_integer(form, "ulp", 0, INT64_MAX, -1);
-  quirk->has_ulp = ulp >= 0;
-  quirk->ulp = quirk->has_ulp ? (uint64_t)ulp : 0;
+  form_read_ulp(form, quirk);
   quirk->consistent = form_boolean(form, "consistent", false) && !quirk->has_ulp;
   quirk->device_only = form_boolean(form, "device_only", false);
   quirk->unroll = (unsigned)form_integer(form, "unroll", 1, MOST_UNROLLING, 0);

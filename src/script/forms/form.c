@@ -241,6 +241,12 @@ Impl *form_condition(Form *form, Quirk *quirk, const char *field, Types params) 
   return form_pop_side(form, quirk, field, 0, type_signature(&form->program->types, params, (Types){&truth, 1, 1}));
 }
 
+void form_read_ulp(Form *form, Quirk *quirk) {
+  const int64_t ulp = form_integer(form, "ulp", 0, INT64_MAX, -1);
+  quirk->has_ulp = ulp >= 0;
+  quirk->ulp = quirk->has_ulp ? (uint64_t)ulp : 0;
+}
+
 void form_compile(Form *form, Impl *impl) {
   Script *script = form->program->script;
   if (impl && impl->kind == IMPL_LUA && script->layer == LAYER_USER &&

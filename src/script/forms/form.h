@@ -46,6 +46,8 @@ Impl *form_pop_impl(Form *form, const char *field, unsigned kinds, const Signatu
 Impl *form_pop_side(Form *form, Quirk *quirk, const char *field, unsigned kinds, const Signature *signature);
 /* The quirk's body in that field, which takes `params` and gives a truth; or NULL. */
 Impl *form_condition(Form *form, Quirk *quirk, const char *field, Types params);
+/* Sets `has_ulp` and `ulp`. */
+void form_read_ulp(Form *form, Quirk *quirk);
 #define FORM_HOST_KINDS (1U << IMPL_THROWS | 1U << IMPL_LLVM | 1U << IMPL_LIBM | 1U << IMPL_EXACT)
 #define FORM_DEVICE_KINDS (1U << IMPL_INTRINSIC | 1U << IMPL_EXTERN | 1U << IMPL_ASM)
 /* Has a user's body compiled now, while its upvalues are as they were written. `impl` may be NULL. */

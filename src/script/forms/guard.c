@@ -123,8 +123,9 @@ Guard guard_read(Form *form) {
     if (strings_contain(keys, "backend") && !guard.backends.count)
       guard.versions_hold = false; /* an empty list names no back end */
     guard.awaits_julia = guard.versions_hold;
+    const Strings fixed = strings_copy(form->diags->arena, fixed_keys);
     EACH (key, keys)
-      if (!strings_contain(strings_copy(form->diags->arena, fixed_keys), *key))
+      if (!strings_contain(fixed, *key))
         read_version(&when, *key, &guard);
     guard.awaits_julia &= !guard.versions_hold;
     form->failed |= when.failed;

@@ -19,6 +19,13 @@ const Exception *program_exception(const Program *program, const char *name) {
   RETURN_LAST_NAMED(program->exceptions, name);
 }
 
+bool program_provides(const Program *program, const char *name) {
+  EACH (backend, program->backends)
+    if (strings_match((*backend)->provides, name))
+      return true;
+  return false;
+}
+
 Strings program_backend_names(const Program *program, Arena *arena) {
   Strings names = {0};
   EACH (backend, program->backends)

@@ -272,6 +272,8 @@ typedef struct {
 const Backend *program_backend(const Program *program, const char *name);
 const Protocol *program_protocol(const Program *program, const char *name);
 const Exception *program_exception(const Program *program, const char *name);
+/* Whether some back end lists the symbol in its `provides`. */
+bool program_provides(const Program *program, const char *name);
 /* Of those that are not abstract, sorted. */
 Strings program_backend_names(const Program *program, Arena *arena);
 Strings program_protocol_names(const Program *program, Arena *arena);
