@@ -140,7 +140,7 @@ local function periodic(name)
       return q.abs(f64(x)) <= 100 * math.pi
     end,
     allows = function(result, x)
-      local bound = q.abs(f64(x)) <= 2 * math.pi and f64(2 ^ -20.5) or f64(2 ^ -14.7)
+      local bound = q.abs(f64(x)) <= 2 * math.pi and f64(2 ^ -20) or f64(2 ^ -14.7)
       return q.abs(f64(result) - exact(f64(x))) <= bound * SLACK
     end,
   }
@@ -148,7 +148,7 @@ end
 
 local log2 = q.exact("log2", q.fn({ f64 }, f64))
 
----Those of PTX ISA 9.1 and of AMD's ISA manuals, whose instructions flush subnormals.
+---Those of the models, which follow PTX ISA 9.1 and AMD's ISA manuals, whose instructions flush subnormals.
 ---@type table<string, table<string, foible.Bound>>
 bounds.fast = {
   fast_sin = { cuda = periodic("sin") },

@@ -17,6 +17,8 @@ end
 t.root = first_line("pwd")
 t.command = os.getenv("FOIBLE") or t.root .. "/build/foible"
 t.sanitized = (os.getenv("FOIBLE_SANITIZE") or "") ~= ""
+-- `./dev gpu` sets this. What is simulated for `cuda` then runs on the device.
+t.has_gpu = os.getenv("FOIBLE_GPU") ~= nil
 
 function t.path(name)
   return name:sub(1, 1) == "/" and name or t.dir .. "/" .. name
@@ -210,6 +212,7 @@ end
 -- The environment and the flags of a way to run a kernel: a back end, which `+` marks as simulated, or "intel".
 function t.way(way)
   local backend, simulated = way:match("^(.-)(%+?)$")
+  simulated = not (t.has_gpu and backend == "cuda") and simulated
   return {
     env = (way == "pocl" or way == "intel") and driver(way) or {},
     flags = { "-b", way == "intel" and "opencl" or backend, simulated == "+" and "--simulate" or nil },

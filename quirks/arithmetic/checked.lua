@@ -91,7 +91,7 @@ for _, T in ipairs(q.signed) do
       return unless("abs overflows", x < 0 and -x or x, x == T.min)
     end,
     device = function(x)
-      return unless("abs overflows", q.abs(x), q.abs(x) < 0)
+      return unless("abs overflows", q.abs(x), x == T.min)
     end,
   })
 

@@ -68,12 +68,13 @@ approximate("lg2.approx", ".f", 1, q.exact("log2"), {
   end,
 })
 
+-- The manual has 2^-20.5 within a turn of 0, which the cosine of an H200 exceeds.
 for _, name in ipairs({ "sin", "cos" }) do
   local exact = q.exact(name, sigs[f64][1])
   approximate(name .. ".approx", ".f", 1, q.exact(name), {
     allows = function(result, x)
       local size = q.abs(f64(x))
-      local bound = size <= 2 * math.pi and f64(2 ^ -20.5) or f64(2 ^ -14.7)
+      local bound = size <= 2 * math.pi and f64(2 ^ -20) or f64(2 ^ -14.7)
       return is_ordinary(x) and (size > 100 * math.pi or is_within(result, exact(f64(x)), bound))
     end,
   })
@@ -101,14 +102,11 @@ end, {
   end,
 })
 
----The upper 32 bits alone, with subnormals flushed.
+---The upper 32 bits alone, with subnormals flushed. A NaN whose payload is in the rest becomes an infinity.
 ---@param x any
 ---@return any
 local function upper_half(x)
-  if q.isnan(x) or q.abs(x) < 2 ^ -1022 then
-    return x * 0
-  end
-  return q.bitcast(f64, q.bitcast(q.u64, x) >> 32 << 32)
+  return q.abs(x) < 2 ^ -1022 and x * 0 or q.bitcast(f64, q.bitcast(q.u64, x) >> 32 << 32)
 end
 
 -- The manual gives these two no bound. That of 2^-18, four times the last place that they keep, is our assumption.
@@ -120,7 +118,8 @@ for name, exact in pairs({
 }) do
   local section = name .. ".approx.ftz.f64"
   local function means(x)
-    return upper_half(exact(upper_half(x)))
+    local meant = exact(upper_half(x))
+    return q.isnan(meant) and meant or upper_half(meant)
   end
   local bounds = {
     allows = function(result, x)

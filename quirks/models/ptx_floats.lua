@@ -1,4 +1,4 @@
--- NVIDIA's float instructions that have one right result. `.ftz` is taken to flush a result after it is rounded.
+-- NVIDIA's float instructions that have one right result.
 local ptx = require("quirks.models.ptx")
 local q = require("foible")
 local rounding = require("quirks.models.rounding")
@@ -6,11 +6,30 @@ local rounding = require("quirks.models.rounding")
 local f32, f64, u32, u64 = q.f32, q.f64, q.u32, q.u64
 local model, intrinsic, sigs, flushing = ptx.model, ptx.intrinsic, ptx.sigs, rounding.flushing
 
+---A result is flushed if it would be subnormal at full precision, even where a subnormal's spacing rounds it up to the
+---least normal number. Scaling an operand shows which it is.
+---@type fun(means: function, section: string): function
+local function flushing_early(means, section)
+  local function unless_tiny(result, quadrupled)
+    return q.abs(result) == 2 ^ -126 and q.abs(quadrupled) < 2 ^ -124 and result * 0 or result
+  end
+  local function binary(a, b)
+    return unless_tiny(means(a, b), means(a * 4, b))
+  end
+  local function fused(a, b, c)
+    return unless_tiny(means(a, b, c), means(a * 4, b, c * 4))
+  end
+  local function reciprocal(a)
+    return unless_tiny(means(a), means(a / 4))
+  end
+  return ({ mul = binary, div = binary, fma = fused, rcp = reciprocal })[section] or means
+end
+
 ---Models NAME.f, NAME.ftz.f and NAME.d.
 ---@type fun(name: string, section: string, arity: integer, means: function)
 local in_each_form = q.macro("in_each_form", function(name, section, arity, means)
   model(intrinsic(name .. ".f", sigs[f32][arity]), section, means)
-  model(intrinsic(name .. ".ftz.f", sigs[f32][arity]), section, flushing(means, arity))
+  model(intrinsic(name .. ".ftz.f", sigs[f32][arity]), section, flushing(flushing_early(means, section), arity))
   model(intrinsic(name .. ".d", sigs[f64][arity]), section, means)
 end)
 

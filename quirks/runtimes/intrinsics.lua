@@ -1,5 +1,5 @@
 -- Intrinsics that front ends and LLVM's optimiser use freely, but that SPIR-V's generator cannot select or its drivers
--- do not define, and that AIR does not have.
+-- do not define, that AIR does not have, or that NVIDIA's assembler gets wrong.
 local bits = require("quirks.arithmetic.bits")
 local checked = require("quirks.arithmetic.checked")
 local q = require("foible")
@@ -46,6 +46,11 @@ for _, T in ipairs(bits.integers) do
     end, "_to_" .. T.name)
   end
 end
+
+-- ptxas computes `abs.s16` in 32 bits, and then takes the least integer's for positive. LLVM leaves this form alone.
+intrinsic("abs", q.fn({ q.i16 }, q.i16), { backend = "cuda" }, function(x)
+  return (x ~ q.ashr(x, 15)) + q.lshr(x, 15)
+end)
 
 -- Intel's CPU runtime gives the largest number for a NaN, in this one conversion.
 intrinsic("fptoui.sat", q.fn({ f32 }, q.u32), spirv, function(x)

@@ -1,6 +1,7 @@
 /* Output. Code generation runs in a child, since LLVM ends the process on input that a target cannot select. */
 #include "base/file.h"
 #include "device/device.h"
+#include "device/legalize/legalize.h"
 #include "device/spirv/spirv.h"
 #include "device/spirv/validate.h"
 
@@ -131,6 +132,8 @@ bool device_emit(Device *device, Bytes *output) {
     return true;
   }
   if (string_starts(LLVMGetTarget(device->module), "spirv") && !spirv_prepare(device))
+    return false;
+  if (string_starts(LLVMGetTarget(device->module), "nvptx") && !ptx_prepare(device))
     return false;
   /* Inline assembly could read any file with `.incbin`. */
   const Child *child =

@@ -104,3 +104,44 @@ t.test("SPIR-V that is not valid is not written", function()
   t.diagnostic(report, "unsupported", "valid")
   t.equal(nil, t.read("m.spv"))
 end)
+
+local function ptx_of(module)
+  t.write("k.ll", 'target triple = "nvptx64-nvidia-cuda"\n' .. module)
+  t.exits(0, t.foible("apply", "k.ll", "-b", "cuda", "--kernel", "k", "-o", "k.ptx"))
+  t.exits(0, t.sh({ t.need("ptxas"), "-arch", "sm_90", "k.ptx" }))
+  return t.read("k.ptx")
+end
+
+t.test("PTX has no `abs.s16`, however the module writes it", function()
+  for _, magnitude in ipairs({
+    "%m = call <2 x i16> @llvm.abs(<2 x i16> %x, i1 false)",
+    "%n = sub <2 x i16> zeroinitializer, %x\n%m = call <2 x i16> @llvm.smax(<2 x i16> %x, <2 x i16> %n)",
+  }) do
+    local body = "%x = load <2 x i16>, ptr %p\n" .. magnitude .. "\nstore <2 x i16> %m, ptr %p\nret void"
+    t.lacks(ptx_of("define ptx_kernel void @k(ptr %p) {\n" .. body .. "\n}"), "abs.s16")
+  end
+end)
+
+t.test("a stack variable in PTX's local space is not reached by its generic address", function()
+  local ptx = ptx_of([[define ptx_kernel void @k(i32 %x) {
+    %own = alloca i32, addrspace(5)
+    call void @llvm.lifetime.start(ptr addrspace(5) %own)
+    store volatile i32 %x, ptr addrspace(5) %own
+    ret void
+  }]])
+  t.contains(ptx, "st.local")
+  t.lacks(ptx, "[%SP]")
+end)
+
+t.test("PTX can have variables that point to each other", function()
+  local ptx = ptx_of([[@a = global ptr @b
+  @b = global ptr @a
+  @c = global ptr @a
+  define ptx_kernel void @k(ptr %p) {
+    %at = load volatile ptr, ptr @c
+    store ptr %at, ptr %p
+    ret void
+  }]])
+  t.contains(ptx, "foible_relocated")
+  t.contains(ptx, "c = generic(a)")
+end)

@@ -27,4 +27,7 @@ void halves_inline_passers(Device *device);
 void workarounds_inline_nested(Device *device);
 void workarounds_expand(Device *device);
 
+/* ptx.c: runs just before code generation. False after an error. */
+bool ptx_prepare(Device *device);
+
 #endif

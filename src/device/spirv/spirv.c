@@ -1,7 +1,8 @@
 #include "device/spirv/spirv.h"
+#include "device/spaces/variables.h"
 
 bool spirv_prepare(Device *device) {
-  if (!variables_flatten(device))
+  if (!variables_flatten(device, FLATTEN_ALL))
     return false;
   untype_memory(device);
   if (device->backend->avoids[AVOID_ARRAY_FORMATS])

@@ -11,14 +11,6 @@ bool spirv_prepare(Device *device);
 /* builtin.c: calls an OpenCL or SPIR-V built-in function, which the generator knows by its name. */
 LLVMValueRef spirv_call(Device *device, const char *name, LLVMTypeRef result, Values arguments);
 
-/* variables.c: variables become arrays of numbers, and the addresses that they start with are stored by code. False
- * after an error. */
-bool variables_flatten(Device *device);
-/* Whether the type is a number of a whole width, an array or vector of such, or one that only the device knows. */
-bool variables_is_plain(LLVMTypeRef type);
-/* An array of integers with the size of `type`, and no more than that alignment. */
-LLVMTypeRef variables_words(const Device *device, LLVMTypeRef type, unsigned alignment);
-
 /* untype.c: memory holds only numbers, and addresses are computed in bytes. */
 void untype_memory(Device *device);
 /* The format of each `printf` becomes a pointer to a byte. */

@@ -1,6 +1,7 @@
 /* LLVM's pointers have no types and SPIR-V's do, so its generator guesses them from how each is used. It guesses wrong
  * where pointers are kept in memory or compared, and SPIR-V gives a truth value no size. So memory is made to hold only
  * numbers, which leaves it little to guess. */
+#include "device/spaces/variables.h"
 #include "device/spirv/spirv.h"
 
 #include <llvm-c/Target.h>

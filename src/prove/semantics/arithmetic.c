@@ -283,9 +283,9 @@ bool arithmetic_instruction(Translator *t, LLVMValueRef instruction, Scalars *re
   for (size_t i = 0; i < leaves.count; i++) {
     Scalar in[] = {a.items[i], b.items[i]};
     for (size_t j = 0; j <= binary && from.items[i].kind == LEAF_FLOAT; j++)
-      in[j] = arithmetic_relax(t, instruction, rounds ? flush_scalar(t, from.items[i], in[j]) : in[j]);
+      in[j] = arithmetic_relax(t, instruction, rounds ? flush_scalar(t, from.items[i], in[j], t->no) : in[j]);
     Scalar out = compute(t, instruction, in, from.items[i], leaves.items[i]);
-    out = rounds ? flush_scalar(t, leaves.items[i], out) : out;
+    out = rounds ? flush_scalar(t, leaves.items[i], out, flush_is_rounded(t, opcode, in)) : out;
     PUSH(t->arena, *result, leaves.items[i].kind == LEAF_FLOAT ? arithmetic_relax(t, instruction, out) : out);
   }
   return true;

@@ -246,8 +246,8 @@ static Scalar integer_power(const Use *use) {
   for (unsigned bit = 0; bit < term_width(size); bit++) {
     power = term_ite(term_extract(size, bit, 1), term_op(P_FMUL, power, base), power);
     Term *is_reached = term_nonzero(term_extract(size, bit, term_width(size) - bit));
-    flush_excuse(use->t, step, exact(use, term_ite(is_reached, base, one)));
-    flush_excuse(use->t, step, exact(use, power));
+    flush_excuse(use->t, step, exact(use, term_ite(is_reached, base, one)), use->t->yes);
+    flush_excuse(use->t, step, exact(use, power), use->t->yes);
     base = term_op(P_FMUL, base, base);
   }
   power = term_ite(term_negative(count), term_op(P_FDIV, one, power), power);

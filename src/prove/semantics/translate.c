@@ -248,10 +248,10 @@ static bool may_inline(Translator *t, LLVMValueRef function) {
   return !t->ended;
 }
 
-static Scalars flush_all(Translator *t, Leaves leaves, Scalars value) {
+static Scalars flush_all(Translator *t, Leaves leaves, Scalars value, Term *is_rounded) {
   Scalars result = {0};
   for (size_t i = 0; i < value.count; i++)
-    PUSH(t->arena, result, flush_scalar(t, leaves.items[i], value.items[i]));
+    PUSH(t->arena, result, flush_scalar(t, leaves.items[i], value.items[i], is_rounded));
   return result;
 }
 
@@ -263,10 +263,16 @@ static bool call_declared(Translator *t, LLVMValueRef function, Scalars *args, L
   for (size_t i = 0; i < COUNT(MOVERS); i++)
     flushes &= !string_starts(module_name_of(function), MOVERS[i]);
   for (unsigned i = 0; flushes && i < count; i++)
-    args[i] = flush_all(t, scalar_leaves_of(t, LLVMGetParam(function, i)), args[i]);
+    args[i] = flush_all(t, scalar_leaves_of(t, LLVMGetParam(function, i)), args[i], t->no);
   if (!bulk_call(t, function, args, result) && !library_call(t, function, args, count, result))
     return false;
-  *result = flushes ? flush_all(t, results, *result) : *result;
+  /* The others that a proof knows give a result this small only where it is exact. */
+  static const char *const ROUNDERS[] = {"llvm.fma.*", "llvm.fmuladd.*", "fmaf", "*ldexp*",
+                                         "scalb*",     "llvm.powi.*",    NULL};
+  if (flushes) {
+    const bool rounds = strings_match(strings_copy(t->arena, ROUNDERS), module_name_of(function));
+    *result = flush_all(t, results, *result, rounds ? t->yes : t->no);
+  }
   return true;
 }
 
@@ -315,7 +321,7 @@ static Scalars *bind_params(Translator *t, LLVMValueRef function) {
     t->flow->noalias[i] = module_has_attribute(function, leaf.owner + 1, "noalias");
     if (leaf.kind == LEAF_POINTER)
       bits = term_concat(term_constant(t->terms, OBJECT_BITS, i + 1), bits);
-    flush_excuse(t, leaf, scalar_plain(t, bits));
+    flush_excuse(t, leaf, scalar_plain(t, bits), t->no);
     PUSH(t->arena, args[leaf.owner], scalar_plain(t, bits));
   }
   return args;
@@ -336,7 +342,7 @@ static void translate_side(Translator *t, LLVMValueRef function) {
   const Scalars registers = scalars_registers(t, leaves);
   const Scalars result = call_function(t, function, NULL, bind_params(t, function));
   for (size_t i = 0; !t->ended && i < result.count; i++)
-    flush_excuse(t, leaves.items[i], result.items[i]);
+    flush_excuse(t, leaves.items[i], result.items[i], t->no);
   if (!t->ended)
     scalars_move(t, registers, result);
   EACH (scalar, registers)

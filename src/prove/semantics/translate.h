@@ -136,9 +136,11 @@ Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes);
 /* ---- flush.c ---- */
 
 /* For an operand or a result of arithmetic: what the device may take it for. On the host's side, as the next. */
-Scalar flush_scalar(Translator *t, Leaf leaf, Scalar scalar);
+Scalar flush_scalar(Translator *t, Leaf leaf, Scalar scalar, Term *is_rounded);
 /* Excuses the input if this value of the host's is one that the device may flush. */
-void flush_excuse(Translator *t, Leaf leaf, Scalar scalar);
+void flush_excuse(Translator *t, Leaf leaf, Scalar scalar, Term *is_rounded);
+/* The `is_rounded` of those two, for an instruction: whether a result that is the least normal number is inexact. */
+Term *flush_is_rounded(const Translator *t, LLVMOpcode opcode, const Scalar *in);
 
 /* ---- aggregate.c ---- */
 

@@ -17,10 +17,7 @@ end
 
 -- The flags that run on a back end: for real where this machine can, and otherwise simulated.
 function common.on(backend)
-  if backend == "pocl" and not os.getenv("OCL_ICD_VENDORS") then
-    t.skip("OCL_ICD_VENDORS does not point at PoCL 7")
-  end
-  return "-b " .. backend .. ((backend == "host" or backend == "pocl") and "" or " --simulate")
+  return table.concat(t.way(backend .. ((backend == "host" or backend == "pocl") and "" or "+")).flags, " ")
 end
 
 -- Gives the report and the result of a command whose words have no spaces in them.

@@ -1,12 +1,14 @@
-/* A module's variables, for SPIR-V. Each becomes an array of numbers, so that no generator or driver has a struct to
- * lay out or a pointer to give a type.
+/* Variables as arrays of numbers, so that no generator or driver has a struct to lay out or a pointer to give a type.
+ * SPIR-V needs that of them all, and PTX of those that lead back to themselves, as it must define a name before its
+ * use.
  *
  * An address cannot be part of a first value. SPIR-V has no way to say that two variables point to each other, LLVM
  * leaves ids undefined for most others, and PoCL does not relocate one that is inside an array. So its place holds a
  * placeholder, and each kernel begins by swapping in the addresses unless that is known to be done. Any number of
  * threads may do so at once, and none waits: a swap that comes late finds no placeholder, and changes nothing. */
+#include "device/spaces/variables.h"
 #include "device/spaces/spaces.h"
-#include "device/spirv/spirv.h"
+#include "device/target/target.h"
 #include "llvm/origin.h"
 
 #include <llvm-c/Target.h>
@@ -119,7 +121,7 @@ static void begin_relocating(Relocator *r) {
   r->function = LLVMAddFunction(device->module, "foible_relocate",
                                 LLVMFunctionType(LLVMVoidTypeInContext(device->context), NULL, 0, false));
   LLVMSetLinkage(r->function, LLVMInternalLinkage);
-  LLVMSetFunctionCallConv(r->function, LLVMSPIRFUNCCallConv);
+  LLVMSetFunctionCallConv(r->function, target_convention(device->backend->convention));
   r->block = edit_new_block(device->builder, r->function, "");
 }
 
@@ -224,7 +226,17 @@ static void finish_relocating(const Relocator *r, ValueSet relocated) {
   device_forget_effects(&entries);
 }
 
-bool variables_flatten(Device *device) {
+static bool is_in_cycle(Arena *arena, LLVMValueRef variable) {
+  References named = {0};
+  ValueSet seen = {0};
+  graph_references(arena, variable, &named);
+  for (size_t i = 0; i < named.count && !graph_has(&seen, variable); i++)
+    if (LLVMIsAGlobalVariable(named.items[i].symbol) && graph_add(arena, &seen, named.items[i].symbol))
+      graph_references(arena, named.items[i].symbol, &named);
+  return graph_has(&seen, variable);
+}
+
+bool variables_flatten(Device *device, Flattening which) {
   Arena *arena = device->job->arena;
   Relocator relocator = {.device = device};
   ValueSet relocated = {0};
@@ -233,8 +245,10 @@ bool variables_flatten(Device *device) {
     if (LLVMIsDeclaration(variable) || string_starts(module_name_of(variable), "llvm."))
       continue;
     const bool addresses = holds_address(LLVMGetInitializer(variable));
+    if (which == FLATTEN_CYCLES && !(addresses && is_in_cycle(arena, variable)))
+      continue;
     /* No code can write to the constant space, so addresses there are left to the generator. */
-    if (addresses && spaces_of_pointer(variable) != device->backend->spaces[SPACE_GLOBAL])
+    if (addresses && spaces_of_pointer(variable) == device->backend->spaces[SPACE_CONSTANT])
       continue;
     if (addresses && !relocate(&relocator, variable))
       return false;

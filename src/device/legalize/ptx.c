@@ -1,0 +1,26 @@
+/* The last steps to PTX: valid IR that LLVM 22's generator refuses or translates wrongly. */
+#include "device/legalize/legalize.h"
+#include "device/spaces/variables.h"
+
+/* The generator gives every stack variable a generic address, and would use that as a local one. */
+static void make_generic(LLVMBuilderRef builder, LLVMValueRef variable) {
+  edit_before(builder, variable);
+  LLVMValueRef generic = LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(variable), LLVMGetOperand(variable, 0), "");
+  LLVMSetAlignment(generic, LLVMGetAlignment(variable));
+  /* Only a stack variable itself can have a lifetime. */
+  EACH_OF (LLVMUseRef, use, LLVMGetFirstUse(variable), LLVMGetNextUse)
+    if (string_starts(edit_callee_name(LLVMGetUser(use)), "llvm.lifetime."))
+      LLVMInstructionEraseFromParent(LLVMGetUser(use));
+  edit_replace(variable, LLVMBuildAddrSpaceCast(builder, generic, LLVMTypeOf(variable), ""));
+}
+
+bool ptx_prepare(Device *device) {
+  Values local = {0};
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function)
+      if (LLVMIsAAllocaInst(at) && LLVMGetPointerAddressSpace(LLVMTypeOf(at)))
+        PUSH(device->job->arena, local, at);
+  EACH (variable, local)
+    make_generic(device->builder, *variable);
+  return variables_flatten(device, FLATTEN_CYCLES);
+}
