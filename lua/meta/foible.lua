@@ -520,6 +520,10 @@ function q.atomic_add(pointer, value, ordering) end
 ---@return foible.Value
 function q.atomic_cas(pointer, expected, desired, ordering) end
 
+---A hint for the prover, first in a loop's body. It is proved before it is used, and emits no code.
+---@param condition foible.Value
+function q.invariant(condition) end
+
 ---Orders memory accesses.
 ---@param ordering? foible.Ordering
 function q.fence(ordering) end

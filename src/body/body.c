@@ -423,8 +423,8 @@ typedef struct {
 } Visitor;
 
 static void walk_expr(const Visitor *visitor, const Expr *expr) {
-  EACH (operand, expr->operands)
-    walk_expr(visitor, *operand);
+  for (size_t i = 0; expr->kind != EXPR_INVARIANT && i < expr->operands.count; i++)
+    walk_expr(visitor, expr->operands.items[i]);
   visitor->visit(expr, visitor->data);
 }
 

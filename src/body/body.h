@@ -30,12 +30,13 @@ typedef enum {
   /* From here to EXPR_THROW, each may have an effect. */
   EXPR_LOAD, /* these two are atomic if `ordering` is set */
   EXPR_STORE,
-  EXPR_ATOMIC,  /* `index` is an Atomic */
-  EXPR_CALL,    /* of `function` */
-  EXPR_QUIRK,   /* a call of `quirk` */
-  EXPR_OUTSIDE, /* a call of `impl`: an intrinsic, an external function or assembly */
-  EXPR_HOOK,    /* `index` is a Hook */
-  EXPR_THROW,   /* the type `text`, and `reason` */
+  EXPR_ATOMIC,    /* `index` is an Atomic */
+  EXPR_CALL,      /* of `function` */
+  EXPR_QUIRK,     /* a call of `quirk` */
+  EXPR_OUTSIDE,   /* a call of `impl`: an intrinsic, an external function or assembly */
+  EXPR_HOOK,      /* `index` is a Hook */
+  EXPR_INVARIANT, /* a hint for the prover, whose operand is no part of the code */
+  EXPR_THROW,     /* the type `text`, and `reason` */
   /* The rest exist only while a body is being typed. */
   EXPR_NIL,
   EXPR_LUA,   /* a table, function or handle, kept at `index` */
@@ -114,8 +115,8 @@ bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_ch
 bool body_fold(const char *spelling, const struct Constant *a, const struct Constant *b, struct Constant *result);
 Strings body_builtin_names(Arena *arena);
 
-/* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls. Gives
- * whether the function has a loop that may not end. */
+/* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls, nor
+ * within a hint. Gives whether the function has a loop that may not end. */
 bool body_walk(const Function *function, void (*visit)(const Expr *expr, void *data), void *data);
 
 #endif

@@ -1,4 +1,4 @@
-/* The built-in functions that are not arithmetic: throws, casts, addresses, atomics and the back end's hooks. */
+/* The built-in functions that are not arithmetic: throws, casts, addresses, hints, atomics and the back end's hooks. */
 #include "body/typer.h"
 
 typedef struct Builtin {
@@ -143,11 +143,45 @@ static const Expr *type_atomic(Typer *typer, const Builtin *builtin, Exprs argum
   return expr;
 }
 
+typedef struct {
+  Arena *arena;
+  Table callers, checked;
+  bool is_impure;
+} Purity;
+
+/* A proof runs a hint and the device does not, so it may have no effect but a throw, and must end. */
+static void check_purity(const Expr *expr, void *data) {
+  Purity *purity = data;
+  purity->is_impure |= expr->kind >= EXPR_LOAD && expr->kind <= EXPR_HOOK && expr->kind != EXPR_CALL;
+  if (expr->kind != EXPR_CALL || purity->is_impure || table_get_at(&purity->checked, expr->function))
+    return;
+  purity->is_impure = expr->function->instance || table_get_at(&purity->callers, expr->function);
+  table_put_at(purity->arena, &purity->callers, expr->function, purity);
+  const bool may_not_end = !purity->is_impure && body_walk(expr->function, check_purity, purity);
+  purity->is_impure |= may_not_end;
+  table_put_at(purity->arena, &purity->checked, expr->function, purity);
+}
+
+static const Expr *type_invariant(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
+  (void)builtin;
+  if (!typer->instance->may_hint)
+    return typer_reject(typer, at, "move it to the start of the loop that it is about",
+                        "`q.invariant` comes first in a loop's body");
+  Stmt whole = {.kind = STMT_EVALUATE, .value = typer_condition(typer, arguments.items[0])};
+  Purity purity = {.arena = typer->arena};
+  body_walk(&(Function){.body = {&whole, 1, 1}}, check_purity, &purity);
+  if (purity.is_impure)
+    return typer_reject(typer, at, "it may use locals, arithmetic, and helpers that have no `while` and do not recur",
+                        "an invariant cannot use memory, call a quirk or external code, or fail to end");
+  return typer_make(typer, EXPR_INVARIANT, NULL, at, whole.value, NULL);
+}
+
 static const Builtin builtins[] = {
     {"throw", 1, 2, type_throw, 0},
     {"bitcast", 2, 2, type_bitcast, 0},
     {"typeof", 1, 1, type_typeof, 0},
     {"address", 1, 1, type_address, 0},
+    {"invariant", 1, 1, type_invariant, 0},
     {"local_id", 1, 1, type_hook, HOOK_LOCAL_ID},
     {"group_id", 1, 1, type_hook, HOOK_GROUP_ID},
     {"group_size", 1, 1, type_hook, HOOK_GROUP_SIZE},

@@ -43,12 +43,18 @@ static void end_loop(Typer *typer, const Loop *loop) {
   typer_emit(typer, loop->stmt);
 }
 
+static void loop_body(Typer *typer, const Node *body) {
+  typer->instance->may_hint = true;
+  typer_statements(typer, body);
+  typer->instance->may_hint = false;
+}
+
 void typer_conditional_loop(Typer *typer, const Node *node) {
   Loop loop;
   begin_loop(typer, &loop);
   if (node->kind == NODE_WHILE)
     leave_loop_if(typer, typer_not(typer, typer_condition(typer, typer_expr(typer, node->a)), node->at));
-  typer_statements(typer, node->b);
+  loop_body(typer, node->b);
   if (node->kind == NODE_REPEAT && typer->instance->flow.reachable)
     leave_loop_if(typer, typer_condition(typer, typer_expr(typer, node->a)));
   end_loop(typer, &loop);
@@ -134,7 +140,7 @@ static void counted_loop(Typer *typer, const Node *node, const Expr *parts[3]) {
   loop.stmt.ends = type->kind == TYPE_INT;
   typer->instance->bindings[node->variable->index] =
       (Binding){.value = typer_keep(typer, node->variable->name, typer_guessed(typer, range.counter, range.guess))};
-  typer_statements(typer, node->b);
+  loop_body(typer, node->b);
   if (type->kind == TYPE_INT)
     leave_loop_if(typer, is_last_turn(typer, &range, at));
   if (type != &type_error)
@@ -158,7 +164,7 @@ static void unrolled_loop(Typer *typer, const Node *node, int64_t start, int64_t
     const size_t errors = typer->diags->errors;
     typer_declare(typer, node->variable,
                   typer_literal(typer, literal_integer(i < 0, (Uint128)(i < 0 ? -i : i)), NULL, node->at));
-    typer_statements(typer, node->b);
+    loop_body(typer, node->b);
     if (typer->diags->errors > errors)
       break;
   }

@@ -69,6 +69,7 @@ static void return_statement(Typer *typer, const Node *node) {
 
 static void statement(Typer *typer, const Node *node) {
   Exprs constants = {0};
+  typer->instance->may_hint &= node->kind == NODE_CALL;
   switch (node->kind) {
   case NODE_BLOCK:
     typer_statements(typer, node);
@@ -95,9 +96,12 @@ static void statement(Typer *typer, const Node *node) {
   case NODE_RETURN:
     return_statement(typer, node);
     break;
-  case NODE_CALL:
-    typer_evaluate(typer, typer_call(typer, node, &constants));
+  case NODE_CALL: {
+    const Expr *call = typer_call(typer, node, &constants);
+    typer->instance->may_hint &= call->kind == EXPR_INVARIANT;
+    typer_evaluate(typer, call);
     break;
+  }
   default:
     typer_unsupported(typer, node->at, node->text, node->help);
   }

@@ -60,6 +60,7 @@ typedef struct Instance {
   Flow *after_loop;
   Block *block; /* where statements go */
   VEC(Return) returns;
+  bool may_hint;   /* a loop's body has had nothing but hints so far */
   bool branches;   /* on something that is known only at run time */
   bool flexible;   /* it returns only literals, so each caller chooses its result's type */
   Exprs *constant; /* its results, if it does nothing but return constants */

@@ -23,6 +23,11 @@ static Diagnostic *complain(Job *job, const CheckOptions *options, const Verdict
     error->detail = verdict->counterexample ? verdict->counterexample->detail : NULL;
     error->help =
         *backends ? "make the bodies agree, or use q.overlay, which claims nothing and is never folded" : NULL;
+  } else if (verdict->kind == VERDICT_MISLED) {
+    error = diag_error(diags, "invariant", verdict->place.file ? verdict->place : entry->place,
+                       "an invariant of %s does not hold", subject);
+    error->detail = verdict->counterexample->detail;
+    error->help = "it must be true at the start of each pass, the first too: correct it, or leave it out";
   } else if (verdict->kind == VERDICT_VACUOUS) {
     error = diag_error(diags, "vacuous", entry->place, "no input satisfies the `assume` of %s", subject);
     error->help = "a claim about no input says nothing: loosen the precondition";
@@ -40,6 +45,13 @@ static Diagnostic *complain(Job *job, const CheckOptions *options, const Verdict
                          subject, (unsigned long long)verdict->inputs, verdict->inputs == 1 ? "" : "s");
     error->detail = verdict->reason;
     error->help = "narrow the claim with `assume`, so that it can be proved or run";
+  } else if (verdict->kind == VERDICT_TESTED && verdict->spot && is_users) {
+    const char *which =
+        verdict->place.file ? "this branch" : arena_printf(job->arena, "the branch that ends %s", verdict->block);
+    error = diag_warning(diags, "unverifiable", verdict->place.file ? verdict->place : entry->place,
+                         "%s has no proof, and its tests left an arm of %s unrun", subject, which);
+    error->detail = verdict->reason;
+    error->help = "remove it if no input takes it; or else claim it apart, with an `assume` that leads there";
   }
   return error;
 }

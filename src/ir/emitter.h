@@ -50,6 +50,7 @@ struct Lowering {
   Pending current;
   LLVMValueRef *locals;
   LLVMBasicBlockRef after_loop;
+  LLVMBasicBlockRef on_throw; /* within a hint; else NULL */
 };
 
 static inline bool side_is_reference(Side side) { return side == SIDE_HOST || side == SIDE_MODEL; }
@@ -66,6 +67,8 @@ void emit_dead_end(Lowering *lowering);
 void emit_throw(Lowering *lowering, const char *type, const char *reason, Place place);
 /* Gives the result of a call that has just been built, having passed on a throw that it reports. */
 LLVMValueRef emit_result(Lowering *lowering, LLVMValueRef call);
+/* Builds nothing unless the lowering is for a proof. */
+void emit_invariant(Lowering *lowering, const Expr *hint);
 /* Fills in the function and the quirk, and tells the observer, if there is one. */
 void emit_observation(Lowering *lowering, Observation observation);
 Place emit_place(const Lowering *lowering, const char *at);

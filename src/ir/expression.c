@@ -260,6 +260,10 @@ static LLVMValueRef apply(Lowering *lowering, const Expr *expr, LLVMValueRef *op
 LLVMValueRef emit_expr(Lowering *lowering, const Expr *expr) {
   if (expr->kind == EXPR_SELECT)
     return choose(lowering, expr);
+  if (expr->kind == EXPR_INVARIANT) {
+    emit_invariant(lowering, expr);
+    return NULL;
+  }
   LLVMValueRef few[OP_MOST_OPERANDS] = {0};
   const size_t count = expr->operands.count;
   LLVMValueRef *operands = count <= COUNT(few) ? few : NEW_ARRAY(lowering->arena, LLVMValueRef, count);

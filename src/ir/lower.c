@@ -3,6 +3,7 @@
 #include "ir/emitter.h"
 
 #include "ir/throw.h"
+#include "llvm/origin.h"
 
 Lowering *lower_begin(Job *job, const Program *program, const Selection *selection, LLVMModuleRef module,
                       LowerOptions options) {
@@ -130,7 +131,10 @@ static void emit_leave(Lowering *lowering, LLVMValueRef value) {
 }
 
 static void report_throw(Lowering *lowering) {
-  LLVMBuildRet(lowering->builder, LLVMConstNull(LLVMGetReturnType(LLVMGlobalGetValueType(lowering->current.value))));
+  if (lowering->on_throw)
+    LLVMBuildBr(lowering->builder, lowering->on_throw);
+  else
+    LLVMBuildRet(lowering->builder, LLVMConstNull(LLVMGetReturnType(LLVMGlobalGetValueType(lowering->current.value))));
 }
 
 LLVMValueRef emit_result(Lowering *lowering, LLVMValueRef call) {
@@ -181,7 +185,10 @@ static void emit_if(Lowering *lowering, const Stmt *stmt) {
   LLVMBasicBlockRef then = emit_block(lowering);
   LLVMBasicBlockRef otherwise = stmt->otherwise.count ? emit_block(lowering) : NULL;
   LLVMBasicBlockRef after = emit_block(lowering);
-  LLVMBuildCondBr(lowering->builder, condition, then, otherwise ? otherwise : after);
+  LLVMValueRef branch = LLVMBuildCondBr(lowering->builder, condition, then, otherwise ? otherwise : after);
+  const Quirk *quirk = lowering->current.quirk;
+  if (lowering->options.for_proof && lowering->current.side == SIDE_DEVICE && quirk && quirk->layer == LAYER_USER)
+    origin_set_place(branch, emit_place(lowering, stmt->value->at));
   emit_into(lowering, then, stmt->body, after);
   if (otherwise)
     emit_into(lowering, otherwise, stmt->otherwise, after);

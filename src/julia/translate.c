@@ -364,7 +364,7 @@ static void write_evaluation(Writer *w, const Expr *expr, int depth) {
   if (expr->kind == EXPR_THROW)
     write_line(w, depth, arena_printf(w->arena, "@gputhrow %s ", spell_string(w->arena, expr->text)),
                spell_string(w->arena, expr->reason));
-  else
+  else if (expr->kind != EXPR_INVARIANT)
     write_line(w, depth, phrase(w, expr).text, "");
 }
 

@@ -1,4 +1,5 @@
 #include "llvm/extract.h"
+#include "llvm/origin.h"
 
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
@@ -66,6 +67,7 @@ Instructions extract_instructions(Arena *arena, LLVMValueRef function) {
 
 /* Where a throw stands and why is no part of what the function does. */
 static void forget_sites(LLVMValueRef instruction) {
+  origin_set_place(instruction, (Place){0});
   static const char *const KEYS[] = {"foible-reason", "foible-quirk", "foible-file", "foible-position"};
   for (size_t i = 0; module_callee(instruction) && i < COUNT(KEYS); i++)
     LLVMRemoveCallSiteStringAttribute(instruction, MODULE_FUNCTION_INDEX, KEYS[i], (unsigned)strlen(KEYS[i]));

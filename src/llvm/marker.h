@@ -1,4 +1,4 @@
-/* The functions by which a claim's IR says that a result is only bounded. They are declared, never defined. */
+/* The functions by which a claim's IR says what LLVM's cannot. They are declared, never defined. */
 #ifndef FOIBLE_LLVM_MARKER_H
 #define FOIBLE_LLVM_MARKER_H
 
@@ -8,5 +8,9 @@
  * call's attribute of the next name says what gave it. */
 #define MARKER_CHOSEN "foible.chosen."
 #define MARKER_GIVER "foible-giver"
+/* void (i1): does nothing, but suggests that this holds at each pass of the loop that it is in. */
+#define MARKER_INVARIANT "foible.invariant"
+/* The metadata that has an instruction's place in a script, where there is no debug information. */
+#define MARKER_PLACE "foible.place"
 
 #endif

@@ -1,4 +1,5 @@
 #include "llvm/origin.h"
+#include "llvm/marker.h"
 
 #include <libiberty/demangle.h>
 #include <llvm-c/DebugInfo.h>
@@ -63,7 +64,42 @@ Place origin_function_place(Arena *arena, LLVMValueRef function) {
   return subprogram ? place_in(arena, subprogram, LLVMDISubprogramGetLine(subprogram), 0) : (Place){0};
 }
 
+static unsigned place_kind(LLVMValueRef instruction) {
+  return LLVMGetMDKindIDInContext(LLVMGetValueContext(instruction), MARKER_PLACE, strlen(MARKER_PLACE));
+}
+
+void origin_set_place(LLVMValueRef instruction, Place place) {
+  LLVMContextRef context = LLVMGetValueContext(instruction);
+  LLVMTypeRef word = LLVMInt32TypeInContext(context);
+  if (!place.file) {
+    LLVMSetMetadata(instruction, place_kind(instruction), NULL);
+    return;
+  }
+  LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, place.file, strlen(place.file)),
+                             LLVMValueAsMetadata(LLVMConstInt(word, place.line, false)),
+                             LLVMValueAsMetadata(LLVMConstInt(word, place.column, false))};
+  LLVMSetMetadata(instruction, place_kind(instruction),
+                  LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, COUNT(parts))));
+}
+
+/* A module may bring metadata of that name in any form. */
+static Place place_set_on(Arena *arena, LLVMValueRef instruction) {
+  LLVMValueRef node = LLVMHasMetadata(instruction) ? LLVMGetMetadata(instruction, place_kind(instruction)) : NULL;
+  LLVMValueRef parts[3] = {0};
+  if (node && LLVMGetMDNodeNumOperands(node) == COUNT(parts))
+    LLVMGetMDNodeOperands(node, parts);
+  if (!LLVMIsAMDString(parts[0]) || !LLVMIsAConstantInt(parts[1]) || !LLVMIsAConstantInt(parts[2]))
+    return (Place){0};
+  unsigned size = 0;
+  const char *file = LLVMGetMDString(parts[0], &size);
+  return (Place){arena_copy(arena, file, size), (unsigned)LLVMConstIntGetZExtValue(parts[1]),
+                 (unsigned)LLVMConstIntGetZExtValue(parts[2])};
+}
+
 Place origin_place(Arena *arena, LLVMValueRef instruction) {
+  const Place set = place_set_on(arena, instruction);
+  if (set.file)
+    return set;
   Place innermost = {0};
   for (LLVMMetadataRef at = LLVMInstructionGetDebugLoc(instruction); at; at = LLVMDILocationGetInlinedAt(at)) {
     const Place place = place_of(arena, at);

@@ -16,7 +16,10 @@ const char *origin_name(Arena *arena, LLVMValueRef symbol);
 bool origin_is_system(const char *file);
 /* Where debug information says that a function begins. */
 Place origin_function_place(Arena *arena, LLVMValueRef function);
-/* The innermost line outside system files that the instruction was inlined from; failing that, the innermost. */
+/* For code that has no debug information. */
+void origin_set_place(LLVMValueRef instruction, Place place);
+/* That place, or else the innermost line outside system files that the instruction was inlined from; failing that, the
+ * innermost. */
 Place origin_place(Arena *arena, LLVMValueRef instruction);
 /* Adds to a diagnostic how a root comes to `instruction`, or to `symbol` if that is NULL. `reach` is graph_reach's. */
 void origin_add_chain(Diags *diags, Diagnostic *diagnostic, const Table *reach, LLVMValueRef symbol,

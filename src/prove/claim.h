@@ -28,4 +28,9 @@ typedef struct {
 /* Names all of a claim that bears on its truth. It is the same on every machine and in every build. */
 Digest prove_key(Arena *arena, const Claim *claim);
 
+/* A number from 1 for an instruction of the two sides, which is the same for all claims of one key; and back, or NULL.
+ */
+uint64_t prove_spot_of(Arena *arena, const Claim *claim, LLVMValueRef instruction);
+LLVMValueRef prove_instruction_at(Arena *arena, const Claim *claim, uint64_t spot);
+
 #endif

@@ -10,19 +10,10 @@
 
 #include <math.h>
 
-const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,
-                                       &METHOD_SAMPLING,
-                                       &METHOD_EXHAUSTIVE,
-                                       &METHOD_REWRITING,
-                                       &METHOD_VACUITY,
-                                       &METHOD_SOLVER,
-                                       &METHOD_INTEGER,
-                                       &METHOD_POLYNOMIAL,
-                                       &METHOD_DIAGRAM,
-                                       &METHOD_MERGING,
-                                       &METHOD_CASES,
-                                       &METHOD_CLIMBING,
-                                       NULL};
+const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,  &METHOD_SAMPLING, &METHOD_INTERLEAVING, &METHOD_EXHAUSTIVE,
+                                       &METHOD_REWRITING,  &METHOD_VACUITY,  &METHOD_SOLVER,       &METHOD_INTEGER,
+                                       &METHOD_POLYNOMIAL, &METHOD_DIAGRAM,  &METHOD_MERGING,      &METHOD_CASES,
+                                       &METHOD_INDUCTION,  &METHOD_CLIMBING, &METHOD_AIMING,       NULL};
 
 enum { MOST_METHODS = COUNT(PROVE_METHODS) };
 #define METHOD_MEMORY ((size_t)1 << 30)
@@ -73,6 +64,8 @@ static void take_report(Schedule *schedule, Attempt *attempt, Bytes message) {
   known->kind = report.kind;
   known->counterexample = report.counterexample;
   known->smt = report.smt;
+  if (attempt->method->finds_unrun || report.kind == VERDICT_MISLED)
+    known->spot = report.spot;
   if (report.inputs > known->inputs || (report.kind == VERDICT_PROVED && attempt->method->counts_inputs))
     known->inputs = report.inputs;
   if (report.worst && (!known->worst || report.worst_ulp > known->worst_ulp || report.kind == VERDICT_REFUTED)) {
@@ -110,7 +103,7 @@ static void publish(const Schedule *schedule, bool timed_out) {
     verdict.method = verdict.inputs ? "sampling" : NULL;
     verdict.reason = reason_for(schedule, timed_out);
     const Trial *trial = schedule->trial;
-    verdict.unfinished = (timed_out || schedule->trouble) && trial_is_provable(trial) && !schedule->is_hopeless;
+    verdict.unfinished = (timed_out || schedule->trouble) && trial_is_inducible(trial) && !schedule->is_hopeless;
   }
   trial_report(schedule->trial, &verdict);
 }

@@ -43,6 +43,7 @@ void verdict_put(Text *wire, const Verdict *verdict) {
   put_witness(wire, verdict->counterexample);
   put_witness(wire, verdict->worst);
   wire_put(wire, verdict->worst_ulp);
+  wire_put(wire, verdict->spot);
   wire_put_string(wire, verdict->smt);
 }
 
@@ -55,6 +56,7 @@ Verdict verdict_get(WireReader *reader) {
   verdict.counterexample = get_witness(reader);
   verdict.worst = get_witness(reader);
   verdict.worst_ulp = wire_get(reader);
+  verdict.spot = wire_get(reader);
   verdict.smt = wire_get_string(reader);
   return verdict;
 }

@@ -7,6 +7,7 @@
 typedef enum {
   VERDICT_UNVERIFIABLE, /* neither proved nor run */
   VERDICT_VACUOUS,      /* nothing satisfies `assume` */
+  VERDICT_MISLED,       /* a hint is false, on the input of `counterexample` */
   VERDICT_REFUTED,
   VERDICT_TESTED,
   VERDICT_PROVED
@@ -28,6 +29,11 @@ typedef struct {
   const Witness *counterexample; /* replayed */
   const Witness *worst;          /* of a ulp claim */
   uint64_t worst_ulp;
+  /* The false hint, or the branch of a tested device side that has an arm which never ran. As prove_spot_of gives it.
+   */
+  uint64_t spot;
+  Place place;                   /* of that, if it has one; */
+  const char *block;             /* and its name in a module */
   const char *smt;               /* if exported: a script that is unsatisfiable only if the claim holds */
   Strings proved_by, refuted_by; /* of a cross-check: the methods that do so alone. One of these should be empty */
 } Verdict;

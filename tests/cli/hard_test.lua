@@ -29,7 +29,7 @@ if t.sanitized then
   return
 end
 
-local SOFT_MUL = t.root .. "/tests/cases/methods/soft_mul.lua"
+local SOFT_MUL = t.root .. "/tests/cases/hard/soft_mul.lua"
 
 t.test("multiplication in software is proved, and a wrong one is not", function()
   local found = {}

@@ -76,7 +76,7 @@ static bool always_holds(Arena *arena, const char *search, Term *condition) {
   if (string_equal(search, "algebra"))
     return term_is(algebra_settle_equalities(arena, fails), 0);
   if (string_equal(search, "integer"))
-    return linear_search(arena, fails, (Bits[VARIABLES]){0}) == ANSWER_NONE;
+    return linear_search(arena, fails, 0, (Bits[VARIABLES]){0}) == ANSWER_NONE;
   if (string_equal(search, "z3"))
     return smt_search(arena, fails, (TermList){0}, (Bits[VARIABLES]){0}) == ANSWER_NONE;
   if (string_equal(search, "pruning"))
@@ -180,7 +180,7 @@ static void an_overflow_proves_nothing(void **state) {
   for (size_t i = 0; i < COUNT(roots); i++) {
     Term *fails = term_nonzero(roots[i]);
     assert_false(term_is(algebra_settle_equalities(&f->arena, fails), 0));
-    assert_int_equal(linear_search(&f->arena, fails, NEW_ARRAY(&f->arena, Bits, terms.variables)), ANSWER_UNKNOWN);
+    assert_int_equal(linear_search(&f->arena, fails, 0, NEW_ARRAY(&f->arena, Bits, terms.variables)), ANSWER_UNKNOWN);
   }
 }
 

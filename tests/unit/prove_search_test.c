@@ -207,7 +207,7 @@ static const char *check_linear(Trial *trial, Forest *forest) {
   /* A few of the nodes, as all of them would take long. */
   const size_t first = VARIABLES + draw_below(forest->f, forest->count - VARIABLES - 6);
   Term *goal = term_and(pinned(forest, 0), forest_agrees_at(forest, 0, first, first + 6));
-  return linear_search(trial->arena, goal, (Bits[VARIABLES]){0}) == ANSWER_NONE ? "the integers deny a value" : NULL;
+  return linear_search(trial->arena, goal, 0, (Bits[VARIABLES]){0}) == ANSWER_NONE ? "the integers deny a value" : NULL;
 }
 
 static void linear_arithmetic_denies_nothing(void **state) { check_all((Batch){*state, check_linear, 250, NARROW}); }

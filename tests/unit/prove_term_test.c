@@ -168,7 +168,8 @@ static void soft_products_agree(void **state) {
     Forest *forest = forest_plant(f, width, true);
     Term *x = term_variable(&forest->terms, width), *y = term_variable(&forest->terms, width);
     Term *result = term_variable(&forest->terms, width), *direct = term_op(P_FMUL, x, y);
-    Term *agrees = term_with_soft_products(&f->arena, term_op(P_FSAME, direct, result));
+    const Softened soft = term_soften(&f->arena, term_op(P_FSAME, direct, result));
+    Term *agrees = term_and(soft.term, soft.facts);
     assert_int_equal(term_count_uses(&f->arena, agrees, PRIM_FLOAT_PRODUCT), 0);
     for (size_t i = 0; i < 20000; i++) {
       Arena scratch = arena_make(&f->heap);

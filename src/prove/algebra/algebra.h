@@ -36,7 +36,8 @@ Term *algebra_settle_equalities(Arena *arena, Term *goal);
  * that it says of them. */
 Term *power_compare_exponents(Arena *arena, Term *condition, bool keeps_products);
 
-/* linear.c: looks for values that satisfy `goal`, in linear integer arithmetic. */
-Answer linear_search(Arena *arena, Term *goal, Bits *variables);
+/* linear.c: looks for values that satisfy `goal`, in linear integer arithmetic. Unless `effort` is 0, it gives up
+ * after so much work, as Z3 counts it. */
+Answer linear_search(Arena *arena, Term *goal, unsigned effort, Bits *variables);
 
 #endif

@@ -294,13 +294,21 @@ static void read_variables(const Encoder *e, Bits *variables) {
   }
 }
 
-Answer linear_search(Arena *arena, Term *goal, Bits *variables) {
+static void limit_effort(Z3_context z3, Z3_solver solver, unsigned effort) {
+  Z3_params params = Z3_mk_params(z3);
+  Z3_params_inc_ref(z3, params);
+  Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), effort);
+  Z3_solver_set_params(z3, solver, params);
+}
+
+Answer linear_search(Arena *arena, Term *goal, unsigned effort, Bits *variables) {
   Z3_context z3 = smt_context(arena);
   Bits *cuts = NEW_ARRAY(arena, Bits, goal->owner->variables);
   for (unsigned start = 1;; start++) {
     Encoder e = {arena, z3, Z3_mk_simple_solver(z3), algebra_start(arena, cuts),
                  .truths = NEW_ARRAY(arena, Z3_ast, goal->owner->count)};
     Z3_solver_inc_ref(z3, e.solver);
+    limit_effort(z3, e.solver, effort);
     Z3_ast formula = truth_of(&e, goal);
     if (e.algebra.wants_cuts && start < MOST_STARTS)
       continue;

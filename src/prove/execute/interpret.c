@@ -3,7 +3,8 @@
 #include "prove/execute/interpret.h"
 
 /* With each access that has promises about aliasing come several touches for those. */
-enum { MOST_TOUCHES = 300, MOST_WITH_ALIASING = 1200, MOST_EVENTS = 300 };
+enum { FEW_TOUCHES = 300, FEW_WITH_ALIASING = 1200 };
+enum { MOST_TOUCHES = 1 << 20, MOST_STORES = 1 << 22, MOST_EVENTS = 300, FIRST_INDEX = 64 };
 /* Choices past these are not kept, so a counterexample that needs one is not confirmed. */
 enum { MOST_PICKS = 4096 };
 
@@ -17,6 +18,7 @@ Machine *interpret_machine(Arena *arena, const Model *model, Side side) {
   machine->trips = NEW_ARRAY(arena, size_t, flow->blocks.count);
   machine->passes = NEW_ARRAY(arena, size_t, flow->blocks.count);
   machine->most_passes = NEW_ARRAY(arena, size_t, flow->blocks.count);
+  machine->has_run = NEW_ARRAY(arena, bool, flow->blocks.count);
   machine->cells = NEW_ARRAY(arena, uint32_t *, model->objects.count);
   machine->headers = NEW_ARRAY(arena, uint32_t, model->objects.count);
   for (size_t i = 0; i < flow->registers.count; i++)
@@ -28,7 +30,7 @@ Machine *interpret_machine(Arena *arena, const Model *model, Side side) {
 
 Input interpret_copy_input(Arena *arena, const Model *model, const Input *input) {
   Input copy = {arena_copy(arena, input->args, model->params.count * sizeof(Bits)), .seed = input->seed,
-                .beats_every_choice = input->beats_every_choice};
+                .intrusion = input->intrusion, .beats_every_choice = input->beats_every_choice};
   EACH (byte, input->memory)
     PUSH(arena, copy.memory, *byte);
   EACH (choice, input->choices)
@@ -55,11 +57,39 @@ uint8_t interpret_initial_byte(const Input *input, uint64_t address) {
   return (uint8_t)(word >> address % 8 * 8);
 }
 
+/* Where the index has the store to that address, or would have it. Neighbours are kept near, for the cache's sake. */
+static uint32_t *slot_of(const Machine *machine, uint64_t address) {
+  for (uint64_t at = interpret_mix(address / 8) * 8 + address % 8;; at += 9) {
+    uint32_t *slot = &machine->index.items[at & (machine->index.count - 1)];
+    if (!*slot || machine->stores.items[*slot - 1].address == address)
+      return slot;
+  }
+}
+
 static StoredCell *find_store(const Machine *machine, uint64_t address) {
-  EACH (store, machine->stores)
-    if (store->address == address)
-      return store;
-  return NULL;
+  const uint32_t number = machine->stores.count ? *slot_of(machine, address) : 0;
+  return number ? &machine->stores.items[number - 1] : NULL;
+}
+
+/* The index starts small in each run, so that a long run does not slow the short ones after it. */
+static void grow_index(Machine *machine) {
+  const size_t size = machine->stores.count ? 4 * machine->index.count : FIRST_INDEX;
+  if (size > machine->index.capacity)
+    machine->index.items = NEW_ARRAY(machine->arena, uint32_t, machine->index.capacity = size);
+  memset(machine->index.items, 0, (machine->index.count = size) * sizeof(uint32_t));
+  for (uint32_t i = 0; i < machine->stores.count; i++)
+    *slot_of(machine, machine->stores.items[i].address) = i + 1;
+}
+
+static uint32_t *outside_cell(Machine *machine, const Input *input, uint64_t address) {
+  if (!machine->stores.count || 2 * machine->stores.count >= machine->index.count)
+    grow_index(machine);
+  uint32_t *slot = slot_of(machine, address);
+  if (!*slot) {
+    PUSH(machine->arena, machine->stores, (StoredCell){address, interpret_initial_byte(input, address)});
+    *slot = (uint32_t)machine->stores.count;
+  }
+  return &machine->stores.items[*slot - 1].cell;
 }
 
 uint32_t interpret_final_cell(const Machine *machine, const Input *input, uint64_t address) {
@@ -89,7 +119,10 @@ static void clear(Machine *machine, unsigned object) {
 }
 
 static void touch(Machine *machine, Touched touched) {
-  EACH (old, machine->touches)
+  machine->is_long = machine->touches.count >= (machine->model->has_aliasing ? FEW_WITH_ALIASING : FEW_TOUCHES);
+  /* A long run lists repeats too, since looking for them would take longer than the run. */
+  for (Touched *old = machine->touches.items;
+       !machine->is_long && old && old < machine->touches.items + machine->touches.count; old++)
     if (old->address == touched.address && old->object == touched.object && old->size == touched.size &&
         old->kind == touched.kind && old->promise == touched.promise) {
       if (touched.kind == TOUCH_WRITE || touched.kind == TOUCH_WRITE_FLOAT) { /* the judge asks which came last */
@@ -112,9 +145,7 @@ static void use_memory(Machine *machine, const Input *input, const Step *step) {
     const uint32_t own = cell ? *cell : 0;
     registers[step->out] = outside ? interpret_final_cell(machine, input, address) : own;
   } else if (step->kind == STEP_STORE) {
-    if (outside && !find_store(machine, address))
-      PUSH(machine->arena, machine->stores, (StoredCell){address, interpret_initial_byte(input, address)});
-    cell = outside ? &find_store(machine, address)->cell : cell;
+    cell = outside ? outside_cell(machine, input, address) : cell;
     if (cell && *cell != registers[step->in[2]]) {
       *cell = (uint32_t)registers[step->in[2]];
       machine->changes++;
@@ -127,11 +158,27 @@ static void use_memory(Machine *machine, const Input *input, const Step *step) {
   }
 }
 
-/* In a run no other thread acts. */
-static void note_event(Machine *machine, const Step *step) {
+static void intrude(Machine *machine, const Input *input) {
+  const Intrusion *store = &input->intrusion;
+  for (unsigned i = 0; i < store->size; i++)
+    *outside_cell(machine, input, store->address + i) = (uint8_t)(store->value >> 8 * i);
+}
+
+/* The store of an update is no access of its own: nothing comes between it and its load. */
+static void note_event(Machine *machine, const Input *input, const Step *step) {
   Bits *registers = machine->registers;
-  registers[step->out] = 0;
-  if (!registers[step->in[0]])
+  const Bits strength = registers[step->in[0]];
+  Bits value = registers[step->in[2]];
+  const bool is_access =
+      step->variant == EVENT_LOAD || (step->variant == EVENT_STORE && !(strength & STRENGTH_UPDATES));
+  if (strength && is_access && machine->accesses++ == machine->intrusion_before && input->intrusion.size) {
+    intrude(machine, input);
+    value = 0;
+    for (unsigned i = (step->size + 7) / 8; i-- > 0;)
+      value = value << 8 | (uint8_t)interpret_final_cell(machine, input, (uint64_t)registers[step->in[1]] + i);
+  }
+  registers[step->out] = step->out ? value : 0;
+  if (!strength)
     return;
   PUSH(machine->arena, machine->events, {step, registers[step->in[0]], registers[step->in[1]], registers[step->in[2]]});
   machine->changes++; /* a loop that waits for another thread may yet end */
@@ -153,6 +200,8 @@ static Bits choose(Machine *machine, const Step *step, BitsList given, uint64_t 
 
 static void mark(Machine *machine, const Step *step) {
   machine->marks[step->variant] = step->note;
+  if (step->variant == MARK_MISLED && !machine->misled)
+    machine->misled = step->at;
   if (step->variant == MARK_CHOSEN && machine->chosen.count < MOST_PICKS)
     PUSH(machine->arena, machine->chosen, {step, machine->registers[step->in[1]]});
 }
@@ -176,7 +225,7 @@ static bool run_block(Machine *machine, const FlowBlock *block, const Input *inp
     else if (step->kind == STEP_CHOOSE)
       registers[step->out] = first ? choose(machine, step, given, pattern) : 0;
     else if (step->kind == STEP_EVENT)
-      note_event(machine, step);
+      note_event(machine, input, step);
     else if (step_uses_memory(step->kind))
       use_memory(machine, input, step);
     else if (first && step->kind == STEP_MARK)
@@ -184,8 +233,8 @@ static bool run_block(Machine *machine, const FlowBlock *block, const Input *inp
     else if (first)
       return stop(machine, step->variant, step->note);
   }
-  const size_t most = machine->model->has_aliasing ? MOST_WITH_ALIASING : MOST_TOUCHES;
-  return (machine->touches.count <= most && machine->events.count <= MOST_EVENTS) ||
+  return (machine->touches.count <= MOST_TOUCHES && machine->stores.count <= MOST_STORES &&
+          machine->events.count <= MOST_EVENTS) ||
          stop(machine, END_BEYOND, "uses more memory than can be followed");
 }
 
@@ -211,7 +260,9 @@ static void reset(Machine *machine, const Input *input) {
   memset((void *)machine->marks, 0, sizeof machine->marks);
   memset((void *)machine->chose, 0, sizeof machine->chose);
   machine->stores.count = machine->touches.count = machine->choice_bits = machine->choice_count = machine->steps = 0;
-  machine->events.count = machine->picks.count = machine->chosen.count = 0;
+  machine->events.count = machine->picks.count = machine->chosen.count = machine->accesses = 0;
+  machine->misled = NULL;
+  machine->is_long = false;
   for (size_t i = 0; flow->params[i]; i++)
     machine->registers[flow->params[i]] = input->args[i];
   for (size_t i = 0; flow->has_memory && i < machine->model->objects.count; i++)
@@ -229,6 +280,7 @@ void interpret(Machine *machine, const Input *input, BitsList given, uint64_t pa
     const FlowBlock *block = &flow->blocks.items[at];
     const size_t from = at;
     at = block->next[block->successors == 2 && !registers[block->condition]];
+    machine->has_run[at] = true;
     if (!flow->blocks.items[at].loop_end)
       continue;
     machine->passes[at] = at <= from ? machine->passes[at] + 1 : 1;
@@ -236,17 +288,19 @@ void interpret(Machine *machine, const Input *input, BitsList given, uint64_t pa
       machine->most_passes[at] = machine->passes[at];
     if (repeats(machine, &flow->blocks.items[at], &last) || machine->steps > fuel) {
       stop(machine, machine->steps > fuel ? END_BEYOND : END_FOREVER, "has a loop that was not shown to end");
-      machine->trips[at] = machine->end == END_BEYOND && machine->passes[at] > machine->trips[at] ? machine->passes[at]
-                                                                                                  : machine->trips[at];
+      if (machine->end == END_BEYOND && !machine->is_long && machine->passes[at] > machine->trips[at])
+        machine->trips[at] = machine->passes[at];
       return;
     }
   }
+  if (machine->accesses <= machine->intrusion_before)
+    intrude(machine, input);
   for (size_t i = 0; i < flow->results.count; i++) {
     const ResultRegisters *result = &flow->results.items[i];
     machine->results[i] =
         (ResultLeaf){registers[result->bits], (unsigned)registers[result->poison], (unsigned)registers[result->undef]};
   }
-  for (size_t i = 0; flow->has_loops && i < flow->blocks.count; i++)
+  for (size_t i = 0; flow->has_loops && !machine->is_long && i < flow->blocks.count; i++)
     if (machine->most_passes[i] > machine->trips[i])
       machine->trips[i] = machine->most_passes[i];
 }

@@ -11,11 +11,19 @@ typedef struct {
 
 typedef VEC(Bits) BitsList;
 
+/* One atomic store by another thread. It comes before the side's access of that number, from 0, or else at the end. */
 typedef struct {
-  Bits *args;              /* for each leaf; of a pointer, its address */
-  VEC(MemoryByte) memory;  /* the caller's memory, where it is given */
-  uint64_t seed;           /* fills the rest of it; 0 gives zeros */
-  BitsList choices;        /* the device's, if a solver found them */
+  uint64_t address, value;
+  unsigned size; /* in bytes; 0 if there is none */
+  size_t before; /* on the device. The host must not match it with any */
+} Intrusion;
+
+typedef struct {
+  Bits *args;             /* for each leaf; of a pointer, its address */
+  VEC(MemoryByte) memory; /* the caller's memory, where it is given */
+  uint64_t seed;          /* fills the rest of it; 0 gives zeros */
+  BitsList choices;       /* the device's, if a solver found them */
+  Intrusion intrusion;
   bool beats_every_choice; /* a solver has shown that no free choice of the host's helps */
 } Input;
 
@@ -62,11 +70,17 @@ typedef struct {
   BitsList picks;                  /* each of its choices of the kind CHOICE_MODEL */
   VEC(Chosen) chosen;
   size_t choice_bits, choice_count;
-  size_t *trips; /* for the head of each loop, the most passes that a run has made */
+  size_t *trips;       /* for the head of each loop, the most passes of a run that is short enough to unroll */
+  size_t *most_passes; /* the same for this run, however long */
+  bool *has_run;       /* for each block, in any run */
+  LLVMValueRef misled; /* the first hint that did not hold, or NULL */
+  size_t intrusion_before, accesses;
+  bool is_long; /* it has used too much memory to be unrolled */
   uint64_t steps;
 
   Bits *registers, *remembered;
-  size_t *passes, *most_passes;
+  size_t *passes;
+  VEC(uint32_t) index; /* of `stores`, by a hash of the address; from 1 */
   uint32_t **cells, *headers;
   uint64_t changes; /* counts what no register shows: stores and choices */
 } Machine;

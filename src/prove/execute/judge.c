@@ -146,7 +146,7 @@ static void compare_memory(Judge *judge) {
   for (size_t i = 0; i < COUNT(sides); i++)
     EACH (store, sides[i]->stores) {
       Term *when = term_and(store->when, term_below(store->object, FIRST_OWN_OBJECT));
-      if (term_is(when, 0))
+      if (term_is(when, 0) || store->era)
         continue;
       Term *a = final_cell(judge, judge->host, store->address);
       Term *b = final_cell(judge, judge->device, store->address);
@@ -277,6 +277,31 @@ static Term *breaks_noalias(const Judge *judge, Side side, const Summary *summar
   return broken;
 }
 
+/* Touches that were leapt over cannot be paired with the others. But if the device uses each byte as the host does, and
+ * makes no promise that the host does not, then it breaks `noalias` only where the host does. */
+static Term *may_break_noalias(const Judge *judge) {
+  const Model *model = judge->world->model;
+  const bool *promised = model->flows[SIDE_DEVICE]->noalias;
+  Term *may = judge->no;
+  if (!judge->world->plan || !memchr(promised, true, model->params.count))
+    return may;
+  for (size_t param = 0; param < model->params.count; param++)
+    if (promised[param] && !model->flows[SIDE_HOST]->noalias[param])
+      may = term_not(judge->no);
+  Term *unlike = judge->no;
+  EACH (touch, judge->device->touches) {
+    for (unsigned byte = 0; uses_bytes(touch) && byte < touch->size; byte++) {
+      Term *alone = touch->when;
+      EACH (own, judge->host->touches)
+        if (own->kind == TOUCH_WRITE || (uses_bytes(own) && touch->kind != TOUCH_WRITE))
+          alone = term_unless(
+              alone, term_and(term_eq(own->object, touch->object), covers(own, term_plus(touch->address, byte))));
+      unlike = term_or(unlike, term_or(alone, term_and(may, touch->when)));
+    }
+  }
+  return unlike;
+}
+
 /* ---- Other threads ---- */
 
 static Term *stands_for(const Judge *judge, const EventTerms *device, const EventTerms *host) {
@@ -317,17 +342,56 @@ static Term *host_is_free(const Judge *judge) {
       term_or(term_or(host->marks[MARK_FAULT], host->marks[MARK_EXCUSED]), breaks_noalias(judge, SIDE_HOST, host)));
 }
 
-Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
+static Judge judge_start(World *world, Summary *const sides[SIDE_COUNT], Judgement *judgement) {
   Term *no = term_bool(world->terms, false);
   Term *zero = term_constant(world->terms, 64, 0);
+  *judgement = (Judgement){.admitted = term_not(no), .strays = no, .stray_address = zero};
+  for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+    judgement->doubts[doubt] = no;
+  return (Judge){world, sides[SIDE_HOST], sides[SIDE_DEVICE], sides[SIDE_ASSUME], no, no, no, zero, judgement->doubts,
+                 no};
+}
+
+static Term *any_doubt(const Judge *judge) {
+  Term *any = judge->doubtful;
+  for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+    any = term_or(any, judge->doubts[doubt]);
+  return any;
+}
+
+/* Unlike at the end, no NaN stands for another: it may yet be read as an integer. */
+Term *summary_out_of_step(World *world, Summary *host, Summary *device) {
+  Judgement judgement;
+  Summary *const sides[SIDE_COUNT] = {host, device};
+  const Judge judge = judge_start(world, sides, &judgement);
+  Term *unlike = judge.no;
+  for (Side side = 0; side < SIDE_ASSUME; side++)
+    EACH (store, sides[side]->stores) {
+      Term *when = term_and(store->when, term_below(store->object, FIRST_OWN_OBJECT));
+      if (term_is(when, 0) || store->era)
+        continue;
+      Term *a = final_cell(&judge, host, store->address), *b = final_cell(&judge, device, store->address);
+      Term *is_rich = term_nonzero(term_extract(b, CELL_UNDEF, CELL_BITS - CELL_UNDEF));
+      unlike = term_or(unlike, term_and(when, term_or(is_rich, term_unless(term_ne(a, b), parts_of(a).poison))));
+    }
+  compare_events(&judge);
+  return term_or(unlike, any_doubt(&judge));
+}
+
+Term *summary_overreaches(World *world, Summary *const sides[SIDE_COUNT]) {
+  Judgement judgement;
+  Judge judge = judge_start(world, sides, &judgement);
+  compare_footprints(&judge, &judgement);
+  return term_or(term_or(judgement.strays, any_doubt(&judge)), may_break_noalias(&judge));
+}
+
+Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
   const Summary *host = sides[SIDE_HOST];
   const Summary *device = sides[SIDE_DEVICE];
   const Summary *assume = sides[SIDE_ASSUME];
-  Judgement judgement = {.admitted = term_not(no), .strays = no, .stray_address = zero};
-  for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
-    judgement.doubts[doubt] = no;
-  Judge judge = {world, sides[SIDE_HOST], sides[SIDE_DEVICE], sides[SIDE_ASSUME], no, no, no, zero, judgement.doubts,
-                 no};
+  Judgement judgement;
+  Judge judge = judge_start(world, sides, &judgement);
+  Term *no = judge.no, *zero = judge.distance;
   if (assume) {
     Term *undefined =
         term_or(term_or(assume->ends[END_UNDEFINED], assume->marks[MARK_FAULT]), assume->results[0].poison);
@@ -339,8 +403,7 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
   compare_memory(&judge);
   compare_footprints(&judge, &judgement);
   compare_events(&judge);
-  for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
-    judge.doubtful = term_or(judge.doubtful, judgement.doubts[doubt]);
+  judge.doubtful = term_or(any_doubt(&judge), may_break_noalias(&judge));
   Term *faults =
       term_or(term_or(device->marks[MARK_FAULT], judgement.strays), breaks_noalias(&judge, SIDE_DEVICE, device));
   Term *both_return = term_and(host->ends[END_RETURNS], device->ends[END_RETURNS]);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_CONSTANTS = 512, FIRST_ADDRESS = 0x10000 };
+enum { MOST_CONSTANTS = 512, FIRST_ADDRESS = 0x10000, FAR_ADDRESS = 0x1000000 };
 
 uint64_t sample_random(Sampler *sampler) { return interpret_mix(sampler->state += 0x9e3779b97f4a7c15U); }
 static unsigned below(Sampler *sampler, size_t limit) {
@@ -129,5 +129,29 @@ const Input *sample_next(Sampler *sampler) {
     args[i] &= bits_mask(leaf.kind == LEAF_POINTER ? ADDRESS_BITS : leaf.width);
   }
   sampler->input.seed = sample_random(sampler);
+  return &sampler->input;
+}
+
+/* Mostly apart and aligned; else some bytes off, or over the other. */
+static Bits some_buffer(Sampler *sampler, size_t index, const Bits *other) {
+  const Bits start = other && !below(sampler, 4) ? *other : FAR_ADDRESS * (index + 1);
+  const Bits offset = (Bits)((int)below(sampler, 19) - 9) << below(sampler, 4);
+  return (start + (start % FAR_ADDRESS || start != FAR_ADDRESS * (index + 1) || !below(sampler, 4) ? offset : 0)) &
+         bits_mask(ADDRESS_BITS);
+}
+
+const Input *sample_with_length(Sampler *sampler, uint64_t length) {
+  const Leaves params = sampler->model->params;
+  Bits *args = sample_next(sampler)->args;
+  const Bits *pointer = NULL;
+  for (size_t i = 0; i < params.count; i++) {
+    const Leaf leaf = params.items[i];
+    if (leaf.kind == LEAF_POINTER) {
+      args[i] = some_buffer(sampler, i, pointer);
+      pointer = &args[i];
+    } else if (leaf.kind == LEAF_INTEGER && below(sampler, 4)) {
+      args[i] = (below(sampler, 3) ? length + below(sampler, 8) : below(sampler, 4)) & bits_mask(leaf.width);
+    }
+  }
   return &sampler->input;
 }

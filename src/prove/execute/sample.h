@@ -15,6 +15,8 @@ typedef struct {
 Sampler sample_start(Arena *arena, const Model *model, uint64_t seed);
 /* Valid until the next. */
 const Input *sample_next(Sampler *sampler);
+/* The same, but most integers are a little more than `length` or are small, and pointers have room for that. */
+const Input *sample_with_length(Sampler *sampler, uint64_t length);
 /* Bits with no structure, from the same stream. */
 uint64_t sample_random(Sampler *sampler);
 

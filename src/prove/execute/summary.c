@@ -1,7 +1,7 @@
 /* Memory as terms, and a finished run as a summary. A load is a chain of cases over the stores before it. The first
  * contents of the caller's memory are a variable for each read, made to agree where two addresses do, so that no
  * method needs a theory of arrays. */
-#include "prove/execute/summary.h"
+#include "prove/execute/leap.h"
 
 Summary *summary_blank(World *world, const Flow *flow) {
   Terms *terms = world->terms;
@@ -19,19 +19,29 @@ Summary *summary_blank(World *world, const Flow *flow) {
   return summary;
 }
 
-static Term *first_byte(World *world, Term *address) {
+/* After a leap a byte has a bit above it, for poison. */
+static Term *first_byte(World *world, const Stretch *era, Term *address) {
   Terms *terms = world->terms;
   if (world->input)
     return term_constant(terms, 8, interpret_initial_byte(world->input, (uint64_t)address->ones));
   size_t index = 0;
-  while (index < world->reads.count && world->reads.items[index].address != address)
+  while (index < world->reads.count &&
+         (world->reads.items[index].address != address || world->reads.items[index].era != era))
     index++;
   if (index == world->reads.count)
-    PUSH(terms->arena, world->reads, (MemoryRead){address, term_variable(terms, 8)});
+    PUSH(terms->arena, world->reads, (MemoryRead){address, term_variable(terms, era ? 9 : 8), era});
   Term *value = world->reads.items[index].value;
   while (index-- > 0)
-    value = term_ite(term_eq(address, world->reads.items[index].address), world->reads.items[index].value, value);
+    if (world->reads.items[index].era == era)
+      value = term_ite(term_eq(address, world->reads.items[index].address), world->reads.items[index].value, value);
   return value;
+}
+
+static Term *cell_after_leap(World *world, const Stretch *era, Term *address) {
+  Term *byte = first_byte(world, era, address);
+  Term *poison = term_and(term_extract(byte, CELL_POISON, 1), era->soiled);
+  return term_concat(term_constant(world->terms, CELL_BITS - CELL_UNDEF, 0),
+                     term_concat(poison, term_extract(byte, 0, 8)));
 }
 
 /* A tree of cases on the bits of the offset, of which those below `bit` are still to be told. */
@@ -65,7 +75,7 @@ static Term *first_cell(World *world, Term *object, Term *address) {
   }
   if (term_is(outside, 0))
     return cell;
-  return term_ite(outside, term_concat(term_constant(world->terms, CELL_BITS - 8, 0), first_byte(world, address)),
+  return term_ite(outside, term_concat(term_constant(world->terms, CELL_BITS - 8, 0), first_byte(world, NULL, address)),
                   cell);
 }
 
@@ -93,11 +103,13 @@ Term *summary_cell(World *world, const Summary *summary, Term *object, Term *add
   TermList cases = {0};
   Term *cell = NULL;
   for (size_t i = summary->stores.count; !cell && i-- > 0;) {
-    Term *hit = hits(&summary->stores.items[i], object, address, path);
+    const StoreTerms *store = &summary->stores.items[i];
+    Term *hit = hits(store, object, address, path);
+    Term *stored = hit && store->era ? cell_after_leap(world, store->era, address) : store->cell;
     if (hit && term_is(hit, 1)) {
-      cell = summary->stores.items[i].cell;
+      cell = stored;
     } else if (hit) {
-      PUSH(world->terms->arena, cases, summary->stores.items[i].cell);
+      PUSH(world->terms->arena, cases, stored);
       PUSH(world->terms->arena, cases, hit);
     }
   }
@@ -123,7 +135,7 @@ Summary *summary_of_run(World *world, const Machine *machine) {
   EACH (store, machine->stores)
     PUSH(terms->arena, summary->stores,
          (StoreTerms){yes, term_constant(terms, OBJECT_BITS, 0), term_constant(terms, ADDRESS_BITS, store->address),
-                      term_constant(terms, CELL_BITS, store->cell)});
+                      term_constant(terms, CELL_BITS, store->cell), NULL});
   EACH (touch, machine->touches)
     PUSH(terms->arena, summary->touches,
          (TouchTerms){yes, term_constant(terms, OBJECT_BITS, touch->object),
@@ -133,7 +145,9 @@ Summary *summary_of_run(World *world, const Machine *machine) {
     PUSH(terms->arena, summary->events,
          {event.step, yes, term_constant(terms, EVENT_INDEX_BITS, i),
           term_constant(terms, STRENGTH_BITS, event.strength), term_constant(terms, ADDRESS_BITS, event.address),
-          term_constant(terms, WIDEST, event.value)});
+          term_constant(terms, WIDEST, event.value), yes, NULL});
   }
+  if (model_has_loops(world->model))
+    summary_drop_attempts(terms, summary);
   return summary;
 }

@@ -16,9 +16,10 @@ typedef struct {
   Term *bits, *poison, *undef;
 } ResultTerms;
 
-/* With no address, the whole object is cleared. */
+/* With no address, the whole object is cleared; or with `era`, the caller's memory becomes what that stretch left. */
 typedef struct {
   Term *when, *object, *address, *cell;
+  const struct Stretch *era;
 } StoreTerms;
 
 typedef struct {
@@ -32,15 +33,32 @@ typedef struct {
   const Step *step;
   Term *when, *index; /* how many events come before it */
   Term *strength, *address;
-  Term *value; /* that is stored, or by which other threads have changed what is loaded */
+  Term *value;   /* that is stored or loaded */
+  Term *made;    /* `when`, but also where it is only an attempt */
+  Term *updates; /* of the device's load: its own store follows */
 } EventTerms;
 
 enum { EVENT_INDEX_BITS = 20 };
+
+static inline Term *event_count(Term *count, Term *when) {
+  return term_add(count, term_resize(when, EVENT_INDEX_BITS, false));
+}
+static inline Term *strength_has(Term *strength, Bits bit) {
+  return term_nonzero(term_and(strength, term_like(strength, bit)));
+}
+static inline Term *strength_fences(Term *strength) {
+  return term_and(strength, term_like(strength, ~bits_mask(STRENGTH_BITS - STRENGTH_FENCE_BITS)));
+}
 
 typedef struct {
   Term *when, *value, *about[2];
   const Step *step;
 } ChoiceTerms;
+
+typedef struct {
+  const Step *step;
+  Term *broken;
+} HintTerms;
 
 /* END_UNDEFINED may hold together with another end, and then overrules it. */
 typedef struct {
@@ -50,10 +68,13 @@ typedef struct {
   VEC(TouchTerms) touches;
   VEC(ChoiceTerms) choices;
   VEC(EventTerms) events;
+  VEC(HintTerms) hints;
+  Term **reaches; /* for each block, if the world asks for that */
 } Summary;
 
 typedef struct {
   Term *address, *value;
+  const struct Stretch *era; /* NULL for what the sides start with */
 } MemoryRead;
 
 /* What the sides start from. */
@@ -65,7 +86,9 @@ typedef struct {
   VEC(MemoryRead) reads;    /* of two at one address, the first counts */
   TermList free_choices;    /* the host's, where they are left open */
   bool leaves_choices_open; /* else the host copies the device's free choices, or takes 0 */
-  bool has_others;          /* other threads may change the memory of a concurrent claim */
+  bool notes_reaches;
+  struct Plan *plan; /* for leaps over the passes of loops; or NULL */
+  bool has_others;   /* other threads may change the memory of a concurrent claim */
 } World;
 
 /* What the device may do that no run of one thread shows, but that other threads or an optimiser can make wrong. */
@@ -94,9 +117,16 @@ typedef struct {
 Summary *summary_blank(World *world, const Flow *flow);
 /* The cell after all of a side's stores so far, as seen on `path`, which may be NULL. */
 Term *summary_cell(World *world, const Summary *summary, Term *object, Term *address, const Path *path);
+void summary_drop_attempts(Terms *terms, Summary *summary);
 Summary *summary_of_run(World *world, const Machine *machine);
-/* `bounds` has the passes to make for each loop's head. The host is given the device's summary, to copy choices. */
+/* `bounds` has the passes to make for each loop's head. The host may be given the device's summary, to copy choices. */
 Summary *summary_unroll(World *world, Side side, const size_t *bounds, const Summary *device);
 Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]);
+
+/* Whether the sides may leave the caller's memory unlike, or the device leave more than numbers there, or their events
+ * differ. This and the next are for summaries that are cut short. */
+Term *summary_out_of_step(World *world, Summary *host, Summary *device);
+/* Whether the device makes a touch that the host does not vouch for. */
+Term *summary_overreaches(World *world, Summary *const sides[SIDE_COUNT]);
 
 #endif

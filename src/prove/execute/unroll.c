@@ -3,30 +3,9 @@
  *
  * A path's condition is a chain. Values are merged on the part of it that tells the paths apart, so that a branch
  * gives the same term wherever it stands, and the same as a `select`. */
-#include "prove/execute/summary.h"
+#include "prove/execute/unroller.h"
 
 enum { MOST_TERMS = 400000 };
-
-typedef struct {
-  const Path *path;
-  Term **values; /* of the block's live registers */
-} Arrival;
-
-typedef VEC(Arrival) Arrivals;
-
-typedef struct {
-  World *world;
-  Arena *arena;
-  const Flow *flow;
-  const size_t *bounds;
-  const Summary *device;
-  Summary *summary;
-  Arrivals *arrivals;
-  Term **registers;
-  const Path *path;
-  size_t most_terms;
-  Term *events; /* how many there have been, on whichever path is taken */
-} Unroller;
 
 static const Path *extend(const Unroller *u, const Path *path, Term *step) {
   if (term_is(step, 1))
@@ -35,8 +14,16 @@ static const Path *extend(const Unroller *u, const Path *path, Term *step) {
   return arena_copy(u->arena, &longer, sizeof longer);
 }
 
-/* No input takes both paths, so the condition of either tells them apart. */
-static Arrival merge(const Unroller *u, Arrival a, Arrival b, size_t count) {
+Arrival unroll_restrict(const Unroller *u, Arrival arrival, Term *condition) {
+  arrival.path = arrival.path ? extend(u, arrival.path, condition) : NULL;
+  return arrival.path && !term_is(arrival.path->whole, 0) ? arrival : (Arrival){0};
+}
+
+/* The condition of either path tells them apart. */
+Arrival unroll_merge(const Unroller *u, size_t block, Arrival a, Arrival b) {
+  if (!a.path || !b.path)
+    return a.path ? a : b;
+  const size_t count = u->flow->blocks.items[block].live.count;
   Term *only[] = {term_bool(u->world->terms, true), term_bool(u->world->terms, true)};
   const Path *paths[] = {a.path, b.path};
   while (paths[0] != paths[1]) {
@@ -44,20 +31,21 @@ static Arrival merge(const Unroller *u, Arrival a, Arrival b, size_t count) {
     only[longer] = term_and(paths[longer]->step, only[longer]);
     paths[longer] = paths[longer]->before;
   }
-  Arrival both = {extend(u, paths[0], term_or(only[0], only[1])), NEW_ARRAY(u->arena, Term *, count)};
+  Arrival both = {extend(u, paths[0], term_or(only[0], only[1])), NEW_ARRAY(u->arena, Term *, count), NULL};
   const bool by_second = b.path->length < a.path->length;
+  const Arrival first = by_second ? b : a, second = by_second ? a : b;
   for (size_t i = 0; i < count; i++)
-    both.values[i] =
-        by_second ? term_ite(only[1], b.values[i], a.values[i]) : term_ite(only[0], a.values[i], b.values[i]);
+    both.values[i] = term_ite(only[by_second], first.values[i], second.values[i]);
+  both.progress = a.progress ? term_ite(only[by_second], first.progress, second.progress) : NULL;
   return both;
 }
 
 /* Takes all that waits at a block. Its path is NULL if there is nothing. */
 static Arrival gather(const Unroller *u, size_t block) {
   Arrivals *arrivals = &u->arrivals[block];
-  Arrival all = arrivals->count ? arrivals->items[--arrivals->count] : (Arrival){0};
+  Arrival all = {0};
   while (arrivals->count)
-    all = merge(u, arrivals->items[--arrivals->count], all, u->flow->blocks.items[block].live.count);
+    all = unroll_merge(u, block, arrivals->items[--arrivals->count], all);
   return all;
 }
 
@@ -70,7 +58,7 @@ static Term *value_of(const Unroller *u, Register reg) {
 
 static void send(const Unroller *u, size_t block, Term *condition) {
   const FlowBlock *target = &u->flow->blocks.items[block];
-  const Arrival arrival = {extend(u, u->path, condition), NEW_ARRAY(u->arena, Term *, target->live.count)};
+  const Arrival arrival = {extend(u, u->path, condition), NEW_ARRAY(u->arena, Term *, target->live.count), u->progress};
   if (term_is(arrival.path->whole, 0))
     return;
   for (size_t i = 0; i < target->live.count; i++)
@@ -125,6 +113,9 @@ static Term *choose(const Unroller *u, const Step *step, Term *const *in) {
   ChoiceTerms choice = {term_and(u->path->whole, in[0]), NULL, {in[1], in[2]}, step};
   if (term_is(choice.when, 0))
     return term_constant(terms, width, 0);
+  /* A round that is leapt over and the same round that is not must choose alike, so the host then copies nothing. */
+  if (u->side == SIDE_HOST && step->variant == CHOICE_FREE && u->is_in_cut)
+    return term_constant(terms, width, 0);
   choice.value = term_variable(terms, width);
   if (u->device && step->variant == CHOICE_FREE && u->world->leaves_choices_open)
     PUSH(u->arena, u->world->free_choices, choice.value);
@@ -134,30 +125,14 @@ static Term *choose(const Unroller *u, const Step *step, Term *const *in) {
   return term_ite(in[0], choice.value, term_like(choice.value, 0));
 }
 
-/* The host meets the same change as the device, at a load that comes after as many events. */
-static Term *change_by_others(const Unroller *u, const EventTerms *load) {
-  Terms *terms = u->world->terms;
-  if (!u->world->has_others)
-    return term_constant(terms, load->step->size, 0);
-  Term *change = term_variable(terms, load->step->size);
-  for (size_t i = 0; u->device && i < u->device->events.count; i++) {
-    const EventTerms *other = &u->device->events.items[i];
-    if (other->step->variant == EVENT_LOAD && other->step->size == load->step->size)
-      change = term_ite(term_and(other->when, term_eq(other->index, load->index)), other->value, change);
-  }
-  return change;
-}
-
-/* Blocks are visited in an order that each path keeps, so the events so far include all that come before this one. */
-static void note_event(Unroller *u, const Step *step, Term *const *in) {
-  Term *happens = term_nonzero(in[0]);
-  EventTerms event = {step, term_and(u->path->whole, happens), u->events, in[0], in[1], in[2]};
-  if (step->variant == EVENT_LOAD) {
-    event.value = change_by_others(u, &event);
-    u->registers[step->out] = term_ite(happens, event.value, term_like(event.value, 0));
-  }
-  PUSH(u->arena, u->summary->events, event);
-  u->events = term_add(u->events, term_resize(event.when, EVENT_INDEX_BITS, false));
+static void note_touch(Unroller *u, const Step *step, Term *object, Term *address) {
+  Term *outside = term_below(object, FIRST_OWN_OBJECT);
+  if (term_is(outside, 0))
+    return;
+  PUSH(u->arena, u->summary->touches,
+       (TouchTerms){term_and(u->path->whole, outside), object, address, step->size, step->variant, step->promise});
+  if (u->progress && (step->variant == TOUCH_WRITE || touch_reads(step->variant)))
+    u->progress = term_plus(u->progress, (Bits)step->size << (step->variant == TOUCH_WRITE ? PROGRESS_BITS : 0));
 }
 
 static void take_step(Unroller *u, const Step *step) {
@@ -177,6 +152,8 @@ static void take_step(Unroller *u, const Step *step) {
     break;
   case STEP_MARK:
     add_to(&summary->marks[step->variant], term_and(u->path->whole, in[0]));
+    if (step->variant == MARK_MISLED)
+      PUSH(u->arena, summary->hints, {step, term_and(u->path->whole, in[0])});
     break;
   case STEP_CHOOSE:
     *out = choose(u, step, in);
@@ -185,21 +162,20 @@ static void take_step(Unroller *u, const Step *step) {
     *out = summary_cell(u->world, summary, in[0], in[1], u->path);
     break;
   case STEP_STORE:
-    PUSH(u->arena, summary->stores, (StoreTerms){u->path->whole, in[0], in[1], in[2]});
+    PUSH(u->arena, summary->stores, (StoreTerms){u->path->whole, in[0], in[1], in[2], NULL});
     break;
   case STEP_CLEAR:
     PUSH(u->arena, summary->stores,
-         (StoreTerms){u->path->whole, in[0], NULL, term_constant(in[0]->owner, CELL_BITS, UNDEF_WHOLLY << CELL_UNDEF)});
+         (StoreTerms){u->path->whole, in[0], NULL, term_constant(in[0]->owner, CELL_BITS, UNDEF_WHOLLY << CELL_UNDEF),
+                      NULL});
     break;
   case STEP_TOUCH:
-    if (!term_is(term_below(in[0], FIRST_OWN_OBJECT), 0))
-      PUSH(u->arena, summary->touches,
-           (TouchTerms){term_and(u->path->whole, term_below(in[0], FIRST_OWN_OBJECT)), in[0], in[1], step->size,
-                        step->variant, step->promise});
+    note_touch(u, step, in[0], in[1]);
     break;
-  case STEP_EVENT:
-    note_event(u, step, in);
-    break;
+  case STEP_EVENT: {
+    Term *read = events_note(u, step, in);
+    *out = read ? read : *out;
+  } break;
   }
 }
 
@@ -208,6 +184,9 @@ static void run_block(Unroller *u, size_t index, Arrival arrival) {
   if (!arrival.path)
     return;
   u->path = arrival.path;
+  u->progress = arrival.progress;
+  if (u->summary->reaches)
+    add_to(&u->summary->reaches[index], u->path->whole);
   for (size_t i = 0; i < block->live.count; i++)
     u->registers[block->live.items[i]] = arrival.values[i];
   EACH (step, block->steps) {
@@ -231,16 +210,25 @@ static size_t count_effects(const Summary *summary) {
   return summary->stores.count + summary->choices.count + summary->events.count;
 }
 
+Arrival unroll_pass(Unroller *u, size_t head, Arrival arrival) {
+  run_block(u, head, arrival);
+  run_range(u, head + 1, u->flow->blocks.items[head].loop_end);
+  return gather(u, head);
+}
+
 /* A last pass that changes nothing would be repeated for ever. */
 static void run_loop(Unroller *u, size_t head) {
   const FlowBlock *block = &u->flow->blocks.items[head];
   Arrival arrival = gather(u, head);
+  if (leap_loop(u, head, &arrival)) {
+    if (arrival.path)
+      add_to(&u->summary->ends[END_BEYOND], arrival.path->whole);
+    return;
+  }
   for (size_t pass = 1;; pass++) {
     const Arrival before = arrival;
     const size_t effects = count_effects(u->summary);
-    run_block(u, head, arrival);
-    run_range(u, head + 1, block->loop_end);
-    arrival = gather(u, head);
+    arrival = unroll_pass(u, head, arrival);
     if (!arrival.path)
       return;
     Term *same =
@@ -269,9 +257,20 @@ static void run_range(Unroller *u, size_t first, size_t end) {
 Summary *summary_unroll(World *world, Side side, const size_t *bounds, const Summary *device) {
   Arena *arena = world->terms->arena;
   const Flow *flow = world->model->flows[side];
-  Unroller u = {
-      world, arena, flow, bounds, device, summary_blank(world, flow), .most_terms = world->terms->count + MOST_TERMS};
+  Unroller u = {world,
+                arena,
+                side,
+                flow,
+                bounds,
+                device,
+                summary_blank(world, flow),
+                .most_terms = world->terms->count + MOST_TERMS};
   u.events = term_constant(world->terms, EVENT_INDEX_BITS, 0);
+  u.looked = term_bool(world->terms, false);
+  u.progress = world->plan ? term_constant(world->terms, 2 * PROGRESS_BITS, 0) : NULL;
+  u.summary->reaches = world->notes_reaches ? NEW_ARRAY(arena, Term *, flow->blocks.count) : NULL;
+  for (size_t i = 0; u.summary->reaches && i < flow->blocks.count; i++)
+    u.summary->reaches[i] = term_bool(world->terms, false);
   u.arrivals = NEW_ARRAY(arena, Arrivals, flow->blocks.count);
   u.registers = NEW_ARRAY(arena, Term *, flow->registers.count);
   Term *always = term_bool(world->terms, true);
@@ -280,5 +279,7 @@ Summary *summary_unroll(World *world, Side side, const size_t *bounds, const Sum
     u.registers[flow->params[i]] = world->params[i];
   send(&u, 0, always);
   run_range(&u, 0, flow->blocks.count);
+  if (side == SIDE_DEVICE && flow->has_loops)
+    summary_drop_attempts(world->terms, u.summary);
   return u.summary;
 }

@@ -13,7 +13,9 @@ static bool has_arithmetic(Trial *trial) {
          term_closure(trial->arena, &question_of(trial)->fails, 1).count < MOST_TERMS;
 }
 
-static Answer search(Trial *trial, Term *goal, Bits *variables) { return linear_search(trial->arena, goal, variables); }
+static Answer search(Trial *trial, Term *goal, Bits *variables) {
+  return linear_search(trial->arena, goal, 0, variables);
+}
 static void solve(Trial *trial) { question_pursue(trial, search); }
 
 const Method METHOD_INTEGER = {"integer", .applies = has_arithmetic, solve, .delay = 0.005, .share = 4};

@@ -19,11 +19,13 @@ typedef struct {
 
   bool needs_no_model; /* it may glance at a claim whose types are not modelled */
   bool counts_inputs;  /* its proof has run as many inputs as it says */
+  bool finds_unrun;    /* it keeps the verdict's `spot` up to date */
   bool finds_admitted; /* it looks for an input that satisfies `assume`, without which no proof counts */
 } Method;
 
 extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_CLIMBING, METHOD_EXHAUSTIVE, METHOD_REWRITING,
-    METHOD_VACUITY, METHOD_SOLVER, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_DIAGRAM, METHOD_MERGING, METHOD_CASES;
+    METHOD_VACUITY, METHOD_SOLVER, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_DIAGRAM, METHOD_MERGING, METHOD_CASES,
+    METHOD_INDUCTION, METHOD_INTERLEAVING, METHOD_AIMING;
 
 /* What tests also ask directly. */
 Answer cases_search(Trial *trial, Term *goal, Bits *variables);

@@ -17,7 +17,8 @@ CALLS_JIT static void sample_batch(Trial *trial, Sampler *sampler, Filter filter
   if (!filter.run) {
     for (size_t i = 0; i < BATCH / 16 && !trial_is_decided(trial); i++) {
       trial->fuel = i + 1 < BATCH / 16 || sampler->state % 8 ? TRIAL_FIRST_FUEL : TRIAL_FUEL; /* few may take long */
-      trial_try(trial, sample_next(sampler));
+      const bool is_short = trial_loops_over_memory(trial) && i % 16;
+      trial_try(trial, is_short ? sample_with_length(sampler, sample_random(sampler) % 24) : sample_next(sampler));
     }
     trial->fuel = TRIAL_FIRST_FUEL;
     return;
@@ -35,6 +36,23 @@ CALLS_JIT static void sample_batch(Trial *trial, Sampler *sampler, Filter filter
   trial->verdict.inputs = inputs + BATCH;
 }
 
+/* Each length gets about as much time as all that are shorter, and the longest have a few inputs whatever they take. */
+static void sample_lengths(Trial *trial, Sampler *sampler) {
+  enum { LONGEST_POWER = 16, STEPS = 1500000, FEWEST = 4, MOST = 400, STEPS_PER_ELEMENT = 400 };
+  for (unsigned power = 0; power <= LONGEST_POWER; power += power < 8 ? 1 : 4) {
+    uint64_t steps = 0, ended = 0;
+    trial->fuel = TRIAL_FIRST_FUEL + ((uint64_t)STEPS_PER_ELEMENT << power);
+    for (size_t i = 0; i < MOST && (steps < STEPS || (ended < FEWEST && i < 8 * FEWEST)) && !trial_is_decided(trial);
+         i++) {
+      trial_try(trial, sample_with_length(sampler, (uint64_t)1 << power));
+      steps += trial_last_cost(trial);
+      const Machine *host = trial->machines[SIDE_HOST], *device = trial->machines[SIDE_DEVICE];
+      ended += end_is_known(host->end) && !host->marks[MARK_FAULT] && (host->steps + device->steps) >> power;
+    }
+    trial_report(trial, &trial->verdict);
+  }
+}
+
 /* The interpreter goes first, as most faults that sampling finds at all are found before code could be compiled. It
  * also keeps on where the filter would count inputs that are not run. */
 static void sample_at_length(Trial *trial) {
@@ -42,6 +60,8 @@ static void sample_at_length(Trial *trial) {
   Bits *args = NEW_ARRAY(trial->arena, Bits, BATCH * trial->model.params.count);
   Filter filter = {.lanes = 1};
   bool compiled = false;
+  if (trial_loops_over_memory(trial))
+    sample_lengths(trial, &sampler);
   const double start = child_processor_seconds(NULL);
   const double budget = (trial->timeout - trial->spent) / 8;
   for (double due = 0; !trial_is_decided(trial) && (double)trial->verdict.inputs < MOST_SAMPLES;) {

@@ -10,6 +10,7 @@ enum { MOST_DISTRIBUTED = 3 };
 typedef struct {
   bool abstracts;
   Term *facts;
+  TermList scaled; /* the uses of P_UREM_SCALED so far */
 } Abstraction;
 
 static void know(Abstraction *abstraction, Term *when, Term *fact) {
@@ -90,10 +91,38 @@ static Term *overflow(Term *term) {
   return term_ne(wide, term_resize(term_extract(wide, 0, width), 2 * width, is_signed));
 }
 
+/* Of a number that is less than twice the divisor. */
+static Term *reduced(Term *number, Term *divisor) {
+  return term_ite(term_ult(number, divisor), number, term_sub(number, divisor));
+}
+
+static void relate_scaled(Abstraction *abstraction, Term *a, Term *b) {
+  Term *divisor = a->in[2];
+  Term *alike =
+      term_and(term_and(term_eq(a->in[0], b->in[0]), term_eq(divisor, b->in[2])), term_ult(a->in[1], b->in[1]));
+  know(abstraction, term_and(alike, term_equals(a, 0)), term_equals(b, 0));
+  know(abstraction, term_and(term_unless(alike, term_negative(divisor)), term_eq(term_plus(a->in[1], 1), b->in[1])),
+       term_eq(b, reduced(term_op(P_SHL, a, term_like(a, 1)), divisor)));
+}
+
+static void note_scaled(Abstraction *abstraction, Term *term) {
+  Term *number = term->in[0], *divisor = term->in[2];
+  know(abstraction, term_nonzero(divisor), term_ult(term, divisor));
+  Term *is_small = term_ult(term_op(P_LSHR, number, term_like(number, 1)), divisor);
+  know(abstraction, term_and(is_small, term_equals(term->in[1], 0)), term_eq(term, reduced(number, divisor)));
+  EACH (other, abstraction->scaled) {
+    relate_scaled(abstraction, term, *other);
+    relate_scaled(abstraction, *other, term);
+  }
+  PUSH(term->owner->arena, abstraction->scaled, term);
+}
+
 static Term *change(const Term *old, Term *term, void *data) {
   Abstraction *abstraction = data;
   const Prim op = term->prim.op;
   (void)old;
+  if (op == P_UREM_SCALED)
+    note_scaled(abstraction, term);
   if (op == P_MUL && abstraction->abstracts)
     return product(abstraction, term->in[0], term->in[1], MOST_DISTRIBUTED);
   if (op == P_UMULO || op == P_SMULO)
@@ -102,7 +131,7 @@ static Term *change(const Term *old, Term *term, void *data) {
 }
 
 Term *abstract_arithmetic(Arena *arena, Term *condition, bool abstracts) {
-  Abstraction abstraction = {abstracts, term_bool(condition->owner, true)};
+  Abstraction abstraction = {abstracts, term_bool(condition->owner, true), {0}};
   Term *changed = term_rewrite(arena, condition, change, &abstraction);
   return term_and(changed, abstraction.facts);
 }

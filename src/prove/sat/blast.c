@@ -211,7 +211,8 @@ static bool tie_clashes(const Blaster *b, const bool *values, Arena *scratch) {
 static bool is_function(const Blaster *b, const Term *term) {
   const Prim op = term->prim.op;
   const bool is_hard = (op == P_MUL && !term_is_constant(term->in[1])) || op == P_UDIV || op == P_UREM || op == P_UMULO;
-  return prim_is(op, PRIM_FLOAT | PRIM_SIGNED_DIVISION) || op == P_SMULO || (b->hides >= HIDES_PRODUCTS && is_hard);
+  return prim_is(op, PRIM_FLOAT | PRIM_SIGNED_DIVISION | PRIM_SCALED) || op == P_SMULO ||
+         (b->hides >= HIDES_PRODUCTS && is_hard);
 }
 
 static Literal bit_of(const Blaster *b, const Term *term, unsigned i) {

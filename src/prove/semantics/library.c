@@ -190,6 +190,14 @@ static bool mark_chosen(Translator *t, LLVMValueRef function, const Scalars *arg
   return true;
 }
 
+static bool mark_hint(Translator *t, LLVMValueRef function, const Scalars *args, size_t count, Leaves leaves) {
+  if (!t->frame->call || leaves.count || count != 1 || edit_width(LLVMTypeOf(LLVMGetParam(function, 0))) != 1)
+    return false;
+  const Step step = {.kind = STEP_MARK, .variant = MARK_MISLED, .at = t->frame->call, .note = "breaks an invariant"};
+  emit_step(t, step, 0, term_not(args[0].items[0].bits), NULL, NULL);
+  return true;
+}
+
 static bool call_exact(Translator *t, size_t row, const Scalars *args, size_t count, Leaves leaves, Scalars *result) {
   if (!string_ends(EXACT[row].type, "p"))
     return intrinsic_apply(t, EXACT[row].intrinsic, args, count, leaves, result);
@@ -213,6 +221,8 @@ bool library_call(Translator *t, LLVMValueRef function, const Scalars *args, siz
     return choose_by_model(t, leaves, result);
   if (string_starts(name, MARKER_CHOSEN))
     return mark_chosen(t, function, args, count, leaves);
+  if (string_equal(name, MARKER_INVARIANT))
+    return mark_hint(t, function, args, count, leaves);
   if (string_starts(name, "llvm.")) {
     name += strlen("llvm.");
     const char *base = arena_copy(t->arena, name, strcspn(name, "."));

@@ -74,7 +74,7 @@ static bool may_be_set(const Step *step, const bool *set) {
   const bool a = set[step->in[0]];
   const bool b = set[step->in[1]];
   if (step->kind != STEP_COMPUTE)
-    return step->kind == STEP_LOAD || a;
+    return step->kind == STEP_LOAD || step->kind == STEP_EVENT || a;
   switch (step->prim.op) {
   case P_AND:
     return a && b;

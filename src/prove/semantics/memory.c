@@ -4,6 +4,8 @@
 
 enum { LARGEST_OBJECT = 1 << 20 };
 
+const char WEAK_NOTE[] = "has a weak exchange fail";
+
 typedef struct {
   Scalars value;
   Term *alive;
@@ -452,11 +454,20 @@ static void exchange(Translator *t, LLVMValueRef instruction, Scalars *result) {
     emit_stuck(t, term_not(term_and(pointer_is_outside(found), pointer_is_outside(wanted))),
                "compares the address of a local or a constant");
   if (LLVMGetWeak(instruction))
-    succeeds = term_unless(succeeds, emit_choice(t, CHOICE_FREE, "has a weak exchange fail", 1, succeeds, NULL, NULL));
+    succeeds = term_unless(succeeds, emit_choice(t, CHOICE_FREE, WEAK_NOTE, 1, succeeds, NULL, NULL));
   begin_access(t, instruction, pointer, LLVMGetCmpXchgSuccessOrdering(instruction));
-  t->stores = succeeds;
-  store(t, instruction, pointer, expected,
-        scalars_one(t, scalar_select(succeeds, scalars_of(t, LLVMGetOperand(instruction, 2)).items[0], old)));
+  /* The memory must be fit to write, even if nothing is written. */
+  memory_check(t, pointer, LLVMStoreSizeOfType(t->layout, LLVMTypeOf(expected)), LLVMGetAlignment(instruction),
+               TOUCH_WRITE);
+  if (t->ended)
+    return;
+  const size_t storing = emit_new_block(t), after = emit_new_block(t);
+  emit_branch(t, succeeds, storing, after);
+  emit_enter(t, storing);
+  memory_store_leaf(t, pointer, scalar_leaves_of(t, expected).items[0],
+                    scalars_of(t, LLVMGetOperand(instruction, 2)).items[0]);
+  emit_branch(t, NULL, after, 0);
+  emit_enter(t, after);
   PUSH(t->arena, *result, old);
   PUSH(t->arena, *result, scalar_plain(t, succeeds));
 }
@@ -497,7 +508,7 @@ bool memory_instruction(Translator *t, LLVMValueRef instruction, Scalars *result
     fence(t, instruction);
   else
     modelled = opcode == LLVMAtomicRMW && update(t, instruction, result);
-  t->strength = t->stores = NULL;
+  t->strength = NULL;
   return modelled;
 }
 

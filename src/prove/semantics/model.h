@@ -48,6 +48,7 @@ typedef enum {
   MARK_FAULT,   /* a null or misaligned access to the caller's memory */
   MARK_EXCUSED, /* the host meets a subnormal, where the device may flush them */
   MARK_CHOSEN,  /* code whose result is only bounded gives the unusual one in[1], which is a float if `size` is set */
+  MARK_MISLED,  /* a hint does not hold */
   MARK_COUNT
 } Mark;
 
@@ -71,7 +72,12 @@ typedef enum {
 
 /* What other threads can see, as order.c tells. */
 typedef enum { EVENT_LOAD, EVENT_STORE, EVENT_RETURN } EventKind;
-enum { STRENGTH_BITS = 96 };
+/* The low bits of an event's strength; the others are for its order, and the highest for the fences before it. An
+ * access is safe if it is coherent in each scope that the host uses, and so races with no thread that the host may
+ * meet. */
+enum { STRENGTH_HAPPENS = 1, STRENGTH_UPDATES = 2, STRENGTH_SAFE = 4, STRENGTH_BITS = 96, STRENGTH_FENCE_BITS = 45 };
+/* The note of the choice that a weak exchange makes. */
+extern const char WEAK_NOTE[];
 
 static inline bool touch_reads(TouchKind kind) { return kind == TOUCH_READ || kind == TOUCH_LAST_READ; }
 
@@ -85,7 +91,8 @@ typedef enum {
   STEP_STORE,  /* that cell = in[2] */
   STEP_CLEAR,  /* object in[0] becomes `undef` */
   STEP_TOUCH,  /* `size` bytes at in[1] are used through object in[0] */
-  STEP_EVENT /* of strength in[0], unless that is 0: `size` bits at in[1] become in[2], or out = what others changed */
+  STEP_EVENT /* of strength in[0], unless that is 0: `size` bits at in[1] become in[2], or out = what is read for in[2]
+              */
 } StepKind;
 
 static inline bool step_uses_memory(StepKind kind) {
@@ -101,6 +108,7 @@ typedef struct {
   unsigned promise; /* of TOUCH_ALIASING */
   Register out, in[3];
   Primitive prim;
+  LLVMValueRef at;  /* the call of a hint */
   const char *note; /* the type thrown, or what happened, as it would follow "the device" */
 } Step;
 
@@ -109,7 +117,9 @@ typedef struct {
   Register condition;
   size_t successors, next[2]; /* of two, the first is taken if the condition holds */
   size_t loop_end;            /* if it heads a loop, the block after the loop's last; else 0 */
-  VEC(Register) live;         /* on entry */
+  LLVMValueRef branch;        /* the instruction that it is an arm of, or NULL */
+  unsigned arm;
+  VEC(Register) live; /* on entry */
 } FlowBlock;
 
 typedef struct {
@@ -150,8 +160,13 @@ typedef struct {
   Flow *flows[SIDE_COUNT];   /* NULL where the claim names no function */
   VEC(MemoryObject) objects; /* from FIRST_OWN_OBJECT */
   bool is_concurrent;        /* the host has an atomic or a fence */
+  Bits coherence;            /* of those, in each scope, as order.c spells it */
   bool has_aliasing;         /* the device makes promises about which accesses can overlap */
 } Model;
+
+static inline bool model_has_loops(const Model *model) {
+  return model->flows[SIDE_HOST]->has_loops || model->flows[SIDE_DEVICE]->has_loops;
+}
 
 /* Gives NULL, or why the functions' type cannot be modelled. */
 const char *model_build(Arena *arena, const Claim *claim, Model *model);

@@ -3,16 +3,17 @@
  *
  * Each access to the caller's memory is then an event, and so is returning. An event has a strength: a set of bits, for
  * how it is ordered among which threads, and for the fences since the last event. The judge wants the same events from
- * both sides, in the same order, with the device's at least as strong. What a load gives is changed by a value that the
- * sides share and that may be anything, which stands for all that other threads did before it. */
+ * both sides, in the same order, with the device's at least as strong. Other threads may have put anything in place of
+ * what a load would read, and the sides meet the same. */
 #include "prove/semantics/translate.h"
 #include "llvm/extract.h"
 
 /* LLVM numbers the scopes that a target names from 2. */
 enum { SCOPE_THREAD = 0, SCOPE_SYSTEM = 1, SCOPE_COUNT = 9 };
 enum { WHOLE = 1, COHERENT = 2, ACQUIRES = 4, RELEASES = 8, SEQUENTIAL = 16, ORDER_BITS = 5 };
-enum { HAPPENS = 1, UPDATES = 2, FIRST_SCOPE_BIT = 2, FIRST_FENCE_BIT = FIRST_SCOPE_BIT + SCOPE_COUNT * ORDER_BITS };
-_Static_assert(FIRST_FENCE_BIT + SCOPE_COUNT * ORDER_BITS <= STRENGTH_BITS, "a strength has room for all");
+enum { FIRST_SCOPE_BIT = 3, FIRST_FENCE_BIT = STRENGTH_BITS - STRENGTH_FENCE_BITS };
+_Static_assert(STRENGTH_FENCE_BITS == SCOPE_COUNT * ORDER_BITS, "a strength has the fences of each scope");
+_Static_assert(FIRST_SCOPE_BIT + SCOPE_COUNT * ORDER_BITS <= FIRST_FENCE_BIT, "and room for all the rest");
 
 static unsigned bits_of(LLVMAtomicOrdering ordering) {
   static const unsigned BITS[] = {[LLVMAtomicOrderingUnordered] = WHOLE,
@@ -26,23 +27,28 @@ static unsigned bits_of(LLVMAtomicOrdering ordering) {
 }
 
 /* The system's scope takes in all the others. How a target's own scopes nest is not known. */
+static Bits in_scope(unsigned scope, unsigned order) {
+  Bits bits = 0;
+  for (unsigned each = SCOPE_SYSTEM; each < SCOPE_COUNT; each++)
+    if (scope == each || scope == SCOPE_SYSTEM)
+      bits |= (Bits)order << each * ORDER_BITS;
+  return bits;
+}
+
 static Bits within_scope(Translator *t, LLVMValueRef instruction, LLVMAtomicOrdering ordering) {
   const unsigned scope = ordering == LLVMAtomicOrderingNotAtomic ? SCOPE_THREAD : LLVMGetAtomicSyncScopeID(instruction);
   if (scope >= SCOPE_COUNT)
     emit_inexact(t, "uses more scopes of atomics than can be told apart");
-  Bits bits = 0;
-  for (unsigned each = SCOPE_SYSTEM; each < SCOPE_COUNT; each++)
-    if (scope == each || scope == SCOPE_SYSTEM)
-      bits |= (Bits)bits_of(ordering) << each * ORDER_BITS;
-  return bits;
+  return in_scope(scope, bits_of(ordering));
 }
 
-bool order_matters(Arena *arena, LLVMValueRef host) {
+void order_survey(Arena *arena, LLVMValueRef host, Model *model) {
   const Instructions instructions = extract_instructions(arena, host);
-  EACH (at, instructions)
-    if (LLVMIsAtomic(*at) && LLVMGetAtomicSyncScopeID(*at) != SCOPE_THREAD)
-      return true;
-  return false;
+  EACH (at, instructions) {
+    const unsigned scope = LLVMIsAtomic(*at) ? LLVMGetAtomicSyncScopeID(*at) : SCOPE_THREAD;
+    model->is_concurrent |= scope != SCOPE_THREAD;
+    model->coherence |= in_scope(scope < SCOPE_COUNT ? scope : SCOPE_SYSTEM, COHERENT);
+  }
 }
 
 void order_begin(Translator *t) {
@@ -56,7 +62,10 @@ Term *order_strength(Translator *t, LLVMValueRef instruction, LLVMAtomicOrdering
   if (!t->fences)
     return NULL;
   const bool updates = LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
-  return term_like(t->fences, within_scope(t, instruction, ordering) << FIRST_SCOPE_BIT | (updates ? UPDATES : 0));
+  const Bits order = within_scope(t, instruction, ordering);
+  const bool is_safe = !(t->model->coherence & ~order);
+  return term_like(t->fences,
+                   order << FIRST_SCOPE_BIT | (updates ? STRENGTH_UPDATES : 0) | (is_safe ? STRENGTH_SAFE : 0));
 }
 
 void order_fence(Translator *t, LLVMValueRef fence) {
@@ -69,7 +78,7 @@ void order_fence(Translator *t, LLVMValueRef fence) {
 static Term *emit_event(Translator *t, Step step, Term *when, Term *address, Term *value) {
   Term *none = term_like(t->fences, 0);
   Term *fences = emit_step(t, (Step){.kind = STEP_MOVE}, STRENGTH_BITS, t->fences, NULL, NULL);
-  Term *strength = term_or(term_or(fences, t->strength ? t->strength : none), term_like(none, HAPPENS));
+  Term *strength = term_or(term_or(fences, t->strength ? t->strength : none), term_like(none, STRENGTH_HAPPENS));
   step.kind = STEP_EVENT;
   Term *out =
       emit_step(t, step, step.variant == EVENT_LOAD ? step.size : 0, term_ite(when, strength, none), address, value);
@@ -82,13 +91,13 @@ Term *order_load(Translator *t, Term *pointer, Leaf leaf, Term *bits) {
     return bits;
   const Step step = {.variant = EVENT_LOAD, .size = term_width(bits)};
   Term *address = term_plus(pointer_address(pointer), leaf.offset);
-  return term_xor(bits, emit_event(t, step, pointer_is_outside(pointer), address, NULL));
+  return emit_event(t, step, pointer_is_outside(pointer), address, bits);
 }
 
 void order_store(Translator *t, Term *pointer, Leaf leaf, Scalar scalar) {
   if (!t->fences || term_is(pointer_is_outside(pointer), 0))
     return;
-  Term *when = t->stores ? term_and(pointer_is_outside(pointer), t->stores) : pointer_is_outside(pointer);
+  Term *when = pointer_is_outside(pointer);
   emit_stuck(t, term_and(when, term_or(scalar.poison, term_nonzero(scalar.undef))),
              "shows other threads a value that is not set");
   Term *value = leaf.kind == LEAF_POINTER ? pointer_address(scalar.bits) : scalar.bits;

@@ -3,6 +3,7 @@
 #include "prove/semantics/translate.h"
 #include "llvm/bridge.h"
 #include "llvm/extract.h"
+#include "llvm/marker.h"
 
 enum { LONGEST_INITIALIZED = 4096 };
 
@@ -146,7 +147,8 @@ void promise_check_metadata(Translator *t, LLVMValueRef instruction) {
   static const char *const HARMLESS[] = {
       "range",      "nonnull",       "align",       "noundef",    "nofpclass",       "fpmath",
       "prof",       "llvm.loop",     "srcloc",      "annotation", "dereferenceable", "dereferenceable_or_null",
-      "DIAssignID", "unpredictable", "nontemporal", "nosanitize", "julia.immutable", "julia.escape.local"};
+      "DIAssignID", "unpredictable", "nontemporal", "nosanitize", "julia.immutable", "julia.escape.local",
+      MARKER_PLACE};
   if (t->side != SIDE_DEVICE || !LLVMHasMetadata(instruction))
     return;
   size_t count = 0, known = 0;

@@ -117,7 +117,8 @@ static void jump(Translator *t, LLVMBasicBlockRef target) {
 }
 
 /* Goes on in a block for when the condition is false. */
-static void jump_if(Translator *t, Term *condition, LLVMBasicBlockRef target) {
+static void jump_if(Translator *t, Term *condition, unsigned arm) {
+  LLVMBasicBlockRef target = LLVMGetSuccessor(t->frame->at, arm);
   if (t->ended || term_is(condition, 0))
     return;
   if (term_is(condition, 1)) {
@@ -127,6 +128,8 @@ static void jump_if(Translator *t, Term *condition, LLVMBasicBlockRef target) {
   const size_t taken = emit_new_block(t);
   const size_t rest = emit_new_block(t);
   emit_branch(t, condition, taken, rest);
+  t->flow->blocks.items[taken] = (FlowBlock){.branch = t->frame->at, .arm = arm};
+  t->flow->blocks.items[rest] = (FlowBlock){.branch = LLVMIsABranchInst(t->frame->at) ? t->frame->at : NULL, .arm = 1};
   emit_enter(t, taken);
   jump(t, target);
   emit_enter(t, rest);
@@ -145,14 +148,13 @@ static bool translate_control(Translator *t, LLVMValueRef instruction) {
     return true;
   case LLVMBr:
     if (LLVMIsConditional(instruction))
-      jump_if(t, branch_value(t, LLVMGetCondition(instruction)), LLVMGetSuccessor(instruction, 0));
+      jump_if(t, branch_value(t, LLVMGetCondition(instruction)), 0);
     jump(t, LLVMGetSuccessor(instruction, LLVMIsConditional(instruction) ? 1 : 0));
     return true;
   case LLVMSwitch: {
     Term *value = branch_value(t, LLVMGetOperand(instruction, 0));
     for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++)
-      jump_if(t, term_eq(value, scalars_of(t, LLVMGetSwitchCaseValue(instruction, i)).items[0].bits),
-              LLVMGetSuccessor(instruction, i));
+      jump_if(t, term_eq(value, scalars_of(t, LLVMGetSwitchCaseValue(instruction, i)).items[0].bits), i);
     jump(t, LLVMGetSwitchDefaultDest(instruction));
     return true;
   }
@@ -397,7 +399,7 @@ const char *model_build(Arena *arena, const Claim *claim, Model *model) {
   Translator t = {arena, model, .layout = LLVMCreateTargetData(*layout ? layout : USUAL_LAYOUT),
                   .globals = NEW(arena, Table), .promises = NEW(arena, Table)};
   if (claim->device) {
-    model->is_concurrent = order_matters(arena, LLVMGetNamedFunction(claim->module, claim->host));
+    order_survey(arena, LLVMGetNamedFunction(claim->module, claim->host), model);
     model->has_aliasing = promise_has_aliasing(arena, LLVMGetNamedFunction(claim->module, claim->device));
   }
   const char *problem = read_signature(&t, LLVMGetNamedFunction(claim->module, claim->host));

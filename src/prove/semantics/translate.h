@@ -70,7 +70,6 @@ typedef struct {
   VEC(OwnAccess) own_accesses;
   Term *fences;   /* a register with the strength of those since the last event; NULL where there are no events */
   Term *strength; /* of the access in hand; NULL if that is plain */
-  Term *stores;   /* whether the store in hand takes place; NULL if it always does */
   Frame *frame;
   Term *no, *yes;
 } Translator;
@@ -188,7 +187,8 @@ bool bulk_call(Translator *t, LLVMValueRef function, const Scalars *args, Scalar
 
 /* ---- order.c ---- */
 
-bool order_matters(Arena *arena, LLVMValueRef host);
+/* Fills in the model's `is_concurrent` and `coherence`. */
+void order_survey(Arena *arena, LLVMValueRef host, Model *model);
 void order_begin(Translator *t);
 /* For the translator's `strength`. */
 Term *order_strength(Translator *t, LLVMValueRef instruction, LLVMAtomicOrdering ordering);

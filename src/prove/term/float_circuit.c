@@ -4,35 +4,10 @@
  *
  * A circuit gives exactly what its primitive does, but for which NaN. Where an operation is left as a function, all
  * that is said of it is true of the real one, so a question can only gain solutions. */
-#include "prove/term/term.h"
+#include "prove/term/float_parts.h"
+#include "prove/term/long_hand.h"
 
-enum { EXPONENT_BITS = 14, GUARD_BITS = 3, NO_EXPONENT = -4000 };
-
-typedef struct {
-  Term *sign, *exponent, *digits;
-} Parts;
-
-static unsigned precision(unsigned width) { return real_fraction_bits(width) + 1; }
-static Bits bias(unsigned width) { return bits_mask(width - precision(width) - 1); }
-static Term *size_of(Term *x) { return term_extract(x, 0, term_width(x) - 1); }
-static Term *sign_of(Term *x) { return term_extract(x, term_width(x) - 1, 1); }
-static Term *field_of(Term *x) {
-  return term_extract(x, real_fraction_bits(term_width(x)), term_width(x) - precision(term_width(x)));
-}
-static Term *fraction_of(Term *x) { return term_extract(x, 0, real_fraction_bits(term_width(x))); }
-static Term *is_special(Term *x) { return term_equals(field_of(x), ~(Bits)0); }
-static Term *is_nan(Term *x) { return term_and(is_special(x), term_nonzero(fraction_of(x))); }
-static Term *is_infinite(Term *x) { return term_and(is_special(x), term_equals(fraction_of(x), 0)); }
-static Term *is_zero(Term *x) { return term_equals(size_of(x), 0); }
-static Term *zeros(const Term *like, unsigned width) { return term_constant(like->owner, width, 0); }
-static Term *signed_constant(Term *sign, unsigned width, Bits size) {
-  return term_concat(sign, term_constant(sign->owner, width - 1, size));
-}
-static Term *widened(Term *digits, unsigned width) {
-  return width > term_width(digits) ? term_concat(digits, zeros(digits, width - term_width(digits))) : digits;
-}
-
-static Parts unpack(Term *x) {
+Parts parts_unpack(Term *x) {
   Term *normal = term_nonzero(field_of(x));
   Term *field = term_resize(field_of(x), EXPONENT_BITS, false);
   return (Parts){sign_of(x), term_or(field, term_resize(term_not(normal), EXPONENT_BITS, false)),
@@ -45,7 +20,7 @@ static Parts pick(Term *condition, Parts a, Parts b) {
 }
 
 /* Shifts the first one to the top, but not past bit `mark` from it: a subnormal stops there. `mark` may be NULL. */
-static Parts normalise(Parts parts, Term *mark) {
+Parts parts_normalise(Parts parts, Term *mark) {
   const unsigned width = term_width(parts.digits);
   Term *probe = parts.digits;
   if (mark)
@@ -75,7 +50,7 @@ static Term *shift_down(Term *digits, Term *count) {
   return term_or(digits, term_resize(lost, width, false));
 }
 
-static Parts denormalise(Parts parts) {
+Parts parts_denormalise(Parts parts) {
   Term *one = term_like(parts.exponent, 1);
   Term *tiny = term_slt(parts.exponent, one);
   return (Parts){parts.sign, term_ite(tiny, one, parts.exponent),
@@ -83,7 +58,7 @@ static Parts denormalise(Parts parts) {
 }
 
 /* The digits are normal, or the exponent is 1, or they are zero. */
-static Term *pack(Parts parts, unsigned width) {
+Term *parts_pack(Parts parts, unsigned width) {
   const unsigned kept = precision(width);
   Term *digits = widened(parts.digits, kept + 2);
   const unsigned dropped = term_width(digits) - kept;
@@ -121,21 +96,21 @@ static Parts add(Parts a, Parts b, Term *b_is_larger) {
 }
 
 static Term *sum(Term *x, Term *y) {
-  const Parts parts = add(unpack(x), unpack(y), term_ult(size_of(x), size_of(y)));
+  const Parts parts = add(parts_unpack(x), parts_unpack(y), term_ult(size_of(x), size_of(y)));
   Term *clash = term_and(term_and(is_infinite(x), is_infinite(y)), term_xor(sign_of(x), sign_of(y)));
-  return unless_special(pack(normalise(parts, term_plus(parts.exponent, ~(Bits)0)), term_width(x)),
+  return unless_special(parts_pack(parts_normalise(parts, term_plus(parts.exponent, ~(Bits)0)), term_width(x)),
                         term_or(clash, term_or(is_nan(x), is_nan(y))), term_or(is_special(x), is_special(y)),
                         term_ite(is_special(x), sign_of(x), sign_of(y)));
 }
 
 static Parts multiply(Term *x, Term *y) {
-  const Parts a = unpack(x);
-  const Parts b = unpack(y);
+  const Parts a = parts_unpack(x);
+  const Parts b = parts_unpack(y);
   const unsigned width = 2 * term_width(a.digits);
-  return normalise((Parts){term_xor(a.sign, b.sign),
-                           term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x))),
-                           term_op(P_MUL, term_resize(a.digits, width, false), term_resize(b.digits, width, false))},
-                   NULL);
+  return parts_normalise(
+      (Parts){term_xor(a.sign, b.sign), term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x))),
+              term_op(P_MUL, term_resize(a.digits, width, false), term_resize(b.digits, width, false))},
+      NULL);
 }
 
 static Term *product_is_nan(Term *x, Term *y) {
@@ -144,39 +119,18 @@ static Term *product_is_nan(Term *x, Term *y) {
 }
 
 /* Where the top digit is 0, the next is 1, or all are 0. */
-static Parts normalise_once(Parts parts) {
+Parts parts_normalise_once(Parts parts) {
   Term *doubled = term_op(P_SHL, parts.digits, term_like(parts.digits, 1));
   return pick(sign_of(parts.digits), parts, (Parts){parts.sign, term_plus(parts.exponent, ~(Bits)0), doubled});
 }
 
-/* As software multiplies: the factors are normalised first. The product is as wide as any, so that it tells all the
- * bits of a narrower one with the same factors. The facts hold of any product, and are what a solver that does not look
- * inside it lacks. */
-static Parts multiply_normal(Term *x, Term *y, Term **facts) {
-  const Parts a = normalise(unpack(x), NULL);
-  const Parts b = normalise(unpack(y), NULL);
-  const unsigned length = 2 * term_width(a.digits);
-  Term *factors[] = {term_resize(a.digits, WIDEST, false), term_resize(b.digits, WIDEST, false)};
-  Term *whole = term_op(P_MUL, factors[0], factors[1]);
-  Term *are_normal = term_and(sign_of(a.digits), sign_of(b.digits));
-  *facts = term_and(*facts, term_or(term_not(are_normal), term_nonzero(term_extract(whole, length - 2, 2))));
-  /* A factor is often moved to the top of its word, so that the high half of the product has the result's digits. */
-  Term *spare = term_like(whole, term_width(x) - term_width(a.digits));
-  for (size_t i = 0; i < COUNT(factors); i++) {
-    Term *moved = term_op(P_MUL, factors[!i], term_op(P_SHL, factors[i], spare));
-    *facts = term_and(*facts, term_eq(moved, term_op(P_SHL, whole, spare)));
-  }
-  Term *exponent = term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x)));
-  return normalise_once((Parts){term_xor(a.sign, b.sign), exponent, term_extract(whole, 0, length)});
-}
-
-static Term *product(Term *x, Term *y, Parts parts) {
-  return unless_special(pack(denormalise(parts), term_width(x)), product_is_nan(x, y),
+Term *circuit_product(Term *x, Term *y, Parts parts) {
+  return unless_special(parts_pack(parts_denormalise(parts), term_width(x)), product_is_nan(x, y),
                         term_or(is_special(x), is_special(y)), parts.sign);
 }
 
-static Term *fused(Term *x, Term *y, Term *z) {
-  Parts in[] = {multiply(x, y), normalise(unpack(z), NULL)};
+Term *circuit_fused(Term *x, Term *y, Term *z, Parts product) {
+  Parts in[] = {product, parts_normalise(parts_unpack(z), NULL)};
   in[1].digits = widened(in[1].digits, term_width(in[0].digits));
   for (size_t i = 0; i < 2; i++)
     in[i].exponent = term_ite(sign_of(in[i].digits), in[i].exponent, term_like(in[i].exponent, (Bits)NO_EXPONENT));
@@ -184,79 +138,74 @@ static Term *fused(Term *x, Term *y, Term *z) {
                           term_slt(in[0].exponent, in[1].exponent));
   Term *endless = term_or(is_special(x), is_special(y));
   Term *clash = term_and(term_and(endless, is_special(z)), term_xor(in[0].sign, in[1].sign));
-  return unless_special(pack(denormalise(normalise(add(in[0], in[1], larger), NULL)), term_width(x)),
+  return unless_special(parts_pack(parts_denormalise(parts_normalise(add(in[0], in[1], larger), NULL)), term_width(x)),
                         term_or(clash, term_or(product_is_nan(x, y), is_nan(z))), term_or(endless, is_special(z)),
                         term_ite(endless, in[0].sign, in[1].sign));
 }
 
-static Term *quotient(Term *x, Term *y) {
+Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division) {
   const unsigned width = term_width(x);
-  const Parts a = normalise(unpack(x), NULL);
-  const Parts b = normalise(unpack(y), NULL);
-  const unsigned length = precision(width) + GUARD_BITS;
+  const Parts a = parts_normalise(parts_unpack(x), NULL);
+  const Parts b = parts_normalise(parts_unpack(y), NULL);
   Term *dividend = widened(a.digits, precision(width) + length - 1);
   Term *divisor = term_resize(b.digits, term_width(dividend), false);
+  *division = (LongHand){dividend, divisor};
   Term *digits = term_concat(term_extract(term_op(P_UDIV, dividend, divisor), 0, length),
                              term_nonzero(term_op(P_UREM, dividend, divisor)));
-  const Parts parts = normalise_once(
+  const Parts parts = parts_normalise_once(
       (Parts){term_xor(a.sign, b.sign), term_plus(term_sub(a.exponent, b.exponent), bias(width)), digits});
   Term *nan = term_or(term_or(is_nan(x), is_nan(y)),
                       term_or(term_and(is_zero(x), is_zero(y)), term_and(is_special(x), is_special(y))));
-  return unless_special(term_ite(is_special(y), signed_constant(parts.sign, width, 0), pack(denormalise(parts), width)),
-                        nan, term_or(is_special(x), is_zero(y)), parts.sign);
+  return unless_special(
+      term_ite(is_special(y), signed_constant(parts.sign, width, 0), parts_pack(parts_denormalise(parts), width)), nan,
+      term_or(is_special(x), is_zero(y)), parts.sign);
 }
 
-/* Digit by digit, from two bits of the operand at a time. */
-static Term *root(Term *x) {
+Term *circuit_root(Term *x, unsigned length, LongHand *root) {
   const unsigned width = term_width(x);
-  const Parts a = normalise(unpack(x), NULL);
-  const unsigned length = precision(width) + 1;
+  const Parts a = parts_normalise(parts_unpack(x), NULL);
   Term *twice = term_plus(a.exponent, bias(width));
   Term *wide = widened(a.digits, 2 * length);
   wide = term_ite(term_extract(twice, 0, 1), wide, term_op(P_LSHR, wide, term_like(wide, 1)));
-  Term *rest = zeros(x, 2);
-  Term *digits = zeros(x, 1);
-  for (unsigned i = length; i-- > 0;) {
-    rest = term_concat(term_resize(rest, term_width(digits) + 1, false), term_extract(wide, 2 * i, 2));
-    Term *trial = term_resize(term_concat(digits, term_constant(x->owner, 2, 1)), term_width(rest), false);
-    Term *fits = term_ule(trial, rest);
-    rest = term_ite(fits, term_sub(rest, trial), rest);
-    digits = term_concat(digits, fits);
-  }
+  *root = (LongHand){wide, NULL};
+  const Digit last = long_hand_digits(x->owner->arena, *root).items[0];
   const Parts parts = {a.sign, term_op(P_ASHR, twice, term_like(twice, 1)),
-                       term_concat(term_extract(digits, 0, length), term_nonzero(rest))};
-  return term_ite(is_zero(x), x, unless_special(pack(parts, width), term_or(is_nan(x), a.sign), is_special(x), a.sign));
+                       term_concat(term_extract(last.digits, 0, length), term_nonzero(last.rest))};
+  return term_ite(is_zero(x), x,
+                  unless_special(parts_pack(parts, width), term_or(is_nan(x), a.sign), is_special(x), a.sign));
 }
 
 static Term *scaled(Term *x, Term *count) {
-  Parts parts = normalise(unpack(x), NULL);
+  Parts parts = parts_normalise(parts_unpack(x), NULL);
   Term *far =
       term_ite(sign_of(count), term_like(parts.exponent, (Bits)NO_EXPONENT), term_like(parts.exponent, -NO_EXPONENT));
   parts.exponent = term_add(parts.exponent, term_ite(term_below(term_plus(count, -NO_EXPONENT), -2 * NO_EXPONENT),
                                                      term_extract(count, 0, EXPONENT_BITS), far));
   parts.digits = widened(parts.digits, term_width(parts.digits) + GUARD_BITS);
-  return term_ite(is_special(x), x, pack(denormalise(parts), term_width(x)));
+  return term_ite(is_special(x), x, parts_pack(parts_denormalise(parts), term_width(x)));
 }
 
 static Term *converted(Term *x, unsigned width) {
   const unsigned from = term_width(x);
-  Parts parts = width > from ? normalise(unpack(x), NULL) : unpack(x);
+  Parts parts = width > from ? parts_normalise(parts_unpack(x), NULL) : parts_unpack(x);
   parts.exponent = term_plus(parts.exponent, bias(width) - bias(from));
   parts.digits = widened(parts.digits, precision(width) + GUARD_BITS);
-  return unless_special(pack(width > from ? parts : denormalise(parts), width), is_nan(x), is_special(x), parts.sign);
+  return unless_special(parts_pack(width > from ? parts : parts_denormalise(parts), width), is_nan(x), is_special(x),
+                        parts.sign);
 }
 
 static Term *from_integer(Term *n, unsigned width, bool is_signed) {
   Term *sign = is_signed ? sign_of(n) : term_bool(n->owner, false);
   Term *size = term_ite(sign, term_sub(term_like(n, 0), n), n);
-  return pack(normalise((Parts){sign, term_constant(n->owner, EXPONENT_BITS, bias(width) + term_width(n) - 1),
-                                widened(size, 2)},
-                        NULL),
-              width);
+  return parts_pack(
+      parts_normalise(
+          (Parts){sign, term_constant(n->owner, EXPONENT_BITS, bias(width) + term_width(n) - 1), widened(size, 2)},
+          NULL),
+      width);
 }
 
 static Term *to_integer(Term *x, unsigned width, bool is_signed) {
-  const Parts parts = unpack(x);
+  const Parts parts = parts_unpack(x);
   const unsigned room = width > 64 ? width : 64;
   Term *power = term_plus(parts.exponent, -bias(term_width(x)));
   Term *count = term_resize(term_sub(term_like(power, room - 1), power), room, false);
@@ -365,15 +314,15 @@ static Term *circuit_of(Lowering *lowering, Term *term) {
     y = op == P_FADD ? y : term_concat(term_not(sign_of(y)), size_of(y));
     return lowering->hides == HIDES_SUMS ? abstracted(term_op(P_FADD, x, y)) : sum(x, y);
   case P_FMUL:
-    return product(x, y, multiply(x, y));
+    return circuit_product(x, y, multiply(x, y));
   case P_FDIV:
-    return quotient(x, y);
+    return circuit_quotient(x, y, precision(term_width(x)) + GUARD_BITS, &(LongHand){0});
   case P_FREM:
     return remainder_of(lowering, x, y);
   case P_FMA:
-    return fused(x, y, term->in[2]);
+    return circuit_fused(x, y, term->in[2], multiply(x, y));
   case P_FSQRT:
-    return root(x);
+    return circuit_root(x, precision(term_width(x)) + 1, &(LongHand){0});
   case P_FSCALE:
     return scaled(x, y);
   case P_FROUND:
@@ -408,16 +357,4 @@ Term *term_without_floats(Arena *arena, Term *condition, Hiding hides) {
   Lowering lowering = {hides, term_bool(condition->owner, true), NEW_ARRAY(arena, Term *, condition->id + 1)};
   Term *lowered = term_rewrite(arena, condition, lower, &lowering);
   return term_and(lowered, lowering.facts);
-}
-
-static Term *respell_product(const Term *old, Term *term, void *facts) {
-  (void)old;
-  Term *const *in = term->in;
-  return term->prim.op == P_FMUL ? product(in[0], in[1], multiply_normal(in[0], in[1], facts)) : term;
-}
-
-Term *term_with_soft_products(Arena *arena, Term *condition) {
-  Term *facts = term_bool(condition->owner, true);
-  Term *respelled = term_rewrite(arena, condition, respell_product, (void *)&facts);
-  return term_and(respelled, facts);
 }

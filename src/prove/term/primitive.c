@@ -154,6 +154,12 @@ static bool product_exceeds(Bits a, Bits b, Bits most) {
   return a > most / b;
 }
 
+static Bits scaled_remainder(Bits number, Bits doublings, Bits divisor) {
+  for (Bits factor = 2; doublings; doublings >>= 1, factor = factor * factor % divisor)
+    number = doublings & 1 ? number * factor % divisor : number;
+  return number % divisor;
+}
+
 static Bits apply_unmasked(const Primitive *prim, Bits a, Bits b, Bits c) {
   const unsigned from = prim->from;
   switch (prim->op) {
@@ -218,6 +224,8 @@ static Bits apply_unmasked(const Primitive *prim, Bits a, Bits b, Bits c) {
     return real_bits(prim->width == 32 ? (float)bits_signed(a, from) : (double)bits_signed(a, from), prim->width);
   case P_UITOFP:
     return real_bits(prim->width == 32 ? (float)a : (double)a, prim->width);
+  case P_UREM_SCALED:
+    return c ? scaled_remainder(a, b, c) : 0;
   case P_LIBM:
     return call_libm(prim->libm, a, b);
   default:

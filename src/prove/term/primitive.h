@@ -28,6 +28,7 @@ enum {
   PRIM_BASIC = 1 << 12,  /* it is one of the five float operators */
   PRIM_FLOAT_SUM = 1 << 13,
   PRIM_FLOAT_PRODUCT = 1 << 14, /* or a quotient or a root, whose circuits are as large */
+  PRIM_SCALED = 1 << 15,        /* only long_hand.h makes it, and only a SAT solver is given it */
 
   PRIM_DIVISION = PRIM_UNSIGNED_DIVISION | PRIM_SIGNED_DIVISION,
   PRIM_COUNT = PRIM_POPULATION | PRIM_ZERO_COUNT,
@@ -86,7 +87,8 @@ enum {
   X(FLT,      2, PRIM_FLOAT | PRIM_TEST) \
   X(FSAME,    2, PRIM_FLOAT | PRIM_TEST | PRIM_COMMUTES) \
   X(FISNAN,   1, PRIM_FLOAT | PRIM_TEST) \
-  X(LIBM,     2, PRIM_FLOAT)
+  X(LIBM,     2, PRIM_FLOAT) \
+  X(UREM_SCALED, 3, PRIM_SCALED)
 // clang-format on
 
 #define AS_ENUM(name, operands, traits) P_##name,
@@ -105,7 +107,7 @@ typedef struct {
 } LibmFunction;
 
 /* FTOSI and FTOUI saturate, and give 0 for NaN. FSAME is equality of bits, with all NaNs as one.
- * FSCALE is ldexp, by a signed integer as wide as the float. */
+ * FSCALE is ldexp, by a signed integer as wide as the float. UREM_SCALED is a * 2^b modulo c, in 64 bits, or 0. */
 typedef struct {
   Prim op;
   unsigned width, from; /* of the result, and of the first operand */

@@ -55,9 +55,11 @@ Term *term_constant(Terms *terms, unsigned width, Bits value) {
       .prim = {.op = P_CONSTANT, .width = width}, .zeros = ~value & mask, .ones = value & mask, .owner = terms});
 }
 
-Term *term_variable(Terms *terms, unsigned width) {
-  return intern(&(Term){.prim = {.op = P_VARIABLE, .width = width, .detail = terms->variables++}, .owner = terms});
+Term *term_numbered_variable(Terms *terms, unsigned width, uint64_t number) {
+  return intern(&(Term){.prim = {.op = P_VARIABLE, .width = width, .detail = number}, .owner = terms});
 }
+
+Term *term_variable(Terms *terms, unsigned width) { return term_numbered_variable(terms, width, terms->variables++); }
 
 /* Constants go last, so that rules need look on one side alone. */
 static bool out_of_order(const Term *a, const Term *b) {

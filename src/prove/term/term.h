@@ -28,6 +28,8 @@ typedef VEC(Term *) TermList;
 
 Term *term_constant(Terms *terms, unsigned width, Bits value);
 Term *term_variable(Terms *terms, unsigned width);
+/* For a copy of one that another owner has. */
+Term *term_numbered_variable(Terms *terms, unsigned width, uint64_t number);
 /* `prim.from` is filled in. Operands that the primitive does not take are NULL. */
 Term *term_make(Primitive prim, Term *a, Term *b, Term *c);
 /* For a primitive whose result is a condition or as wide as `a`. */
@@ -54,8 +56,6 @@ typedef enum {
 
 /* The same condition in integer primitives, but for those that are hidden. */
 Term *term_without_floats(Arena *arena, Term *condition, Hiding hides);
-/* The same condition, with each product of floats computed from that of two integers as software does it. */
-Term *term_with_soft_products(Arena *arena, Term *condition);
 /* A simpler term with the same value, or NULL. */
 Term *term_simplify(const Term *term);
 Term *term_simplify_real(const Term *term);

@@ -1,5 +1,6 @@
 /* What one input says about a claim. A side that meets a choice is run several times: the device differs if one of
  * its runs matches none of the host's. */
+#include "prove/execute/excerpt.h"
 #include "prove/trial/trial.h"
 
 enum { ALL_CHOICES_BITS = 4 };
@@ -60,8 +61,12 @@ Finding compare_machines(Trial *trial, const Input *input) {
   Arena scratch = arena_make(trial->arena->heap);
   World world = {&trial->model, &(Terms){.arena = &scratch}, input, .params = NULL};
   Summary *sides[SIDE_COUNT] = {0};
-  for (Side side = 0; side < SIDE_COUNT; side++)
-    sides[side] = trial->machines[side] ? summary_of_run(&world, trial->machines[side]) : NULL;
+  Machine excerpts[SIDE_ASSUME];
+  const bool is_long = trial->machines[SIDE_HOST]->is_long || trial->machines[SIDE_DEVICE]->is_long;
+  if (is_long)
+    excerpt_runs(&scratch, trial->machines, input, excerpts);
+  for (Side side = 0; side < SIDE_COUNT && trial->machines[side]; side++)
+    sides[side] = summary_of_run(&world, is_long && side < SIDE_ASSUME ? &excerpts[side] : trial->machines[side]);
   const Judgement judgement = summary_judge(&world, sides);
   Finding finding = {.kind = term_is(judgement.admitted, 1) ? FINDING_AGREES : FINDING_EXCLUDED,
                      .strays = term_is(judgement.strays, 1),
@@ -132,10 +137,39 @@ static Finding against_host(Trial *trial, const Input *input) {
   return all || input->beats_every_choice || !host->chose[CHOICE_FREE] ? found[FINDING_DIFFERS] : open;
 }
 
+/* Only coherent accesses of the very same bytes make sense beside that store. */
+static bool races(const Machine *host, const Intrusion *store) {
+  EACH (event, host->events) {
+    const uint64_t address = (uint64_t)event->address, size = (event->step->size + 7) / 8;
+    const bool overlaps = address - store->address < store->size || store->address - address < size;
+    if (overlaps && (address != store->address || size != store->size || !(event->strength & STRENGTH_SAFE)))
+      return true;
+  }
+  return false;
+}
+
+/* The host may meet another thread's store at any point: it is enough that one of them gives what the device did. */
+static Finding against_each_timing(Trial *trial, const Input *input) {
+  Machine *host = trial->machines[SIDE_HOST];
+  for (host->intrusion_before = 0;; host->intrusion_before++) {
+    const Finding finding = against_host(trial, input);
+    if (!input->intrusion.size || finding.kind != FINDING_DIFFERS)
+      return finding;
+    if (races(host, &input->intrusion))
+      return (Finding){.kind = FINDING_EXCLUDED};
+    if (host->accesses <= host->intrusion_before)
+      return finding;
+  }
+}
+
 Finding compare_input(Trial *trial, const Input *input) {
   Machine *assume = trial->machines[SIDE_ASSUME];
+  trial->machines[SIDE_DEVICE]->intrusion_before = input->intrusion.before;
   if (assume) {
     interpret(assume, input, (BitsList){0}, 0, trial->fuel);
+    if (assume->is_long)
+      return (Finding){
+          .kind = FINDING_UNSURE, .side = SIDE_NAMES[SIDE_ASSUME], .why = "uses more memory than can be followed"};
     if (assume->choice_count)
       return by_choice(SIDE_ASSUME, assume);
     if (assume->end == END_THROWS || (assume->end == END_RETURNS && !assume->results[0].bits))
@@ -144,7 +178,7 @@ Finding compare_input(Trial *trial, const Input *input) {
   Finding worst = {.kind = FINDING_EXCLUDED}, open = {0};
   Patterns patterns = {0}, before = {0}, before_worst = {0};
   for (; worst.kind != FINDING_DIFFERS && run_next(trial, SIDE_DEVICE, input, &patterns); before = patterns) {
-    const Finding finding = against_host(trial, input);
+    const Finding finding = against_each_timing(trial, input);
     if (finding.kind > worst.kind || (finding.kind == worst.kind && finding.distance > worst.distance)) {
       worst = finding;
       before_worst = before;

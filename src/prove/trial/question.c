@@ -52,27 +52,32 @@ static void drop_idle_flushes(Trial *trial, Question *question) {
     *parts[i] = term_rewrite(arena, *parts[i], keep_subnormals, &flushes);
 }
 
-static Question *ask(Trial *trial, bool leaves_choices_open) {
+/* `wanted` has the world's settings. */
+static Question *ask(Trial *trial, World wanted) {
   size_t passes = 0;
   const size_t *bounds[SIDE_COUNT] = {0};
   for (Side side = 0; side < SIDE_COUNT; side++)
     bounds[side] = trial->machines[side] ? bounds_of(trial, side, &passes) : NULL;
-  /* A counterexample has to show in a run, where no other thread acts. */
-  const bool has_others = trial->model.is_concurrent && trial_is_provable(trial);
-  if (trial->question && trial->question->passes == passes && trial->question->world.has_others == has_others &&
-      !leaves_choices_open)
+  const bool is_usual = !wanted.leaves_choices_open && !wanted.notes_reaches && !wanted.plan;
+  if (is_usual && trial->question && trial->question->passes == passes &&
+      trial->question->world.has_others == wanted.has_others)
     return trial->question;
   Question *question = NEW(trial->arena, Question);
   const Leaves params = trial->model.params;
   World *world = &question->world;
-  *world = (World){&trial->model, NEW(trial->arena, Terms), .params = NEW_ARRAY(trial->arena, Term *, params.count),
-                   .leaves_choices_open = leaves_choices_open, .has_others = has_others};
+  *world = wanted;
+  world->model = &trial->model;
+  world->params = NEW_ARRAY(trial->arena, Term *, params.count);
+  world->terms = NEW(trial->arena, Terms);
   world->terms->arena = trial->arena;
   for (size_t i = 0; i < params.count; i++)
     world->params[i] =
         term_variable(world->terms, params.items[i].kind == LEAF_POINTER ? ADDRESS_BITS : params.items[i].width);
   question->chooses = term_bool(world->terms, false);
-  for (Side side = SIDE_COUNT; side-- > 0;) {
+  const Side leader = wanted.plan ? wanted.plan->leader : SIDE_DEVICE;
+  const Side order[] = {SIDE_ASSUME, leader, leader == SIDE_HOST ? SIDE_DEVICE : SIDE_HOST};
+  for (size_t i = 0; i < COUNT(order); i++) {
+    const Side side = order[i];
     if (!bounds[side])
       continue;
     question->sides[side] =
@@ -81,17 +86,28 @@ static Question *ask(Trial *trial, bool leaves_choices_open) {
       question->chooses = term_or(question->chooses, choice->when);
   }
   question->judgement = summary_judge(world, question->sides);
-  if (trial->claim->flushes)
+  if (trial->claim->flushes && !wanted.plan)
     drop_idle_flushes(trial, question);
   question->fails = term_or(question->judgement.differs, question->judgement.unsure);
-  if (passes)
+  if (passes && !wanted.plan)
     question->fails = term_prune(question->fails);
   question->passes = passes;
   return question;
 }
 
-Question *question_of(Trial *trial) { return trial->question = ask(trial, false); }
-Question *question_with_open_choices(Trial *trial) { return ask(trial, true); }
+/* What a solver finds has to show in a run, where no other thread acts. */
+static bool has_others(const Trial *trial) { return trial->model.is_concurrent && trial_is_provable(trial); }
+
+Question *question_of(Trial *trial) { return trial->question = ask(trial, (World){.has_others = has_others(trial)}); }
+Question *question_with_reaches(Trial *trial) { return ask(trial, (World){.notes_reaches = true}); }
+
+Question *question_with_open_choices(Trial *trial) {
+  return ask(trial, (World){.leaves_choices_open = true, .has_others = has_others(trial)});
+}
+
+Question *question_with_leaps(Trial *trial, Plan *plan) {
+  return ask(trial, (World){.plan = plan, .has_others = trial->model.is_concurrent});
+}
 
 static Term *greater_of(Term *a, Term *b) {
   return term_width(a) == 1 ? term_or(a, b) : term_ite(term_ult(a, b), b, a);
@@ -144,8 +160,9 @@ Input question_input(Trial *trial, const Question *question, const Bits *variabl
   const Bits *values = term_evaluate(arena, roots.items, roots.count, variables);
   for (size_t i = question->world.reads.count; i-- > 0;) {
     const MemoryRead *read = &question->world.reads.items[i];
-    PUSH(arena, input.memory,
-         (MemoryByte){(uint64_t)values[read->address->id], (uint8_t)variables[read->value->prim.detail]});
+    if (!read->era)
+      PUSH(arena, input.memory,
+           (MemoryByte){(uint64_t)values[read->address->id], (uint8_t)variables[read->value->prim.detail]});
   }
   EACH (choice, question->sides[SIDE_DEVICE]->choices)
     if (values[choice->when->id])

@@ -8,6 +8,7 @@
 #include "llvm/marker.h"
 
 #include <setjmp.h>
+#include <stdlib.h>
 
 enum { REPLAY_SECONDS = 30, SLOT = 1 << 14, ALIGNMENT = 64 };
 
@@ -22,15 +23,40 @@ typedef struct {
   const Input *input;
   bool runs[2];
   VEC(Region) regions;
-  BitsList picks; /* those of the running side's that are still to come */
+  BitsList picks;  /* those of the running side's that are still to come */
+  size_t accesses; /* that are still to come before the other thread's store */
   jmp_buf landing;
 } Replay;
 
-static void *locate(const Replay *replay, unsigned char *pointer) {
-  EACH (region, replay->regions)
-    if ((uintptr_t)pointer >= region->first && (uintptr_t)pointer <= region->last)
-      return region->bytes + ((uintptr_t)pointer - region->first);
-  return pointer;
+static int by_address(const void *a, const void *b) {
+  const Region *x = a, *y = b;
+  return (x->first > y->last) - (x->last < y->first);
+}
+
+static int by_start(const void *a, const void *b) {
+  const Region *x = a, *y = b;
+  return (x->first > y->first) - (x->first < y->first);
+}
+
+/* NULL if it is not in the caller's memory. */
+static unsigned char *find_byte(const Replay *replay, uint64_t address) {
+  const Region *region = replay->regions.count ? bsearch(&(Region){address, address, NULL}, replay->regions.items,
+                                                         replay->regions.count, sizeof(Region), by_address)
+                                               : NULL;
+  return region ? region->bytes + (address - region->first) : NULL;
+}
+
+static void intrude(const Replay *replay) {
+  const Intrusion *store = &replay->input->intrusion;
+  if (store->size)
+    memcpy(find_byte(replay, store->address), &store->value, store->size);
+}
+
+static void *locate(Replay *replay, unsigned char *pointer) {
+  unsigned char *byte = find_byte(replay, (uintptr_t)pointer);
+  if (byte && !replay->accesses--)
+    intrude(replay);
+  return byte ? byte : pointer;
 }
 
 static void thrown(Replay *replay) { longjmp(replay->landing, 1); }
@@ -42,16 +68,22 @@ static uint64_t pick(Replay *replay) {
   return (uint64_t)*replay->picks.items++;
 }
 
-static void add_region(Replay *replay, Region added) {
-  for (size_t i = replay->regions.count; i-- > 0;) {
-    const Region old = replay->regions.items[i];
-    if (old.first > added.last || added.first > old.last)
-      continue;
-    added = (Region){old.first < added.first ? old.first : added.first, old.last > added.last ? old.last : added.last,
-                     NULL};
-    replay->regions.items[i] = replay->regions.items[--replay->regions.count];
-  }
-  PUSH(replay->trial->arena, replay->regions, added);
+static void add_region(Replay *replay, uint64_t address, unsigned size) {
+  PUSH(replay->trial->arena, replay->regions,
+       {address / ALIGNMENT * ALIGNMENT, (address + size - 1) | (ALIGNMENT - 1), NULL});
+}
+
+static void join_regions(Replay *replay) {
+  Region *regions = replay->regions.items;
+  size_t kept = 0;
+  if (regions)
+    qsort(regions, replay->regions.count, sizeof *regions, by_start);
+  EACH (region, replay->regions)
+    if (!kept || region->first > regions[kept - 1].last)
+      regions[kept++] = *region;
+    else if (region->last > regions[kept - 1].last)
+      regions[kept - 1].last = region->last;
+  replay->regions.count = kept;
 }
 
 static unsigned char *aligned_bytes(Arena *arena, size_t size) {
@@ -63,8 +95,10 @@ static void lay_out_memory(Replay *replay, const Machine *machine) {
   replay->regions.count = 0;
   EACH (touch, machine->touches)
     if (touch_reads(touch->kind) || touch->kind == TOUCH_WRITE)
-      add_region(replay, (Region){touch->address / ALIGNMENT * ALIGNMENT,
-                                  (touch->address + touch->size - 1) | (ALIGNMENT - 1), NULL});
+      add_region(replay, touch->address, touch->size);
+  if (replay->input->intrusion.size)
+    add_region(replay, replay->input->intrusion.address, replay->input->intrusion.size);
+  join_regions(replay);
   EACH (region, replay->regions) {
     region->bytes = aligned_bytes(replay->trial->arena, region->last - region->first + 1);
     for (uint64_t i = 0; i <= region->last - region->first; i++)
@@ -109,7 +143,8 @@ static bool adapt_marker(Replay *replay, LLVMBuilderRef builder, LLVMValueRef ca
                              (LLVMValueRef[]){jit_address(context, replay)}, 1);
     instead = LLVMBuildIntCast2(builder, instead, LLVMTypeOf(call), false, "");
   }
-  const bool is_marker = instead || string_starts(edit_callee_name(call), MARKER_CHOSEN);
+  const bool is_marker = instead || string_starts(edit_callee_name(call), MARKER_CHOSEN) ||
+                         string_equal(edit_callee_name(call), MARKER_INVARIANT);
   if (is_marker)
     edit_replace(call, instead);
   return is_marker;
@@ -237,14 +272,14 @@ static void run_side(Replay *replay, Side side, JitFunction entry, Text *wire) {
   }
   lay_out_memory(replay, trial->machines[side]);
   replay->picks = trial->machines[side]->picks;
+  const size_t before = replay->accesses = trial->machines[side]->intrusion_before;
   wire_put(wire, returns(replay, entry, slots));
+  if (replay->accesses <= before) /* the count wraps once the store is made */
+    intrude(replay);
   EACH (leaf, model->results)
     wire_put_bytes(wire, (Bytes){(const char *)slots + params * SLOT + leaf->offset, size_of(*leaf)});
-  EACH (store, trial->machines[side]->stores) {
-    unsigned char *address = NULL;
-    memcpy((void *)&address, &store->address, sizeof address);
-    wire_put(wire, *(const unsigned char *)locate(replay, address));
-  }
+  EACH (store, trial->machines[side]->stores)
+    wire_put(wire, *find_byte(replay, store->address));
 }
 
 static void run_both(const Caller *caller, void *data) {

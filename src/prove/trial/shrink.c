@@ -18,10 +18,7 @@ static bool differs(Shrinker *shrinker, const Input *input) {
   if (shrinker->steps > MOST_STEPS || shrinker->tries++ > MOST_TRIES)
     return false;
   const bool found = compare_input(shrinker->trial, input).kind == FINDING_DIFFERS;
-  for (Side side = 0; side < SIDE_ASSUME; side++) {
-    const Machine *machine = shrinker->trial->machines[side];
-    shrinker->steps += machine->steps + 20 * machine->touches.count * machine->touches.count;
-  }
+  shrinker->steps += trial_last_cost(shrinker->trial);
   return found;
 }
 
@@ -174,6 +171,10 @@ Input shrink_input(Trial *trial, const Input *input) {
         shrunk |=
             (params.items[i].kind == LEAF_FLOAT ? shrink_float : shrink_integer)(&shrinker, i, params.items[i].width);
   }
+  /* The memory of a long run is too much to spell out. */
+  compare_input(trial, &shrinker.best);
+  if (trial->machines[SIDE_HOST]->is_long || trial->machines[SIDE_DEVICE]->is_long)
+    return shrinker.best;
   for (size_t i = 0; i < params.count; i++)
     if (params.items[i].kind == LEAF_POINTER)
       move_pointer(&shrinker, i);

@@ -3,7 +3,7 @@
 #ifndef FOIBLE_PROVE_TRIAL_TRIAL_H
 #define FOIBLE_PROVE_TRIAL_TRIAL_H
 
-#include "prove/execute/summary.h"
+#include "prove/execute/leap.h"
 #include "prove/sat/answer.h"
 #include "prove/verdict.h"
 
@@ -38,6 +38,7 @@ typedef struct {
   Verdict verdict;      /* so far */
   bool admits_some;     /* an input is known to satisfy `assume`, and not to be excused for a subnormal */
   bool unsure;          /* some input cannot be settled, so only a counterexample can still be found */
+  bool is_stuck;        /* and it is not that loops are too long, so induction would not help */
   double sweep_seconds; /* of processor time that a sweep still needs, or 0 */
   unsigned replays;
   Question *question;
@@ -52,8 +53,12 @@ void trial_doubt(Trial *trial, const char *reason);
 /* The processors that this claim may use now. */
 unsigned trial_processors(const Trial *trial);
 static inline bool trial_is_decided(const Trial *trial) { return trial->verdict.kind != VERDICT_TESTED; }
-/* Whether a method that can only prove has anything to gain. */
-bool trial_is_provable(const Trial *trial);
+/* Whether a method that can only prove has anything to gain, if it need not unroll loops; and if it must. */
+bool trial_is_inducible(const Trial *trial);
+static inline bool trial_is_provable(const Trial *trial) { return !trial->unsure && trial_is_inducible(trial); }
+bool trial_loops_over_memory(const Trial *trial);
+/* What running one input cost, in the interpreter's steps. */
+uint64_t trial_last_cost(const Trial *trial);
 
 /* ---- compare.c and try.c ---- */
 
@@ -87,7 +92,8 @@ void trial_survey(Trial *trial, FindingKind (*look)(Trial *trial, const Input *i
 Input shrink_input(Trial *trial, const Input *input);
 /* Runs the compiled functions, and has the machines show what those did. Gives NULL, or why it could not. */
 const char *replay_input(Trial *trial, const Input *input);
-/* Describes what the machines show. */
+/* Describes an input; and what the machines show of it too. */
+const Witness *witness_of_input(Trial *trial, const Input *input);
 const Witness *witness_of(Trial *trial, const Input *input, const Finding *finding);
 
 /* ---- question.c ---- */
@@ -95,6 +101,8 @@ const Witness *witness_of(Trial *trial, const Input *input, const Finding *findi
 /* With the loops' bounds as the inputs tried so far suggest. */
 Question *question_of(Trial *trial);
 Question *question_with_open_choices(Trial *trial);
+Question *question_with_reaches(Trial *trial);
+Question *question_with_leaps(Trial *trial, Plan *plan);
 /* The same question with no choices of a model left in it, if they are few: it fails, and errs most, where some choice
  * does. This is for compiled code, which takes any other choice as 0. */
 Question question_over_models(Trial *trial, const Question *question);

@@ -4,9 +4,7 @@
 
 #include "prove/execute/sample.h"
 
-enum { MOST_REPLAYS = 6, FIRST_SAMPLES = 400, FIRST_STEPS = 1500000 };
-/* The judge compares the uses of memory pair by pair. */
-enum { STEPS_PER_PAIR = 20 };
+enum { MOST_REPLAYS = 6, FIRST_SAMPLES = 400, FIRST_STEPS = 1500000, SHORT_LENGTHS = 40 };
 
 static bool confirm(Trial *trial, const Input *input) {
   if (compare_input(trial, input).kind != FINDING_DIFFERS)
@@ -43,7 +41,11 @@ static void note_doubt(Trial *trial, const Finding *finding) {
   bool may_end = false;
   for (Side side = 0; side < SIDE_COUNT; side++)
     may_end |= machines[side] && machines[side]->steps > trial->fuel && trial->fuel < TRIAL_FUEL;
+  bool is_too_long = false;
+  for (Side side = 0; side < SIDE_ASSUME; side++)
+    is_too_long |= machines[side]->end == END_BEYOND && machines[side]->flow->has_loops;
   trial->unsure |= !finding->by_choice && !may_end;
+  trial->is_stuck |= !finding->by_choice && !may_end && !is_too_long;
   if (!trial->verdict.reason && !finding->by_choice && !may_end)
     trial_doubt(trial, arena_printf(trial->arena, "%s %s%s", finding->side, finding->why,
                                     stuck ? ", which is not modelled" : ""));
@@ -56,8 +58,25 @@ static bool note_admitted(Trial *trial, const Finding *finding) {
   return admitted;
 }
 
+static void note_length(Trial *trial) {
+  trial->unsure |= trial->machines[SIDE_HOST]->is_long || trial->machines[SIDE_DEVICE]->is_long;
+}
+
+/* A hint need hold only on the inputs that the claim is about. */
+static bool is_misled(Trial *trial, const Input *input) {
+  const Machine *host = trial->machines[SIDE_HOST], *device = trial->machines[SIDE_DEVICE];
+  const bool binds = host->end != END_UNDEFINED && !host->marks[MARK_FAULT] && !host->marks[MARK_EXCUSED];
+  if (!binds || (!host->misled && !device->misled))
+    return false;
+  trial->verdict.kind = VERDICT_MISLED;
+  trial->verdict.spot = prove_spot_of(trial->arena, trial->claim, device->misled ? device->misled : host->misled);
+  trial->verdict.counterexample = witness_of_input(trial, input);
+  return true;
+}
+
 FindingKind trial_observe(Trial *trial, const Input *input) {
   const Finding finding = compare_input(trial, input);
+  note_length(trial);
   note_admitted(trial, &finding);
   return finding.kind;
 }
@@ -65,11 +84,15 @@ FindingKind trial_observe(Trial *trial, const Input *input) {
 FindingKind trial_try(Trial *trial, const Input *input) {
   const Finding finding = compare_input(trial, input);
   const bool ran = end_is_known(trial->machines[SIDE_HOST]->end) && end_is_known(trial->machines[SIDE_DEVICE]->end);
-  trial->verdict.inputs += note_admitted(trial, &finding) && ran;
+  const bool is_admitted = note_admitted(trial, &finding);
+  trial->verdict.inputs += is_admitted && ran;
   if (finding.kind == FINDING_UNSURE)
     note_doubt(trial, &finding);
+  if (is_admitted && is_misled(trial, input))
+    return FINDING_DIFFERS;
+  note_length(trial);
   if (finding.kind == FINDING_DIFFERS && !refute(trial, input)) {
-    trial->unsure = true;
+    trial->unsure = trial->is_stuck = true;
     return FINDING_UNSURE;
   }
   if (trial->claim->has_ulp && trial->verdict.kind == VERDICT_REFUTED) {
@@ -89,10 +112,8 @@ void trial_survey(Trial *trial, FindingKind (*look)(Trial *trial, const Input *i
   uint64_t steps = 0;
   for (size_t i = 0; i < count && steps < FIRST_STEPS && !trial_is_decided(trial); i++) {
     /* The input of all zeros goes first: a loop is likeliest to end on it. */
-    look(trial, i ? sample_next(&sampler) : &sampler.input);
-    for (Side side = 0; side < SIDE_ASSUME; side++) {
-      const Machine *machine = trial->machines[side];
-      steps += machine->steps + STEPS_PER_PAIR * machine->touches.count * machine->touches.count;
-    }
+    const bool is_short = i % 2 && i < SHORT_LENGTHS && trial_loops_over_memory(trial);
+    look(trial, is_short ? sample_with_length(&sampler, i / 4) : i ? sample_next(&sampler) : &sampler.input);
+    steps += trial_last_cost(trial);
   }
 }

@@ -3,7 +3,7 @@
 #include "prove/trial/trial.h"
 #include "llvm/module.h"
 
-enum { NEAR = 1 << 15, MOST_SHOWN = 8 };
+enum { NEAR = 1 << 23, MOST_SHOWN = 8 };
 
 typedef struct {
   Trial *trial;
@@ -98,8 +98,8 @@ static Strings memory_of(const Teller *teller, const Machine *machine) {
   Strings parts = {0};
   for (Side side = 0; side < SIDE_ASSUME; side++)
     EACH (touch, teller->trial->machines[side]->touches) {
-      const bool differs = touch->kind == TOUCH_WRITE && ends_differently(teller, touch);
-      if ((machine ? !differs : !touch_reads(touch->kind)) || parts.count == MOST_SHOWN)
+      if (parts.count == MOST_SHOWN ||
+          (machine ? touch->kind != TOUCH_WRITE || !ends_differently(teller, touch) : !touch_reads(touch->kind)))
         continue;
       const char *part = contents(teller, machine, touch);
       if (!strings_contain(parts, part))
@@ -173,7 +173,7 @@ static Strings choices_of(const Teller *teller) {
   return parts;
 }
 
-const Witness *witness_of(Trial *trial, const Input *input, const Finding *finding) {
+const Witness *witness_of_input(Trial *trial, const Input *input) {
   Arena *arena = trial->arena;
   const Teller teller = {trial, arena, input, names_of(trial)};
   Strings args = {0};
@@ -184,19 +184,36 @@ const Witness *witness_of(Trial *trial, const Input *input, const Finding *findi
     PUSH(arena, args, value.bits);
     PUSH(arena, words, arena_printf(arena, "%s = %s", teller.names.items[i], in_words(&teller, value, 0)));
   }
-  const Spelling host = outcome_of(&teller, SIDE_HOST, finding);
-  const Spelling device = outcome_of(&teller, SIDE_DEVICE, finding);
   const Strings memory = memory_of(&teller, NULL);
   Text detail = {.arena = arena};
-  text_printf(&detail, "for    %s\n", words.count ? strings_join(arena, words, ", ") : "no arguments");
+  text_printf(&detail, "for    %s", words.count ? strings_join(arena, words, ", ") : "no arguments");
   if (memory.count)
-    text_printf(&detail, "with   %s\n", strings_join(arena, memory, ", "));
+    text_printf(&detail, "\nwith   %s", strings_join(arena, memory, ", "));
+  const Witness witness = {{.args = strings_terminated(arena, args)}, text_string(&detail)};
+  return arena_copy(arena, &witness, sizeof witness);
+}
+
+const Witness *witness_of(Trial *trial, const Input *input, const Finding *finding) {
+  Arena *arena = trial->arena;
+  const Teller teller = {trial, arena, input, names_of(trial)};
+  const Witness *given = witness_of_input(trial, input);
+  const Spelling host = outcome_of(&teller, SIDE_HOST, finding);
+  const Spelling device = outcome_of(&teller, SIDE_DEVICE, finding);
+  Text detail = {.arena = arena};
+  text_printf(&detail, "%s\n", given->detail);
+  const Intrusion *store = &input->intrusion;
+  if (store->size)
+    text_printf(&detail, "while  another thread stores [%s] = 0x%0*llx before the device's access number %zu\n",
+                place_of(&teller, store->address), 2 * (int)store->size, (unsigned long long)store->value,
+                store->before + 1);
   const Strings choices = choices_of(&teller);
   if (choices.count)
     text_printf(&detail, "where  %s\n", strings_join(arena, choices, ", "));
-  text_printf(&detail, "host   %s\ndevice %s", host.decimal, device.decimal);
+  text_printf(&detail, "host   %s%s\ndevice %s", host.decimal,
+              store->size ? ", if that store comes last; no other timing gives what the device does" : "",
+              device.decimal);
   if (finding->kind == FINDING_DIFFERS && finding->distance > trial->claim->ulp)
     text_printf(&detail, "\nerror  %llu ulp", (unsigned long long)finding->distance);
-  const Witness witness = {{strings_terminated(arena, args), host.bits, device.bits}, text_string(&detail)};
+  const Witness witness = {{given->bits.args, host.bits, device.bits}, text_string(&detail)};
   return arena_copy(arena, &witness, sizeof witness);
 }

@@ -1,0 +1,56 @@
+/* The unroller, as its parts see each other. */
+#ifndef FOIBLE_PROVE_EXECUTE_UNROLLER_H
+#define FOIBLE_PROVE_EXECUTE_UNROLLER_H
+
+#include "prove/execute/summary.h"
+
+/* The bytes that a path has written, over those that it has read. */
+enum { PROGRESS_BITS = 16 };
+
+typedef struct {
+  const Path *path; /* NULL if nothing arrives */
+  Term **values;    /* of the block's live registers */
+  Term *progress;   /* NULL unless there is a plan */
+} Arrival;
+
+typedef VEC(Arrival) Arrivals;
+
+typedef struct {
+  World *world;
+  Arena *arena;
+  Side side;
+  const Flow *flow;
+  const size_t *bounds;
+  const Summary *device;
+  Summary *summary;
+  Arrivals *arrivals;
+  Term **registers;
+  const Path *path;
+  Term *progress;
+  size_t most_terms;
+  Term *events; /* how many there have been, on whichever path is taken */
+  Term *looked; /* the last was a look, as events.c tells */
+  size_t leaps;
+  bool is_in_cut;
+} Unroller;
+
+/* ---- unroll.c ---- */
+
+/* The part of an arrival on which a condition holds. */
+Arrival unroll_restrict(const Unroller *u, Arrival arrival, Term *condition);
+/* No input takes both paths. */
+Arrival unroll_merge(const Unroller *u, size_t block, Arrival a, Arrival b);
+/* Gives what comes back to the head. */
+Arrival unroll_pass(Unroller *u, size_t head, Arrival arrival);
+
+/* ---- leap.c ---- */
+
+/* Runs the loop if the plan cuts it, and gives what has not left it by the end. */
+bool leap_loop(Unroller *u, size_t head, Arrival *arrival);
+
+/* ---- events.c ---- */
+
+/* Gives what a load reads. */
+Term *events_note(Unroller *u, const Step *step, Term *const *in);
+
+#endif

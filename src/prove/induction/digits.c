@@ -1,0 +1,259 @@
+/* Guesses for a loop that divides or takes a root by long hand. Such loops keep the same few numbers, each shifted its
+ * own way, and perhaps two to a register or one in two. So each slot is explained as some of those numbers side by
+ * side, at a place that a counter gives. None of this is believed. */
+#include "prove/induction/induction.h"
+
+enum { SAMPLES = 96, MOST_RATE = 2, MOST_PARTS = 3, NEAR = 3, MOST_HANDS = 4 };
+/* Before the digit at some place is found. */
+enum { DIGITS, REST, TRIED, LAST_DIGIT, LOW, LOWER, OPERAND, DIVISOR, ONE, NUMBER_COUNT };
+
+typedef struct {
+  Term *numbers[NUMBER_COUNT];
+} Numbers;
+
+/* The place is `offset` more than what the slot says, by its value or by its lowest one. */
+typedef struct {
+  const Slot *slot;
+  enum { FALLING, RISING, HALVING } kind;
+  int offset;
+} Counter;
+
+/* A number, shifted up by `rate` for each place and by `shift`. */
+typedef struct {
+  size_t number;
+  int rate, shift;
+  bool fits; /* none of its bits is above the slot */
+} Part;
+
+typedef struct {
+  const Slot *slot;
+  Part parts[MOST_PARTS];
+  size_t count;
+} Explanation;
+
+typedef struct {
+  Counter counter;
+  VEC(Explanation) slots;
+  int highest; /* place */
+  size_t score;
+} Fit;
+
+typedef struct {
+  const Loop *loop;
+  Arena *arena;
+  Digits digits;
+  size_t places, samples;
+  Numbers *numbers; /* by place */
+  const Bits *states[SAMPLES];
+  Bits (*values[SAMPLES])[NUMBER_COUNT]; /* by place */
+  int at[SAMPLES];                       /* the place, by the counter in hand */
+} Fitter;
+
+static Bits shifted(Bits value, int count) {
+  if (count <= -WIDEST || count >= WIDEST)
+    return 0;
+  return count < 0 ? value >> -count : value << count;
+}
+
+static Bits value_in(const Bits *state, const Slot *slot) { return state[slot->any->prim.detail]; }
+
+static int64_t reading(Counter counter, const Bits *state) {
+  const Bits value = value_in(state, counter.slot);
+  const int64_t number = (int32_t)bits_signed(value, term_width(counter.slot->any));
+  return counter.kind == HALVING ? bits_trailing_zeros(value) : counter.kind == RISING ? -number : number;
+}
+
+static Term *counter_at(Counter counter, int place) {
+  const int read = place - counter.offset;
+  return term_like(counter.slot->any,
+                   counter.kind == HALVING ? shifted(1, read) : (Bits)(counter.kind == RISING ? -read : read));
+}
+
+static Bits part_in(const Fitter *f, Part part, size_t sample) {
+  return shifted(f->values[sample][f->at[sample]][part.number], part.rate * f->at[sample] + part.shift);
+}
+
+/* How many of the slot's ones it would explain anew; 0 if it has a one that the slot has not. */
+static size_t gain_of(const Fitter *f, const Slot *slot, Part part, const Bits *left) {
+  size_t gain = 0;
+  for (size_t i = 0; i < f->samples; i++) {
+    const Bits bits = part_in(f, part, i) & term_most(slot->any);
+    if (bits & ~value_in(f->states[i], slot))
+      return 0;
+    gain += (size_t)__builtin_popcountll((uint64_t)(bits & left[i])) +
+            (size_t)__builtin_popcountll((uint64_t)((bits & left[i]) >> 64));
+  }
+  return gain;
+}
+
+static bool best_part(const Fitter *f, const Slot *slot, const Bits *left, bool stays, Part *best) {
+  size_t most = 0;
+  for (size_t number = stays ? DIVISOR : 0; number < (stays ? ONE : NUMBER_COUNT); number++)
+    for (int turn = 0; turn <= (stays ? 0 : 2 * MOST_RATE); turn++)
+      for (int count = -WIDEST; count <= WIDEST; count++) {
+        const int rate = turn % 2 ? (turn + 1) / 2 : -turn / 2;
+        const Part part = {number, rate, .shift = count - rate * f->at[0]};
+        const size_t gain = gain_of(f, slot, part, left);
+        *best = gain > most ? part : *best;
+        most = gain > most ? gain : most;
+      }
+  return most;
+}
+
+static bool explain(const Fitter *f, const Slot *slot, bool stays, Explanation *found) {
+  Bits left[SAMPLES], any = 0;
+  *found = (Explanation){.slot = slot};
+  for (size_t i = 0; i < f->samples; i++)
+    any |= left[i] = value_in(f->states[i], slot);
+  for (Part part = {0}; any && found->count < MOST_PARTS && best_part(f, slot, left, stays, &part);) {
+    part.fits = true;
+    any = 0;
+    for (size_t i = 0; i < f->samples; i++) {
+      const Bits whole = f->values[i][f->at[i]][part.number];
+      part.fits &= !whole || (int)bits_length(whole) + part.rate * f->at[i] + part.shift <= (int)term_width(slot->any);
+      any |= left[i] &= ~part_in(f, part, i);
+    }
+    found->parts[found->count++] = part;
+  }
+  return found->count && !any;
+}
+
+static bool is_still(const Fitter *f, const Slot *slot) {
+  Guess stays = {.holds = term_eq(slot->any, slot->first)};
+  return states_filter(f->arena, (Guesses){&stays, 1, 1}, f->loop->states).count;
+}
+
+static Fit fit_by(Fitter *f, Counter counter, const bool *stays) {
+  Fit fit = {.counter = counter};
+  EACH (state, f->loop->states) {
+    const int64_t place = reading(counter, *state) + counter.offset;
+    if (place < 0 || place >= (int64_t)f->places)
+      return (Fit){0};
+    fit.highest = place > fit.highest ? (int)place : fit.highest;
+  }
+  for (size_t i = 0; i < f->samples; i++)
+    f->at[i] = (int)reading(counter, f->states[i]) + counter.offset;
+  bool has_rest = false;
+  EACH (slot, f->loop->slots) {
+    Explanation found;
+    if (slot == counter.slot || !explain(f, slot, stays[slot - f->loop->slots.items], &found))
+      continue;
+    PUSH(f->arena, fit.slots, found);
+    fit.score += MOST_PARTS * NUMBER_COUNT - found.count;
+    for (size_t i = 0; i < found.count; i++)
+      has_rest |= found.parts[i].number == REST || found.parts[i].number == TRIED;
+  }
+  return has_rest ? fit : (Fit){0};
+}
+
+/* The loop ends near the lowest place, or starts near the highest that has a digit. */
+static void try_counter(Fitter *f, Counter counter, const bool *stays, Fit *best) {
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  EACH (state, f->loop->states) {
+    const int64_t read = reading(counter, *state);
+    least = read < least ? read : least;
+    most = read > most ? read : most;
+  }
+  int64_t top = 0;
+  for (size_t i = 0; i < f->samples; i++)
+    top = bits_length(f->values[i][0][DIGITS]) > top ? bits_length(f->values[i][0][DIGITS]) : top;
+  for (int turn = 0; most - least < (int64_t)f->places && turn < 3 * NEAR; turn++) {
+    counter.offset = (int)(turn < NEAR ? turn - least : top + turn - 2 * NEAR + 1 - most);
+    const Fit fit = fit_by(f, counter, stays);
+    *best = fit.score > best->score ? fit : *best;
+  }
+}
+
+static Fit best_fit(Fitter *f) {
+  const Loop *loop = f->loop;
+  bool *stays = NEW_ARRAY(f->arena, bool, loop->slots.count);
+  EACH (slot, loop->slots)
+    stays[slot - loop->slots.items] = is_still(f, slot);
+  Fit best = {0};
+  EACH (slot, loop->slots) {
+    Term *any = slot->any;
+    Term *const steps[] = {[FALLING] = term_plus(any, ~(Bits)0),
+                           [RISING] = term_plus(any, 1),
+                           [HALVING] = term_op(P_LSHR, any, term_like(any, 1))};
+    for (size_t kind = 0; kind < COUNT(steps) && term_width(any) > UNDEF_BITS && !stays[slot - loop->slots.items];
+         kind++) {
+      Term *is_counter = term_eq(slot->next, steps[kind]);
+      Guess counts = {.holds = kind == HALVING ? term_and(is_counter, term_equals(term_op(P_CTPOP, any, NULL), 1))
+                                               : is_counter};
+      if (states_filter(f->arena, (Guesses){&counts, 1, 1}, loop->states).count)
+        try_counter(f, (Counter){slot, .kind = (unsigned)kind}, stays, &best);
+    }
+  }
+  return best;
+}
+
+static Fitter fitter_of(Arena *arena, const Loop *loop, LongHand hand) {
+  Fitter f = {loop, arena, .digits = long_hand_digits(arena, hand)};
+  f.places = f.digits.count - 1;
+  f.numbers = NEW_ARRAY(arena, Numbers, f.places);
+  TermList roots = {0};
+  for (size_t place = 0; place < f.places; place++) {
+    const Digit now = f.digits.items[place], before = f.digits.items[place + 1];
+    Term *one = term_like(now.rest, 1);
+    f.numbers[place] = (Numbers){{before.digits, before.rest, now.tried, term_and(before.digits, one), before.low,
+                                  now.low, term_resize(hand.operand, WIDEST, false),
+                                  hand.divisor ? term_resize(hand.divisor, WIDEST, false) : term_like(one, 0), one}};
+    for (size_t number = 0; number < NUMBER_COUNT; number++)
+      PUSH(arena, roots, f.numbers[place].numbers[number]);
+  }
+  const Evaluator evaluator = states_evaluator(arena, roots);
+  f.samples = loop->states.count < SAMPLES ? loop->states.count : SAMPLES;
+  for (size_t i = 0; i < f.samples; i++) {
+    f.states[i] =
+        loop->states.items[(i * loop->states.count / f.samples + loop->states.count / 2) % loop->states.count];
+    f.values[i] = arena_alloc(arena, f.places, sizeof *f.values[i]);
+    states_evaluate(&evaluator, f.states[i]);
+    for (size_t root = 0; root < roots.count; root++)
+      f.values[i][root / NUMBER_COUNT][root % NUMBER_COUNT] = evaluator.values[roots.items[root]->id];
+  }
+  return f;
+}
+
+static Term *shifted_term(Term *term, int count) {
+  return term_op(count < 0 ? P_LSHR : P_SHL, term, term_like(term, (Bits)(count < 0 ? -count : count)));
+}
+
+static Case case_at(const Fitter *f, const Fit *fit, int place) {
+  Case found = {.holds = term_bool(f->loop->count->owner, true)};
+  found.facts = found.holds;
+  PUSH(f->arena, found.state, {fit->counter.slot->any, counter_at(fit->counter, place)});
+  EACH (each, fit->slots) {
+    const int width = (int)term_width(each->slot->any);
+    Term *value = term_like(each->slot->any, 0);
+    for (const Part *part = each->parts; part < each->parts + each->count; part++) {
+      Term *number = f->numbers[place].numbers[part->number];
+      const int count = part->rate * place + part->shift;
+      value = term_or(value, term_extract(shifted_term(number, count), 0, (unsigned)width));
+      if (part->fits)
+        found.holds = term_and(found.holds, term_equals(shifted_term(number, count < width ? count - width : 0), 0));
+    }
+    PUSH(f->arena, found.state, {each->slot->any, value});
+  }
+  EACH (equation, found.state)
+    found.holds = term_and(found.holds, term_eq(equation->part, equation->value));
+  for (int near = place < NEAR ? 0 : place - NEAR; near <= place + 1; near++)
+    found.facts = term_and(found.facts, term_and(f->digits.items[near].fact, f->digits.items[near].exactness));
+  return found;
+}
+
+Cases digits_guess(const Induction *induction, const Loop *loop) {
+  Cases cases = {0};
+  size_t score = 0;
+  for (size_t i = 0; loop->states.count && i < induction->long_hands.count && i < MOST_HANDS; i++) {
+    Fitter fitter = fitter_of(induction->arena, loop, induction->long_hands.items[i]);
+    const Fit fit = best_fit(&fitter);
+    if (fit.score <= score)
+      continue;
+    score = fit.score;
+    cases.count = 0;
+    /* The rarest inputs may start a little higher than any run did. */
+    for (int place = 0; place <= fit.highest + NEAR && place < (int)fitter.places; place++)
+      PUSH(induction->arena, cases, case_at(&fitter, &fit, place));
+  }
+  return cases;
+}

@@ -1,0 +1,45 @@
+/* What the circuits of floats share with their forms in software. */
+#ifndef FOIBLE_PROVE_TERM_FLOAT_PARTS_H
+#define FOIBLE_PROVE_TERM_FLOAT_PARTS_H
+
+#include "prove/term/long_hand.h"
+
+enum { EXPONENT_BITS = 14, GUARD_BITS = 3, NO_EXPONENT = -4000 };
+
+typedef struct {
+  Term *sign, *exponent, *digits;
+} Parts;
+
+static inline unsigned precision(unsigned width) { return real_fraction_bits(width) + 1; }
+static inline Bits bias(unsigned width) { return bits_mask(width - precision(width) - 1); }
+static inline Term *size_of(Term *x) { return term_extract(x, 0, term_width(x) - 1); }
+static inline Term *sign_of(Term *x) { return term_extract(x, term_width(x) - 1, 1); }
+static inline Term *field_of(Term *x) {
+  return term_extract(x, real_fraction_bits(term_width(x)), term_width(x) - precision(term_width(x)));
+}
+static inline Term *fraction_of(Term *x) { return term_extract(x, 0, real_fraction_bits(term_width(x))); }
+static inline Term *is_special(Term *x) { return term_equals(field_of(x), ~(Bits)0); }
+static inline Term *is_nan(Term *x) { return term_and(is_special(x), term_nonzero(fraction_of(x))); }
+static inline Term *is_infinite(Term *x) { return term_and(is_special(x), term_equals(fraction_of(x), 0)); }
+static inline Term *is_zero(Term *x) { return term_equals(size_of(x), 0); }
+static inline Term *zeros(const Term *like, unsigned width) { return term_constant(like->owner, width, 0); }
+static inline Term *signed_constant(Term *sign, unsigned width, Bits size) {
+  return term_concat(sign, term_constant(sign->owner, width - 1, size));
+}
+static inline Term *widened(Term *digits, unsigned width) {
+  return width > term_width(digits) ? term_concat(digits, zeros(digits, width - term_width(digits))) : digits;
+}
+
+Parts parts_unpack(Term *x);
+Parts parts_normalise(Parts parts, Term *mark);
+Parts parts_normalise_once(Parts parts);
+Parts parts_denormalise(Parts parts);
+Term *parts_pack(Parts parts, unsigned width);
+
+/* The first two are given the product of x and y, normalised. The others find `length` digits, and say how. */
+Term *circuit_product(Term *x, Term *y, Parts parts);
+Term *circuit_fused(Term *x, Term *y, Term *z, Parts product);
+Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division);
+Term *circuit_root(Term *x, unsigned length, LongHand *root);
+
+#endif

@@ -1,0 +1,41 @@
+/* Division and square roots by long hand: one binary digit at a time, as software does them. */
+#ifndef FOIBLE_PROVE_TERM_LONG_HAND_H
+#define FOIBLE_PROVE_TERM_LONG_HAND_H
+
+#include "prove/term/term.h"
+
+typedef struct {
+  Term *operand, *divisor; /* unsigned, and of one width. A root has no divisor, and an operand of even width */
+} LongHand;
+
+typedef VEC(LongHand) LongHands;
+
+/* The state once the digit at some place has been found. The numbers are WIDEST. */
+typedef struct {
+  Term *digits; /* from there up */
+  Term *tried;  /* the rest before it, with the operand's next bits brought down */
+  Term *rest;
+  Term *low; /* the operand's bits that are still to come */
+  /* These are true of any operands. */
+  Term *fact;      /* how it follows from the state before, and its bounds */
+  Term *exactness; /* that nothing is left here just if the digits below are zeros, and nothing is left after them */
+} Digit;
+
+typedef VEC(Digit) Digits;
+
+/* By place, from the lowest; the last is the state before any digit. */
+Digits long_hand_digits(Arena *arena, LongHand hand);
+/* P_UREM_SCALED, of numbers of up to 64 bits. */
+Term *term_scaled_remainder(Term *number, Term *doublings, Term *divisor);
+
+/* ---- soft_float.c ---- */
+
+typedef struct {
+  Term *term, *facts;
+  LongHands long_hands;
+} Softened;
+
+/* The same value, with products, quotients, remainders and roots of floats computed from those of integers. */
+Softened term_soften(Arena *arena, Term *root);
+
+#endif

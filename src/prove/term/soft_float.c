@@ -1,0 +1,93 @@
+/* Operations on floats as software does them: the operands are normalised, and one operation on wide integers gives the
+ * digits. Each form has the value of its primitive, and comes with facts that hold of any operands. */
+#include "prove/term/float_parts.h"
+
+/* Software may find a few digits of a root more than rounding needs. */
+enum { SPARE_DIGITS = 4 };
+
+typedef struct {
+  Arena *arena;
+  Softened soft;
+} Softener;
+
+static void know(Softener *s, Term *when, Term *fact) {
+  s->soft.facts = term_and(s->soft.facts, term_or(term_not(when), fact));
+}
+
+/* As software multiplies: the factors are normalised first. The product is as wide as any, so that it tells all the
+ * bits of a narrower one with the same factors. The facts hold of any product, and are what a solver that does not look
+ * inside it lacks. */
+static Parts multiply_normal(Term *x, Term *y, Term **facts) {
+  const Parts a = parts_normalise(parts_unpack(x), NULL);
+  const Parts b = parts_normalise(parts_unpack(y), NULL);
+  const unsigned length = 2 * term_width(a.digits);
+  Term *factors[] = {term_resize(a.digits, WIDEST, false), term_resize(b.digits, WIDEST, false)};
+  Term *whole = term_op(P_MUL, factors[0], factors[1]);
+  Term *are_normal = term_and(sign_of(a.digits), sign_of(b.digits));
+  *facts = term_and(*facts, term_or(term_not(are_normal), term_nonzero(term_extract(whole, length - 2, 2))));
+  /* A factor is often moved to the top of its word, so that the high half of the product has the result's digits. */
+  Term *spare = term_like(whole, term_width(x) - term_width(a.digits));
+  for (size_t i = 0; i < COUNT(factors); i++) {
+    Term *moved = term_op(P_MUL, factors[!i], term_op(P_SHL, factors[i], spare));
+    *facts = term_and(*facts, term_eq(moved, term_op(P_SHL, whole, spare)));
+  }
+  Term *exponent = term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x)));
+  return parts_normalise_once((Parts){term_xor(a.sign, b.sign), exponent, term_extract(whole, 0, length)});
+}
+
+/* The dividend fills its word, so that the quotient has all the digits that software can find. */
+static Term *quotient(Softener *s, Term *x, Term *y) {
+  const unsigned digits = precision(term_width(x)), word = term_width(x) < 64 ? 64 : WIDEST;
+  const unsigned length = word - digits + 1;
+  LongHand division;
+  Term *result = circuit_quotient(x, y, length, &division);
+  PUSH(s->arena, s->soft.long_hands, division);
+  Term *a = term_extract(division.operand, length - 1, digits), *b = term_extract(division.divisor, 0, digits);
+  Term *whole = term_op(P_UDIV, division.operand, division.divisor);
+  Term *first = term_extract(whole, length - 2, digits + 1);
+  Term *are_normal = term_and(sign_of(a), sign_of(b));
+  know(s, are_normal, term_ite(term_ult(a, b), term_equals(first, 1), term_equals(term_extract(first, 1, digits), 1)));
+  return result;
+}
+
+static Term *remainder_of(Term *x, Term *y) {
+  const unsigned width = term_width(x);
+  const Parts a = parts_normalise(parts_unpack(x), NULL);
+  const Parts b = parts_normalise(parts_unpack(y), NULL);
+  Term *rest = term_scaled_remainder(a.digits, term_sub(a.exponent, b.exponent), b.digits);
+  const Parts parts = {a.sign, b.exponent,
+                       widened(term_extract(rest, 0, precision(width)), precision(width) + GUARD_BITS)};
+  Term *exact = parts_pack(parts_denormalise(parts_normalise(parts, NULL)), width);
+  return term_ite(term_or(is_special(x), term_or(is_nan(y), is_zero(y))), term_like(x, real_nan(width)),
+                  term_ite(term_ult(size_of(x), size_of(y)), x, exact));
+}
+
+static Term *soften(const Term *old, Term *term, void *data) {
+  Softener *s = data;
+  Term *x = term->in[0], *y = term->in[1];
+  (void)old;
+  switch (term->prim.op) {
+  case P_FMUL:
+    return circuit_product(x, y, multiply_normal(x, y, &s->soft.facts));
+  case P_FMA:
+    return circuit_fused(x, y, term->in[2], multiply_normal(x, y, &s->soft.facts));
+  case P_FDIV:
+    return quotient(s, x, y);
+  case P_FREM:
+    return remainder_of(x, y);
+  case P_FSQRT: {
+    LongHand root;
+    Term *result = circuit_root(x, precision(term_width(x)) + SPARE_DIGITS, &root);
+    PUSH(s->arena, s->soft.long_hands, root);
+    return result;
+  }
+  default:
+    return term;
+  }
+}
+
+Softened term_soften(Arena *arena, Term *root) {
+  Softener softener = {arena, {.facts = term_bool(root->owner, true)}};
+  softener.soft.term = term_rewrite(arena, root, soften, &softener);
+  return softener.soft;
+}

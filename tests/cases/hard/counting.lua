@@ -1,0 +1,124 @@
+-- Loops without memory: against a closed form, and two in step.
+local q = require("foible")
+local u32, u64 = q.u32, q.u64
+local one, two = q.fn({ u64 }, u64), q.fn({ u64, u64 }, u64)
+
+local function triangle(wrong_at)
+  return function(n)
+    local total = u64(0)
+    for i = u64(1), u64(n) do
+      total = total + (i == wrong_at and 0 or i)
+    end
+    return total
+  end
+end
+local function gauss(n) return u64(n) * (u64(n) + 1) // 2 end
+q.override("triangle", { sig = q.fn({ u32 }, u64), host = gauss, device = function(n) -- expect: proved
+  local total, i = u64(0), u64(0)
+  while i < u64(n) do
+    i = i + 1
+    total = total + i
+  end
+  return total
+end })
+q.override("triangle_gap", { sig = q.fn({ u32 }, u64), host = gauss, device = triangle(70000) }) -- expect: refuted
+
+local function by_adding(x, n)
+  local total = u64(0)
+  while n > 0 do
+    total, n = total + x, n - 1
+  end
+  return total
+end
+local function product(x, n) return x * n end
+q.override("by_adding_down", { sig = two, host = product, device = by_adding }) -- expect: proved
+q.override("host_adds", { sig = two, host = by_adding, device = product }) -- expect: proved
+q.override("peasant", { sig = two, host = product, device = function(x, n) -- expect: proved
+  local total = u64(0)
+  while n ~= 0 do
+    total, x, n = n & 1 == 1 and total + x or total, x << 1, n >> 1
+  end
+  return total
+end })
+
+local function subtracting(is_strict)
+  return function(n, d)
+    if d == 0 then
+      q.throw("DivideError", "division by zero")
+    end
+    local whole = u64(0)
+    while n > d or n == d and not is_strict do
+      n, whole = n - d, whole + 1
+    end
+    return whole, n
+  end
+end
+local function divide(n, d) return n // d, n % d end
+q.override("subtracting", { sig = q.fn({ u64, u64 }, u64, u64), host = divide, device = subtracting(false) }) -- expect: proved
+q.override("subtracting_short", { sig = q.fn({ u64, u64 }, u64, u64), host = divide, device = subtracting(true) }) -- expect: refuted
+
+q.override("endless", { sig = one, host = function(n) return n end, device = function(n) -- expect: not proved
+  local i = u64(0)
+  while i ~= n do
+    i = i + 2
+  end
+  return i
+end })
+
+local function mix(h, i) return (h ~ i) * 0x100000001b3 end
+local function hash(h, n)
+  local i = u64(0)
+  while i < n do
+    h, i = mix(h, i), i + 1
+  end
+  return h
+end
+q.override("hash_by_twos", { sig = two, host = hash, device = function(h, n) -- expect: proved
+  local i = u64(0)
+  while n - i >= 2 do
+    h, i = mix(mix(h, i), i + 1), i + 2
+  end
+  return i < n and mix(h, i) or h
+end })
+q.override("hash_for", { sig = two, host = hash, device = function(h, n) -- expect: proved
+  for i = u64(1), n do
+    h = mix(h, i - 1)
+  end
+  return h
+end })
+q.override("hash_far_wrong", { sig = two, host = hash, device = function(h, n) -- expect: not proved
+  for i = u64(1), n do
+    h = mix(h, i - 1 & (1 << 40) - 1)
+  end
+  return h
+end })
+
+q.override("euclid", { sig = two, -- expect: proved
+  host = function(a, b)
+    while b ~= 0 do
+      a, b = b, a % b
+    end
+    return a
+  end,
+  device = function(a, b)
+    if b == 0 then
+      return a
+    end
+    repeat
+      a, b = b, a % b
+    until b == 0
+    return a
+  end,
+})
+
+local function squares(hint)
+  return { sig = one, host = function(n) return n * n * n end, device = function(n)
+    local i, cube, step = u64(0), u64(0), u64(1)
+    while i < n do
+      q.invariant(cube == i * i * i and step == 3 * i * i + 3 * i + hint)
+      cube, step, i = cube + step, step + 6 * i + 6, i + 1
+    end
+    return cube
+  end }
+end
+q.override("cube_with_hint", squares(1)) -- expect: proved
