@@ -45,12 +45,20 @@ typedef struct Stretch {
   VEC(Slot) slots;
 } Stretch;
 
+typedef struct {
+  Term *when, *condition;
+} Branch;
+
+typedef VEC(Branch) Branches;
+
 /* No cut's loop lies within another's. The leader is unrolled first, and its loop of a pair is in no other cut. */
 typedef struct Plan {
   VEC(Cut) cuts;
   Side leader;
-  size_t peeled;            /* the rounds that are made before a leap */
-  VEC(Stretch *) stretches; /* which the unroller adds */
+  size_t peeled; /* the rounds that are made before a leap */
+  /* The unroller adds these. */
+  VEC(Stretch *) stretches;
+  Branches branches;
 } Plan;
 
 #endif

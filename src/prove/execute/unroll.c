@@ -3,6 +3,7 @@
  *
  * A path's condition is a chain. Values are merged on the part of it that tells the paths apart, so that a branch
  * gives the same term wherever it stands, and the same as a `select`. */
+#include "prove/execute/leap.h"
 #include "prove/execute/unroller.h"
 
 enum { MOST_TERMS = 400000 };
@@ -198,6 +199,8 @@ static void run_block(Unroller *u, size_t index, Arrival arrival) {
       return;
   }
   Term *condition = block->successors == 2 ? value_of(u, block->condition) : term_bool(u->world->terms, true);
+  if (u->world->plan && !term_is_constant(condition))
+    PUSH(u->arena, u->world->plan->branches, {u->path->whole, condition});
   if (block->successors)
     send(u, block->next[0], condition);
   if (block->successors == 2)

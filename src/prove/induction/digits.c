@@ -11,9 +11,11 @@ typedef struct {
   Term *numbers[NUMBER_COUNT];
 } Numbers;
 
-/* The place is `offset` more than what the slot says, by its value or by its lowest one. */
+/* The place is `offset` more than what the slot says: by its value, by what it lacks of a limit, or by its lowest one.
+ */
 typedef struct {
   const Slot *slot;
+  const Slot *limit; /* NULL for 0 */
   enum { FALLING, RISING, HALVING } kind;
   int offset;
 } Counter;
@@ -22,7 +24,7 @@ typedef struct {
 typedef struct {
   size_t number;
   int rate, shift;
-  bool fits; /* none of its bits is above the slot */
+  bool fits, is_whole; /* none of its ones is above the slot; or below it */
 } Part;
 
 typedef struct {
@@ -34,13 +36,13 @@ typedef struct {
 typedef struct {
   Counter counter;
   VEC(Explanation) slots;
-  int highest; /* place */
   size_t score;
 } Fit;
 
 typedef struct {
   const Loop *loop;
   Arena *arena;
+  Term *divisor; /* or NULL */
   Digits digits;
   size_t places, samples;
   Numbers *numbers; /* by place */
@@ -60,13 +62,16 @@ static Bits value_in(const Bits *state, const Slot *slot) { return state[slot->a
 static int64_t reading(Counter counter, const Bits *state) {
   const Bits value = value_in(state, counter.slot);
   const int64_t number = (int32_t)bits_signed(value, term_width(counter.slot->any));
-  return counter.kind == HALVING ? bits_trailing_zeros(value) : counter.kind == RISING ? -number : number;
+  const int64_t limit =
+      counter.limit ? (int32_t)bits_signed(value_in(state, counter.limit), term_width(counter.limit->any)) : 0;
+  return counter.kind == HALVING ? bits_trailing_zeros(value) : counter.kind == RISING ? limit - number : number;
 }
 
 static Term *counter_at(Counter counter, int place) {
   const int read = place - counter.offset;
-  return term_like(counter.slot->any,
-                   counter.kind == HALVING ? shifted(1, read) : (Bits)(counter.kind == RISING ? -read : read));
+  Term *value = term_like(counter.slot->any,
+                          counter.kind == HALVING ? shifted(1, read) : (Bits)(counter.kind == RISING ? -read : read));
+  return counter.limit ? term_add(counter.limit->first, value) : value;
 }
 
 static Bits part_in(const Fitter *f, Part part, size_t sample) {
@@ -106,11 +111,13 @@ static bool explain(const Fitter *f, const Slot *slot, bool stays, Explanation *
   for (size_t i = 0; i < f->samples; i++)
     any |= left[i] = value_in(f->states[i], slot);
   for (Part part = {0}; any && found->count < MOST_PARTS && best_part(f, slot, left, stays, &part);) {
-    part.fits = true;
+    /* What is subtracted or compared must be there in full. */
+    part.fits = part.is_whole = part.number == REST || part.number == TRIED || part.number == DIVISOR;
     any = 0;
     for (size_t i = 0; i < f->samples; i++) {
       const Bits whole = f->values[i][f->at[i]][part.number];
       part.fits &= !whole || (int)bits_length(whole) + part.rate * f->at[i] + part.shift <= (int)term_width(slot->any);
+      part.is_whole &= !whole || (int)bits_trailing_zeros(whole) + part.rate * f->at[i] + part.shift >= 0;
       any |= left[i] &= ~part_in(f, part, i);
     }
     found->parts[found->count++] = part;
@@ -118,25 +125,33 @@ static bool explain(const Fitter *f, const Slot *slot, bool stays, Explanation *
   return found->count && !any;
 }
 
-static bool is_still(const Fitter *f, const Slot *slot) {
-  Guess stays = {.holds = term_eq(slot->any, slot->first)};
-  return states_filter(f->arena, (Guesses){&stays, 1, 1}, f->loop->states).count;
+/* What an invariant says that the slot is, or NULL. */
+static Term *definition_of(const Loop *loop, const Slot *slot) {
+  EACH (known, loop->invariants)
+    if (known->defines.part == slot->any)
+      return known->defines.value;
+  return NULL;
 }
 
-static Fit fit_by(Fitter *f, Counter counter, const bool *stays) {
+static bool is_still(const Loop *loop, const Slot *slot) { return definition_of(loop, slot) == slot->first; }
+
+static Fit fit_by(Fitter *f, Counter counter) {
   Fit fit = {.counter = counter};
   EACH (state, f->loop->states) {
     const int64_t place = reading(counter, *state) + counter.offset;
     if (place < 0 || place >= (int64_t)f->places)
       return (Fit){0};
-    fit.highest = place > fit.highest ? (int)place : fit.highest;
   }
   for (size_t i = 0; i < f->samples; i++)
     f->at[i] = (int)reading(counter, f->states[i]) + counter.offset;
   bool has_rest = false;
   EACH (slot, f->loop->slots) {
     Explanation found;
-    if (slot == counter.slot || !explain(f, slot, stays[slot - f->loop->slots.items], &found))
+    /* A divisor that stays is explained too, so that the rounds need not show again and again that it is the host's. */
+    const bool stays = is_still(f->loop, slot);
+    const bool is_open =
+        stays ? term_width(slot->any) > UNDEF_BITS : slot->side < SIDE_ASSUME && !definition_of(f->loop, slot);
+    if (slot == counter.slot || !is_open || !explain(f, slot, stays, &found))
       continue;
     PUSH(f->arena, fit.slots, found);
     fit.score += MOST_PARTS * NUMBER_COUNT - found.count;
@@ -147,7 +162,7 @@ static Fit fit_by(Fitter *f, Counter counter, const bool *stays) {
 }
 
 /* The loop ends near the lowest place, or starts near the highest that has a digit. */
-static void try_counter(Fitter *f, Counter counter, const bool *stays, Fit *best) {
+static void try_counter(Fitter *f, Counter counter, Fit *best) {
   int64_t least = INT64_MAX, most = INT64_MIN;
   EACH (state, f->loop->states) {
     const int64_t read = reading(counter, *state);
@@ -159,36 +174,37 @@ static void try_counter(Fitter *f, Counter counter, const bool *stays, Fit *best
     top = bits_length(f->values[i][0][DIGITS]) > top ? bits_length(f->values[i][0][DIGITS]) : top;
   for (int turn = 0; most - least < (int64_t)f->places && turn < 3 * NEAR; turn++) {
     counter.offset = (int)(turn < NEAR ? turn - least : top + turn - 2 * NEAR + 1 - most);
-    const Fit fit = fit_by(f, counter, stays);
+    const Fit fit = fit_by(f, counter);
     *best = fit.score > best->score ? fit : *best;
   }
 }
 
 static Fit best_fit(Fitter *f) {
   const Loop *loop = f->loop;
-  bool *stays = NEW_ARRAY(f->arena, bool, loop->slots.count);
-  EACH (slot, loop->slots)
-    stays[slot - loop->slots.items] = is_still(f, slot);
   Fit best = {0};
   EACH (slot, loop->slots) {
     Term *any = slot->any;
     Term *const steps[] = {[FALLING] = term_plus(any, ~(Bits)0),
                            [RISING] = term_plus(any, 1),
                            [HALVING] = term_op(P_LSHR, any, term_like(any, 1))};
-    for (size_t kind = 0; kind < COUNT(steps) && term_width(any) > UNDEF_BITS && !stays[slot - loop->slots.items];
-         kind++) {
+    for (size_t kind = 0; kind < COUNT(steps) && term_width(any) > UNDEF_BITS && !is_still(loop, slot); kind++) {
       Term *is_counter = term_eq(slot->next, steps[kind]);
       Guess counts = {.holds = kind == HALVING ? term_and(is_counter, term_equals(term_op(P_CTPOP, any, NULL), 1))
                                                : is_counter};
-      if (states_filter(f->arena, (Guesses){&counts, 1, 1}, loop->states).count)
-        try_counter(f, (Counter){slot, .kind = (unsigned)kind}, stays, &best);
+      if (!states_filter(f->arena, (Guesses){&counts, 1, 1}, loop->states).count)
+        continue;
+      try_counter(f, (Counter){slot, .kind = (unsigned)kind}, &best);
+      EACH (limit, loop->slots)
+        if (kind == RISING && is_still(loop, limit) && term_width(limit->any) == term_width(any) &&
+            !term_is_constant(limit->first))
+          try_counter(f, (Counter){slot, limit, .kind = RISING}, &best);
     }
   }
   return best;
 }
 
 static Fitter fitter_of(Arena *arena, const Loop *loop, LongHand hand) {
-  Fitter f = {loop, arena, .digits = long_hand_digits(arena, hand)};
+  Fitter f = {loop, arena, hand.divisor, .digits = long_hand_digits(arena, hand)};
   f.places = f.digits.count - 1;
   f.numbers = NEW_ARRAY(arena, Numbers, f.places);
   TermList roots = {0};
@@ -220,7 +236,6 @@ static Term *shifted_term(Term *term, int count) {
 
 static Case case_at(const Fitter *f, const Fit *fit, int place) {
   Case found = {.holds = term_bool(f->loop->count->owner, true)};
-  found.facts = found.holds;
   PUSH(f->arena, found.state, {fit->counter.slot->any, counter_at(fit->counter, place)});
   EACH (each, fit->slots) {
     const int width = (int)term_width(each->slot->any);
@@ -231,18 +246,25 @@ static Case case_at(const Fitter *f, const Fit *fit, int place) {
       value = term_or(value, term_extract(shifted_term(number, count), 0, (unsigned)width));
       if (part->fits)
         found.holds = term_and(found.holds, term_equals(shifted_term(number, count < width ? count - width : 0), 0));
+      if (part->is_whole && count < 0)
+        found.holds = term_and(found.holds, term_equals(shifted_term(number, count > -WIDEST ? WIDEST + count : 0), 0));
     }
     PUSH(f->arena, found.state, {each->slot->any, value});
   }
+  if (f->divisor)
+    found.holds = term_and(found.holds, term_nonzero(f->divisor));
   EACH (equation, found.state)
     found.holds = term_and(found.holds, term_eq(equation->part, equation->value));
-  for (int near = place < NEAR ? 0 : place - NEAR; near <= place + 1; near++)
-    found.facts = term_and(found.facts, term_and(f->digits.items[near].fact, f->digits.items[near].exactness));
+  found.facts = term_and(f->digits.items[place].fact, f->digits.items[place + 1].fact);
+  found.first_facts = term_and(found.facts, f->digits.items[place + 1].start);
+  found.last_facts = found.first_facts;
+  for (int near = place < NEAR ? 0 : place - NEAR; near <= place; near++)
+    found.last_facts =
+        term_and(found.last_facts, term_and(f->digits.items[near].fact, f->digits.items[near].exactness));
   return found;
 }
 
-Cases digits_guess(const Induction *induction, const Loop *loop) {
-  Cases cases = {0};
+void digits_guess(const Induction *induction, Loop *loop) {
   size_t score = 0;
   for (size_t i = 0; loop->states.count && i < induction->long_hands.count && i < MOST_HANDS; i++) {
     Fitter fitter = fitter_of(induction->arena, loop, induction->long_hands.items[i]);
@@ -250,10 +272,9 @@ Cases digits_guess(const Induction *induction, const Loop *loop) {
     if (fit.score <= score)
       continue;
     score = fit.score;
-    cases.count = 0;
-    /* The rarest inputs may start a little higher than any run did. */
-    for (int place = 0; place <= fit.highest + NEAR && place < (int)fitter.places; place++)
-      PUSH(induction->arena, cases, case_at(&fitter, &fit, place));
+    loop->cases.count = 0;
+    loop->hand = induction->long_hands.items[i];
+    for (int place = 0; place < (int)fitter.places; place++)
+      PUSH(induction->arena, loop->cases, case_at(&fitter, &fit, place));
   }
-  return cases;
 }

@@ -11,9 +11,10 @@ typedef struct {
   const Loop *loop;
   Arena *arena;
   Guesses guesses;
-  Slots moving;     /* those that change. Their `next` is over them, and over what the others start as */
-  TermList bounds;  /* what does not change */
-  Restater settler; /* makes a term so */
+  Slots moving;               /* those that change. Their `next` is over them, and over what the others start as */
+  TermList bounds;            /* what does not change */
+  bool is_signed[WIDEST + 1]; /* for each width, whether a round tests a sign */
+  Restater settler;           /* makes a term so */
 } Guesser;
 
 static void guess(Guesser *g, Term *holds) {
@@ -28,6 +29,11 @@ static Guess definition(Term *variable, Term *value) {
 }
 static void define(Guesser *g, Term *variable, Term *value) { PUSH(g->arena, g->guesses, definition(variable, value)); }
 
+static void define_hard(Guesser *g, Term *variable, Term *value) {
+  define(g, variable, value);
+  g->guesses.items[g->guesses.count - 1].is_hard = true;
+}
+
 static Term *like(Term *value, const Term *other) { return term_resize(value, term_width(other), false); }
 static Term *times(Term *a, Term *b) { return term_op(P_MUL, a, b); }
 
@@ -35,10 +41,15 @@ bool guess_is_outside(const Induction *induction, const Loop *loop, Term *term) 
   Arena scratch = arena_make(induction->arena->heap);
   const TermList parts = term_closure(&scratch, &term, 1);
   bool is_outside = true;
-  EACH (part, parts)
+  EACH (part, parts) {
+    if ((*part)->prim.op != P_VARIABLE)
+      continue;
+    /* What is loaded or chosen in a round comes after that. */
+    is_outside &= !loop || (*part)->prim.detail < loop->stretch->moved->prim.detail;
     EACH (each, induction->loops)
-      for (size_t i = 0; (*part)->prim.op == P_VARIABLE && (!loop || loop == each) && i < each->slots.count; i++)
+      for (size_t i = 0; !loop && i < each->slots.count; i++)
         is_outside &= each->slots.items[i].any != *part;
+  }
   arena_free(&scratch);
   return is_outside;
 }
@@ -64,6 +75,7 @@ static void find_bounds(Guesser *g) {
   const TermList parts = term_closure(g->arena, &makes, 1);
   for (size_t at = parts.count; at-- > 0;) {
     Term *part = parts.items[at];
+    g->is_signed[part->prim.from] |= part->prim.op == P_SLT;
     for (size_t i = 0; prim_is(part->prim.op, PRIM_TEST) && part->in[1] && i < 2; i++)
       if (!guess_is_outside(g->induction, g->loop, part->in[!i]))
         add_bound(g, part->in[i]);
@@ -127,8 +139,28 @@ static void guess_closed_forms(Guesser *g) {
     if (at[0] == at[1] || !guess_is_outside(g->induction, g->loop, at[0]))
       continue;
     Term *growth = times(restate(&closer, term_sub(at[1], at[0])), triangle(count, stride));
-    define(g, slot->any, term_add(slot->first, term_add(times(at[0], like(count, stride)), growth)));
-    g->guesses.items[g->guesses.count - 1].is_hard = true;
+    define_hard(g, slot->any, term_add(slot->first, term_add(times(at[0], like(count, stride)), growth)));
+  }
+}
+
+/* That a counter is a multiple of another, or is an argument's address indexed by it. These come before the closed
+ * forms, since the two may start from terms that look nothing alike. */
+static void guess_multiples(Guesser *g, const Slot *slot) {
+  const Term *stride = stride_of(g, slot);
+  EACH (other, g->moving) {
+    const Term *unit = stride_of(g, other);
+    const bool are_counters =
+        other != slot && other->side < SIDE_ASSUME && term_is_constant(stride) && term_is_constant(unit) && unit->ones;
+    if (!are_counters || stride->ones % unit->ones || term_width(unit) != term_width(stride) ||
+        (unit == stride && other > slot))
+      continue;
+    Term *multiple = times(other->any, term_like(stride, stride->ones / unit->ones));
+    define(g, slot->any, multiple);
+    for (size_t i = 0; i < g->induction->trial->model.params.count; i++) {
+      Term *param = g->induction->question->world.params[i];
+      if (term_width(param) == term_width(stride))
+        define(g, slot->any, term_add(param, multiple));
+    }
   }
 }
 
@@ -160,7 +192,7 @@ static void guess_equals(Guesser *g, const Slot *slot) {
 }
 
 static void guess_orders(Guesser *g, Term *a, Term *b) {
-  for (int is_signed = 0; term_width(a) == term_width(b) && is_signed <= (term_width(a) > UNDEF_BITS); is_signed++) {
+  for (int is_signed = 0; term_width(a) == term_width(b) && is_signed <= g->is_signed[term_width(a)]; is_signed++) {
     const Prim less = is_signed ? P_SLT : P_ULT;
     Term *const orders[] = {term_op(less, a, b), term_op(less, b, a)};
     for (size_t i = 0; i < COUNT(orders); i++) {
@@ -175,7 +207,7 @@ static void guess_bounds(Guesser *g, const Slot *slot) {
   Term *stride = stride_of(g, slot);
   EACH (bound, g->bounds) {
     guess_orders(g, slot->any, *bound);
-    if (!term_is_constant(stride) || term_width(*bound) != term_width(stride))
+    if (!term_is_constant(stride) || term_width(*bound) != term_width(stride) || *bound == slot->first)
       continue;
     const bool falls = term_is(term_negative(stride), 1);
     Term *gone = falls ? term_sub(slot->first, slot->any) : term_sub(slot->any, slot->first);
@@ -186,10 +218,15 @@ static void guess_bounds(Guesser *g, const Slot *slot) {
       guess_orders(g, slot->any, other->any);
 }
 
-static void guess_count(Guesser *g) {
-  static const unsigned LENGTHS[] = {4, 5, 6, 7, 8, 12, 16, 27, 28, 29, 30, 31, 32, 60, 61, 62, 63};
-  for (size_t i = 0; i < COUNT(LENGTHS); i++)
-    guess(g, term_below(g->loop->count, (Bits)1 << LENGTHS[i]));
+/* So that a narrow counter has not wrapped, and is the count itself once it is widened. */
+static void guess_count(Guesser *g, const Slot *slot) {
+  const Term *stride = stride_of(g, slot);
+  const unsigned width = term_width(stride);
+  if (!term_is_constant(stride) || !stride->ones || width > 64 || (width == 64 && !g->is_signed[width]))
+    return;
+  const unsigned spare = width - bits_trailing_zeros(stride->ones);
+  for (unsigned length = spare - 1; length <= spare && length < 64; length++)
+    guess(g, term_below(g->loop->count, (Bits)1 << length));
 }
 
 /* The operations that are hard to do, on values from outside the loops. */
@@ -245,11 +282,21 @@ static void guess_remainders(Guesser *g, const Slot *slot) {
     Term *const values[] = {term_op(P_SHL, before, term_like(before, 1)),
                             like(term_scaled_remainder(slot->first, count, *divisor), slot->any)};
     for (size_t i = 0; i < COUNT(values); i++) {
-      define(g, slot->any, term_ite(term_equals(count, 0), slot->first, values[i]));
-      g->guesses.items[g->guesses.count - 1].is_hard = true;
+      define_hard(g, slot->any, term_ite(term_equals(count, 0), slot->first, values[i]));
     }
     guess(g, term_ult(term_op(P_LSHR, slot->any, term_like(slot->any, 1)), *divisor));
   }
+}
+
+/* An equation within a hint may be true by itself, and is then put in. */
+static void take_definitions(Guesser *g, Term *hint) {
+  const TermList parts = term_closure(g->arena, &hint, 1);
+  EACH (part, parts)
+    for (size_t i = 0; (*part)->prim.op == P_EQ && i < 2; i++)
+      EACH (slot, g->moving)
+        if (slot->any == (*part)->in[i]) {
+          define_hard(g, slot->any, (*part)->in[!i]);
+        }
 }
 
 /* The hints of a round and of the next come in the same order. */
@@ -262,17 +309,22 @@ static void take_hints(Guesser *g, Side side) {
     Guess hint = {holds, term_not(hints[second + i].broken),
                   .is_hard = term_count_uses(g->arena, holds, PRIM_NONLINEAR)};
     PUSH(g->arena, g->guesses, hint);
+    take_definitions(g, restate(&g->settler, holds));
   }
 }
 
 Guesses guess_invariants(const Induction *induction, const Loop *loop) {
   Guesser g = start(induction, loop);
+  EACH (slot, g.moving)
+    if (slot->side < SIDE_ASSUME)
+      guess_multiples(&g, slot);
   guess_closed_forms(&g);
-  guess_count(&g);
   const bool has_remainder = term_count_uses(g.arena, induction->fails, PRIM_SCALED);
   EACH (slot, g.moving) {
     guess_equals(&g, slot);
-    guess_bounds(&g, slot);
+    guess_count(&g, slot);
+    if (slot->any != loop->count)
+      guess_bounds(&g, slot);
     if (has_remainder)
       guess_remainders(&g, slot);
   }

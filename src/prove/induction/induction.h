@@ -27,7 +27,10 @@ typedef VEC(Guess) Guesses;
 typedef struct {
   Equations state; /* the counter's first */
   Term *holds;     /* with the bounds that go with them */
-  Term *facts;     /* that are true anyway */
+  /* These are true anyway. */
+  Term *facts;       /* of the round */
+  Term *first_facts; /* and of a loop that starts here */
+  Term *last_facts;  /* and of the few digits after it, and of the result */
 } Case;
 
 typedef VEC(Case) Cases;
@@ -41,6 +44,7 @@ typedef struct {
   States states, lasts; /* that runs have met; and those that were a round from the end */
   Guesses invariants;
   Cases cases;      /* if there are any, one of them holds too. Each leads to the one before it */
+  LongHand hand;    /* that they are of */
   Equations at_end; /* what the counter is, a round from the end */
 } Loop;
 
@@ -86,13 +90,13 @@ Guesses guess_last_count(const Induction *induction, const Loop *loop);
 Guesses guess_measures(const Induction *induction, const Loop *loop);
 /* For terms over the state after the leap: gives them over the state a round later. */
 Restater guess_advancer(const Induction *induction, const Loop *loop);
-/* Whether a term has no variable of this loop's, or with NULL, of any loop's. */
+/* Whether a term is known before this loop's leap; or with NULL, whether it depends on no loop's state. */
 bool guess_is_outside(const Induction *induction, const Loop *loop, Term *term);
 
 /* ---- digits.c ---- */
 
-/* If the loop seems to divide, or take a root, by long hand. */
-Cases digits_guess(const Induction *induction, const Loop *loop);
+/* Gives the loop cases, if it seems to divide or to take a root by long hand. */
+void digits_guess(const Induction *induction, Loop *loop);
 
 /* ---- rounds.c ---- */
 
@@ -104,6 +108,27 @@ Term *rounds_go_wrong(const Induction *induction, const Loop *loop);
 Term *rounds_soil(const Loop *loop, size_t visit);
 /* Whether other threads, or a weak exchange, are why the device makes two rounds. */
 Term *rounds_are_contended(const Induction *induction, const Loop *loop);
+
+/* ---- query.c ---- */
+
+/* Whether a goal can hold. The equations are put in first, and must hold wherever it does or else not matter there. */
+typedef struct {
+  Term *goal;
+  Equations equations;
+} Query;
+
+static inline Query query_with(Query query, Term *more) { return (Query){term_and(query.goal, more), query.equations}; }
+/* With equations of its own, which can be added to. */
+Query query_copy(const Induction *induction, Query query);
+Query query_fixing(const Induction *induction, Query query, Term *part, Term *value);
+/* `variables` may be NULL. */
+Answer query_ask_briefly(const Induction *induction, Query query, Bits *variables);
+/* Knows nothing of the operands and the remainders but what the goal says, and leaves out each conjunct that has
+ * nothing to do with them. That is much quicker, where it is enough. */
+bool query_is_impossible_locally(const Induction *induction, Query query, LongHand hand);
+bool query_is_impossible(const Induction *induction, Query query);
+/* Of the goal together with `more`, for each way through the counted loops in turn. `search` has the last word. */
+Answer query_ask_by_paths(const Induction *induction, Query query, Term *more, Search search, Bits *variables);
 
 /* ---- proof.c ---- */
 

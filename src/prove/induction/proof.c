@@ -8,74 +8,13 @@
  *
  * A stretch is taken after those that come before it on its sides, and may assume that they are at their last states.
  */
-#include "prove/algebra/algebra.h"
 #include "prove/induction/induction.h"
 #include "prove/sat/blast.h"
 
-enum { CONFLICTS = 30000, EFFORT = 2000000, MOST_SPLIT = 3, MOST_LOOPS = 8, FEW_ROUNDINGS = 6 };
-
-/* A question of its own, with what is known put in. */
-typedef struct {
-  Term *goal;
-  Equations equations;
-} Query;
+enum { MOST_SPLIT = 3, MOST_LOOPS = 8, FEW_ROUNDINGS = 6 };
 
 static Term *truth(const Induction *induction, bool value) { return term_bool(induction->terms, value); }
 static Term *implies(Term *a, Term *b) { return term_or(term_not(a), b); }
-
-static Query query_copy(const Induction *induction, Query query) {
-  Query copy = {query.goal, {0}};
-  EACH (equation, query.equations)
-    PUSH(induction->arena, copy.equations, *equation);
-  return copy;
-}
-
-static Query with_goal(Query query, Term *more) { return (Query){term_and(query.goal, more), query.equations}; }
-
-static Query with_equation(const Induction *induction, Query query, Term *part, Term *value) {
-  Query more = query_copy(induction, with_goal(query, term_eq(part, value)));
-  PUSH(induction->arena, more.equations, {part, value});
-  return more;
-}
-
-static Answer search_briefly(Arena *arena, Term *goal, Bits *variables) {
-  if (term_count_uses(arena, goal, PRIM_PRODUCT))
-    goal = algebra_settle_equalities(arena, goal);
-  if (term_is(goal, 0))
-    return ANSWER_NONE;
-  if (term_count_uses(arena, goal, PRIM_FLOAT_SUM) &&
-      blast_search(blast_start(arena, HIDES_SUMS), goal, CONFLICTS, NULL) == ANSWER_NONE)
-    return ANSWER_NONE;
-  return blast_search(blast_start(arena, HIDES_PRODUCTS), goal, CONFLICTS, variables);
-}
-
-typedef enum { TRY_BRIEFLY, TRY_INTEGERS_TOO } Effort;
-
-/* `variables` has room for those of the question, and may be NULL. With `search`, that has the last word. */
-static Answer ask(const Induction *induction, Query query, Effort effort, Search search, Bits *variables) {
-  Arena scratch = arena_make(induction->arena->heap);
-  Restater restater = restate_anew(&scratch, induction->terms, query.equations);
-  Term *goal = restate(&restater, query.goal);
-  goal = term_and(goal, restater.kept);
-  Bits *found = NEW_ARRAY(&scratch, Bits, restater.into->variables);
-  Answer answer = search_briefly(&scratch, goal, found);
-  if (answer != ANSWER_NONE && effort == TRY_INTEGERS_TOO &&
-      term_count_uses(&scratch, goal, PRIM_PRODUCT | PRIM_DIVISION) &&
-      !term_count_uses(&scratch, goal, PRIM_SCALED | PRIM_FLOAT))
-    answer = linear_search(&scratch, goal, EFFORT, NEW_ARRAY(&scratch, Bits, restater.into->variables)) == ANSWER_NONE
-                 ? ANSWER_NONE
-                 : answer;
-  if (answer == ANSWER_UNKNOWN && search)
-    answer = search(induction->trial, goal, found = NEW_ARRAY(&scratch, Bits, restater.into->variables));
-  if (variables)
-    memcpy(variables, found, induction->terms->variables * sizeof *found);
-  arena_free(&scratch);
-  return answer;
-}
-
-static bool is_impossible(const Induction *induction, Query query) {
-  return ask(induction, query, TRY_INTEGERS_TOO, NULL, NULL) == ANSWER_NONE;
-}
 
 /* ---- What may be assumed ---- */
 
@@ -89,8 +28,8 @@ static Term *all_of(const Induction *induction, Guesses guesses) {
 /* Where it has not moved, nothing depends on a loop's variables, so its equations may be put in all the same. A product
  * would hide from a quotient what it is taken of. */
 static Query assuming(const Induction *induction, Query query, const Loop *loop, Guesses guesses) {
-  query = query_copy(
-      induction, with_goal(query, implies(loop->stretch->moved, term_and(loop->makes[0], all_of(induction, guesses)))));
+  query = query_copy(induction, query_with(query, implies(loop->stretch->moved,
+                                                          term_and(loop->makes[0], all_of(induction, guesses)))));
   const Term *counter = loop->cases.count ? loop->cases.items[0].state.items[0].part : NULL;
   EACH (guess, guesses) {
     const bool hides = guess->is_hard && term_count_uses(induction->arena, induction->fails, PRIM_DIVISION) &&
@@ -102,8 +41,8 @@ static Query assuming(const Induction *induction, Query query, const Loop *loop,
 }
 
 static Query assuming_last(const Induction *induction, Query query, const Loop *loop) {
-  return with_goal(assuming(induction, query, loop, loop->invariants),
-                   term_not(term_and(loop->makes[0], loop->makes[1])));
+  return query_with(assuming(induction, query, loop, loop->invariants),
+                    term_not(term_and(loop->makes[0], loop->makes[1])));
 }
 
 static bool comes_before(const Loop *a, const Loop *b, Side side) {
@@ -125,13 +64,13 @@ static Query context_of(const Induction *induction, const Loop *loop) {
     if (leads_to(other, loop))
       query = assuming_last(induction, query, other);
     else if (other != loop) /* the run is then cut short there, after all that matters here */
-      query = with_equation(induction, query, other->stretch->moved, truth(induction, false));
+      query = query_fixing(induction, query, other->stretch->moved, truth(induction, false));
   return query;
 }
 
 static Query at_start(const Induction *induction, const Loop *loop) {
-  Query query = with_equation(induction, with_goal(context_of(induction, loop), loop->makes[0]), loop->stretch->moved,
-                              truth(induction, false));
+  Query query = query_fixing(induction, query_with(context_of(induction, loop), loop->makes[0]), loop->stretch->moved,
+                             truth(induction, false));
   EACH (slot, loop->slots)
     PUSH(induction->arena, query.equations, {slot->any, slot->first});
   return query;
@@ -139,7 +78,7 @@ static Query at_start(const Induction *induction, const Loop *loop) {
 
 static Query in_round(const Induction *induction, const Loop *loop, Guesses guesses) {
   return assuming(induction,
-                  with_equation(induction, context_of(induction, loop), loop->stretch->moved, truth(induction, true)),
+                  query_fixing(induction, context_of(induction, loop), loop->stretch->moved, truth(induction, true)),
                   loop, guesses);
 }
 
@@ -152,10 +91,10 @@ static Query in_case(const Induction *induction, Query query, const Case *each) 
 }
 
 static bool is_impossible_in_each_case(const Induction *induction, const Loop *loop, Query query) {
-  if (is_impossible(induction, query))
+  if (query_is_impossible(induction, query))
     return true;
   EACH (each, loop->cases)
-    if (!is_impossible(induction, in_case(induction, query, each)))
+    if (!query_is_impossible(induction, in_case(induction, query, each)))
       return false;
   return loop->cases.count;
 }
@@ -176,13 +115,13 @@ static bool drop_failing(const Induction *induction, Query query, Guesses *guess
   Bits *variables = NEW_ARRAY(arena, Bits, induction->terms->variables);
   const bool are_hard = first < guesses->count && guesses->items[first].is_hard;
   const Answer answer =
-      are_hard ? ANSWER_UNKNOWN : ask(induction, with_goal(query, term_and(some, told)), TRY_BRIEFLY, NULL, variables);
+      are_hard ? ANSWER_UNKNOWN : query_ask_briefly(induction, query_with(query, term_and(some, told)), variables);
   size_t kept = first;
   for (size_t i = first; answer != ANSWER_NONE && i < guesses->count; i++) {
     const Guess guess = guesses->items[i];
     if (answer == ANSWER_FOUND
             ? variables[flags.items[i - first]->prim.detail] != 0
-            : is_impossible(induction, with_goal(query, term_not(is_next ? guess.holds_next : guess.holds))))
+            : query_is_impossible(induction, query_with(query, term_not(is_next ? guess.holds_next : guess.holds))))
       guesses->items[kept++] = guess;
   }
   const bool all_hold = answer == ANSWER_NONE || (kept == guesses->count && answer == ANSWER_UNKNOWN);
@@ -191,90 +130,129 @@ static bool drop_failing(const Induction *induction, Query query, Guesses *guess
   return all_hold;
 }
 
-/* Adds the guesses of one kind that are inductive, given the invariants so far. */
-static void add_invariants(const Induction *induction, Loop *loop, Guesses guesses, bool are_hard) {
+/* Equations are quick to show, and with them put in, many of the others come to the same. */
+typedef enum { STAGE_EQUATIONS, STAGE_OTHERS, STAGE_HARD } Stage;
+
+/* Adds the guesses of a stage that are inductive, given the invariants so far. */
+static void add_invariants(const Induction *induction, Loop *loop, Guesses guesses, Stage stage) {
   Guesses *all = &loop->invariants;
   const size_t first = all->count;
+  const bool are_hard = stage == STAGE_HARD;
   Restater advancer = guess_advancer(induction, loop);
+  Arena scratch = arena_make(induction->arena->heap);
+  Restater known = restate_anew(&scratch, induction->terms, in_round(induction, loop, *all).equations);
   Table seen = {0};
-  EACH (guess, guesses)
-    if (guess->is_hard == are_hard && !table_get_at(&seen, guess->holds)) {
-      table_put_at(induction->arena, &seen, guess->holds, guess);
-      guess->holds_next = guess->holds_next ? guess->holds_next : restate(&advancer, guess->holds);
-      PUSH(induction->arena, *all, *guess);
-    }
+  EACH (guess, guesses) {
+    Term *form = guess->is_hard == are_hard && (stage != STAGE_EQUATIONS || guess->defines.part)
+                     ? restate(&known, guess->holds)
+                     : NULL;
+    if (!form || term_is(form, 1) || table_get_at(&seen, form))
+      continue;
+    table_put_at(&scratch, &seen, form, guess);
+    guess->holds_next = guess->holds_next ? guess->holds_next : restate(&advancer, guess->holds);
+    PUSH(induction->arena, *all, *guess);
+  }
+  arena_free(&scratch);
   while (!drop_failing(induction, at_start(induction, loop), all, first, false) && !are_hard)
     continue;
-  while (!drop_failing(induction, with_goal(in_round(induction, loop, *all), loop->makes[1]), all, first, true))
+  while (!drop_failing(induction, query_with(in_round(induction, loop, *all), loop->makes[1]), all, first, true))
     continue;
 }
 
 /* Fixing a sum to a constant fixes what it is a constant more than, which is the term that others share. */
 static Query with_value(const Induction *induction, Query query, Term *term, Term *value) {
   const bool has_offset = term->prim.op == P_ADD && term_is_constant(term->in[1]);
+  if (term_is_constant(term) == term_is_constant(value))
+    return query_with(query, term_eq(term, value));
   if (term_is_constant(term))
-    return with_goal(query, term_eq(term, value));
-  return with_equation(induction, query, has_offset ? term->in[0] : term,
-                       has_offset ? term_sub(value, term->in[1]) : value);
+    return with_value(induction, query, value, term);
+  return query_fixing(induction, query, has_offset ? term->in[0] : term,
+                      has_offset ? term_sub(value, term->in[1]) : value);
+}
+
+static const Slot *counter_slot(const Loop *loop) {
+  const Slot *slot = loop->slots.items;
+  while (slot->any != loop->cases.items[0].state.items[0].part)
+    slot++;
+  return slot;
+}
+
+/* Those above any at which the loop can start. */
+static void drop_unmet_cases(const Induction *induction, Loop *loop) {
+  while (loop->cases.count) {
+    const Case *top = &loop->cases.items[loop->cases.count - 1];
+    if (query_ask_briefly(
+            induction,
+            with_value(induction, at_start(induction, loop), counter_slot(loop)->first, top->state.items[0].value),
+            NULL) != ANSWER_NONE)
+      return;
+    loop->cases.count--;
+  }
 }
 
 static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
   const Query start = at_start(induction, loop);
-  const Query round = with_goal(in_round(induction, loop, loop->invariants), loop->makes[1]);
+  const Query round = query_with(in_round(induction, loop, loop->invariants), loop->makes[1]);
+  /* A case says all that matters, and the bounds would only be in the way. */
+  const Query bare = {loop->makes[1], round.equations};
   Restater advancer = guess_advancer(induction, loop);
-  Term *counter = loop->cases.items[0].state.items[0].part, *first = NULL, *elsewhere = truth(induction, true);
-  EACH (slot, loop->slots)
-    first = slot->any == counter ? slot->first : first;
+  Term *counter = loop->cases.items[0].state.items[0].part, *first = counter_slot(loop)->first,
+       *elsewhere = truth(induction, true);
   EACH (each, loop->cases) {
     Term *value = each->state.items[0].value;
     Term *goes_on = each > loop->cases.items ? restate(&advancer, each[-1].holds) : truth(induction, false);
     elsewhere = term_unless(elsewhere, term_eq(counter, value));
-    if (!is_impossible(induction, with_goal(in_case(induction, round, each), term_not(goes_on))))
+    if (!query_is_impossible_locally(induction, query_with(in_case(induction, bare, each), term_not(goes_on)),
+                                     loop->hand) &&
+        !query_is_impossible(induction, query_with(in_case(induction, round, each), term_not(goes_on))))
       return false;
-    if (!is_impossible(induction,
-                       with_goal(with_value(induction, start, first, value), term_unless(each->facts, each->holds))))
+    const Query starts_wrong =
+        query_with(with_value(induction, start, first, value), term_unless(each->first_facts, each->holds));
+    if (!query_is_impossible(induction, starts_wrong))
       return false;
   }
-  return is_impossible(induction, with_goal(start, elsewhere));
+  return query_is_impossible(induction, query_with(start, elsewhere));
 }
 
 /* In step with the host's, the device's rounds end if those do. Each case leads to a lower one. */
 static bool rounds_end(const Induction *induction, const Loop *loop) {
   if (loop->stretch->cut->heads[SIDE_HOST] || loop->cases.count)
     return true;
-  const Query round = with_goal(in_round(induction, loop, loop->invariants), loop->makes[1]);
+  const Query round = query_with(in_round(induction, loop, loop->invariants), loop->makes[1]);
   const Guesses measures = guess_measures(induction, loop);
   if (induction->trial->model.is_concurrent &&
-      is_impossible(induction, with_goal(round, term_not(rounds_are_contended(induction, loop)))))
+      query_is_impossible(induction, query_with(round, term_not(rounds_are_contended(induction, loop)))))
     return true;
   EACH (measure, measures)
-    if (is_impossible(induction, with_goal(round, term_not(measure->holds))))
+    if (query_is_impossible(induction, query_with(round, term_not(measure->holds))))
       return true;
   return false;
 }
 
 static void find_last_count(const Induction *induction, Loop *loop) {
   const Guesses guesses = guess_last_count(induction, loop);
-  const Query last = with_goal(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
+  const Query last = query_with(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
   for (size_t i = 0; i < guesses.count && !loop->at_end.count; i++)
-    if (ask(induction, with_goal(last, term_not(guesses.items[i].holds)), TRY_BRIEFLY, NULL, NULL) == ANSWER_NONE)
+    if (query_ask_briefly(induction, query_with(last, term_not(guesses.items[i].holds)), NULL) == ANSWER_NONE)
       PUSH(induction->arena, loop->at_end, guesses.items[i].defines);
 }
 
 static bool settle(const Induction *induction, Loop *loop) {
   const Guesses guesses = guess_invariants(induction, loop);
-  add_invariants(induction, loop, guesses, false);
-  loop->cases = digits_guess(induction, loop);
+  add_invariants(induction, loop, guesses, STAGE_EQUATIONS);
+  add_invariants(induction, loop, guesses, STAGE_OTHERS);
+  digits_guess(induction, loop);
+  drop_unmet_cases(induction, loop);
   if (loop->cases.count && !cases_are_inductive(induction, loop))
     loop->cases.count = 0;
-  if (!loop->cases.count)
-    add_invariants(induction, loop, guesses, true);
   if (!loop->cases.count && term_count_uses(induction->arena, induction->fails, PRIM_NONLINEAR | PRIM_SCALED))
     find_last_count(induction, loop);
+  if (!loop->cases.count)
+    add_invariants(induction, loop, guesses, STAGE_HARD);
   const Query round = in_round(induction, loop, loop->invariants);
-  if (!is_impossible(induction, with_goal(at_start(induction, loop), rounds_start_wrong(induction, loop))))
+  if (!query_is_impossible(induction, query_with(at_start(induction, loop), rounds_start_wrong(induction, loop))))
     return false;
-  if (!is_impossible_in_each_case(induction, loop, with_goal(round, rounds_go_wrong(induction, loop))))
+  if (!is_impossible_in_each_case(induction, loop, query_with(round, rounds_go_wrong(induction, loop))))
     return false;
   return rounds_end(induction, loop);
 }
@@ -283,7 +261,7 @@ static bool settle(const Induction *induction, Loop *loop) {
 
 static Answer ask_claim(const Induction *induction, Query query, Search search) {
   Bits *variables = NEW_ARRAY(induction->arena, Bits, induction->terms->variables);
-  const Answer answer = ask(induction, query, TRY_INTEGERS_TOO, search, variables);
+  const Answer answer = query_ask_by_paths(induction, query, induction->fails, search, variables);
   if (answer == ANSWER_FOUND) {
     const Input input = question_input(induction->trial, induction->question, variables);
     trial_try(induction->trial, &input);
@@ -291,22 +269,42 @@ static Answer ask_claim(const Induction *induction, Query query, Search search) 
   return answer;
 }
 
+static Answer ask_from(const Induction *induction, Query query, size_t index, Search search);
+
+/* A loop that ends at once may be at one of its cases too, and the facts of that are then needed. */
+static Answer ask_unmoved(const Induction *induction, Query query, size_t index, Search search) {
+  const Loop *loop = &induction->loops.items[index];
+  query = query_fixing(induction, query, loop->stretch->moved, truth(induction, false));
+  Query ending =
+      query_with(query_fixing(induction, context_of(induction, loop), loop->stretch->moved, truth(induction, false)),
+                 term_not(term_and(loop->makes[0], loop->makes[1])));
+  for (Side side = 0; side < SIDE_ASSUME; side++)
+    ending = loop->stretch->ranks[side] ? query_with(ending, loop->stretch->visits[side][BEFORE_LEAP].when) : ending;
+  EACH (each, loop->cases) {
+    Term *first = counter_slot(loop)->first, *value = each->state.items[0].value;
+    if (query_ask_briefly(induction, with_value(induction, ending, first, value), NULL) != ANSWER_NONE)
+      query = query_with(query, each->last_facts);
+  }
+  return ask_from(induction, query, index + 1, search);
+}
+
 /* Takes apart whether each loop from this one on has moved, and if so its cases. */
 static Answer ask_from(const Induction *induction, Query query, size_t index, Search search) {
   if (index == induction->loops.count || index == MOST_SPLIT)
     return ask_claim(induction, query, search);
   const Loop *loop = &induction->loops.items[index];
-  Answer answer = ask_from(induction, with_equation(induction, query, loop->stretch->moved, truth(induction, false)),
-                           index + 1, search);
-  query = with_equation(induction, query, loop->stretch->moved, truth(induction, true));
+  Answer answer = ask_unmoved(induction, query, index, search);
+  query = query_fixing(induction, query, loop->stretch->moved, truth(induction, true));
   EACH (equation, loop->at_end)
-    query = with_equation(induction, query, equation->part, equation->value);
+    query = query_fixing(induction, query, equation->part, equation->value);
   if (answer == ANSWER_NONE && !loop->cases.count)
     return ask_from(induction, query, index + 1, search);
   for (size_t i = 0; answer == ANSWER_NONE && i < loop->cases.count; i++) {
-    Query last = with_goal(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
-    if (!is_impossible(induction, in_case(induction, last, &loop->cases.items[i])))
-      answer = ask_from(induction, in_case(induction, query, &loop->cases.items[i]), index + 1, search);
+    Query last = query_with(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
+    if (!query_is_impossible(induction, in_case(induction, last, &loop->cases.items[i])))
+      answer = ask_from(induction,
+                        query_with(in_case(induction, query, &loop->cases.items[i]), loop->cases.items[i].last_facts),
+                        index + 1, search);
   }
   return answer;
 }
@@ -380,7 +378,7 @@ Answer proof_by_induction(Trial *trial, Plan *plan, Search search) {
     return ANSWER_UNKNOWN;
   find_long_hands(&induction);
   states_collect(&induction);
-  Query claim = {.goal = induction.fails};
+  Query claim = {.goal = truth(&induction, true)};
   EACH (loop, induction.loops) {
     if (!term_is(loop->makes[0], 0) && !settle(&induction, loop))
       return ANSWER_UNKNOWN;

@@ -82,12 +82,6 @@ static Term *copy_of(const Term *term, Term *const in[3]) {
   return term_ite(term_is_nan(copy), term_ite(term_is_nan(any), any, term_like(any, real_nan(term_width(any)))), copy);
 }
 
-/* Any value that has the known bits of the term. It takes in all that the term can be. */
-static Term *unknown_like(Terms *local, const Term *term) {
-  Term *any = term_variable(local, term_width(term));
-  return term_or(term_and(any, term_like(any, term_most(term) & ~term->ones)), term_like(any, term->ones));
-}
-
 /* A copy of `a != b` in which what both are made of is taken apart `depth` levels, and is unknown from there down. */
 static Term *local_difference(Arena *arena, Term *a, Term *b, unsigned depth) {
   const TermList terms = term_closure(arena, (Term *[]){a, b}, 2);
@@ -115,7 +109,7 @@ static Term *local_difference(Arena *arena, Term *a, Term *b, unsigned depth) {
       continue;
     for (size_t i = 0; below[term->id] <= depth && i < COUNT(in) && term->in[i]; i++)
       in[i] = copies[term->in[i]->id];
-    copies[term->id] = in[0] ? copy_of(term, in) : unknown_like(local, term);
+    copies[term->id] = in[0] ? copy_of(term, in) : term_unknown_like(local, term);
   }
   /* Nothing looks at which NaN such a term gives, so any NaN may stand for it. Any other term needs its very bits. */
   if (leaves_nan_open(a) && term_width(a) == term_width(b))

@@ -17,7 +17,7 @@ CALLS_JIT static void sample_batch(Trial *trial, Sampler *sampler, Filter filter
   if (!filter.run) {
     for (size_t i = 0; i < BATCH / 16 && !trial_is_decided(trial); i++) {
       trial->fuel = i + 1 < BATCH / 16 || sampler->state % 8 ? TRIAL_FIRST_FUEL : TRIAL_FUEL; /* few may take long */
-      const bool is_short = trial_loops_over_memory(trial) && i % 16;
+      const bool is_short = trial_needs_lengths(trial) && i % 16;
       trial_try(trial, is_short ? sample_with_length(sampler, sample_random(sampler) % 24) : sample_next(sampler));
     }
     trial->fuel = TRIAL_FIRST_FUEL;
@@ -60,7 +60,7 @@ static void sample_at_length(Trial *trial) {
   Bits *args = NEW_ARRAY(trial->arena, Bits, BATCH * trial->model.params.count);
   Filter filter = {.lanes = 1};
   bool compiled = false;
-  if (trial_loops_over_memory(trial))
+  if (trial_needs_lengths(trial))
     sample_lengths(trial, &sampler);
   const double start = child_processor_seconds(NULL);
   const double budget = (trial->timeout - trial->spent) / 8;

@@ -106,6 +106,11 @@ static void relate_scaled(Abstraction *abstraction, Term *a, Term *b) {
 }
 
 static void note_scaled(Abstraction *abstraction, Term *term) {
+  EACH (other, abstraction->scaled)
+    if (*other == term)
+      return;
+  if (term->prim.op != P_UREM_SCALED)
+    return;
   Term *number = term->in[0], *divisor = term->in[2];
   know(abstraction, term_nonzero(divisor), term_ult(term, divisor));
   Term *is_small = term_ult(term_op(P_LSHR, number, term_like(number, 1)), divisor);
@@ -121,8 +126,9 @@ static Term *change(const Term *old, Term *term, void *data) {
   Abstraction *abstraction = data;
   const Prim op = term->prim.op;
   (void)old;
-  if (op == P_UREM_SCALED)
-    note_scaled(abstraction, term);
+  /* With its neighbours, by way of which it may be related to another. */
+  for (int near = -1; op == P_UREM_SCALED && near <= 1; near++)
+    note_scaled(abstraction, term_make(term->prim, term->in[0], term_plus(term->in[1], (Bits)near), term->in[2]));
   if (op == P_MUL && abstraction->abstracts)
     return product(abstraction, term->in[0], term->in[1], MOST_DISTRIBUTED);
   if (op == P_UMULO || op == P_SMULO)

@@ -328,6 +328,10 @@ bool blast_is_possible(Blaster *b, Term *goal, Term *condition) {
   return solve(b, gate_and(b->gates, b->last_literal, literal_of(b, condition)), false, 0, NULL) != ANSWER_NONE;
 }
 
+Answer blast_narrow(Blaster *b, Term *goal, Bits *variables) {
+  return solve(b, literal_of(b, goal), true, 0, variables);
+}
+
 Answer blast_search(Blaster *b, Term *goal, unsigned conflicts, Bits *variables) {
   const Literal literal = literal_of(b, goal);
   const bool too_large = conflicts && gate_count(b->gates) > GATES_PER_CONFLICT * (size_t)conflicts;

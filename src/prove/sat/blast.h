@@ -10,6 +10,8 @@ typedef struct Blaster Blaster;
 Blaster *blast_start(Arena *arena, Hiding hides);
 /* Whether both can hold, or the solver gave up. It may be asked again, about terms of the same owner. */
 bool blast_is_possible(Blaster *blaster, Term *goal, Term *condition);
+/* Looks for values that satisfy this goal and those that were given here before. */
+Answer blast_narrow(Blaster *blaster, Term *goal, Bits *variables);
 /* The last question. Unless `conflicts` is 0, it gives up after so many, or at once if the question is large for that.
  * `variables` may be NULL. */
 Answer blast_search(Blaster *blaster, Term *goal, unsigned conflicts, Bits *variables);

@@ -17,25 +17,24 @@ static Digit digit_of_quotient(LongHand hand, unsigned place, const Digit *befor
   Term *fits = term_ule(divisor, digit.tried);
   Term *follows = term_and(term_eq(term_extract(digit.digits, 0, 1), fits),
                            term_eq(digit.rest, term_ite(fits, term_sub(digit.tried, divisor), digit.tried)));
-  Term *is_bounded = term_and(term_ult(digit.rest, divisor), term_ule(digit.rest, wide(upper)));
-  Term *starts =
+  digit.fact = implies(term_nonzero(divisor), term_and(follows, term_ult(digit.rest, divisor)));
+  digit.start =
       implies(term_ult(upper, hand.divisor), term_and(term_eq(digit.rest, wide(upper)), term_equals(digit.digits, 0)));
-  digit.fact = implies(term_nonzero(divisor), term_and(follows, term_and(is_bounded, starts)));
   return digit;
 }
 
 /* From two bits of the operand at a time. */
 static Digit digit_of_root(LongHand hand, unsigned place, const Digit *before) {
-  Term *none = term_like(wide(hand.operand), 0);
+  Term *none = term_like(wide(hand.operand), 0), *yes = term_bool(none->owner, true);
   if (!before)
-    return (Digit){none, none, none, wide(hand.operand), .fact = term_bool(none->owner, true)};
+    return (Digit){none, none, none, wide(hand.operand), .fact = yes, .start = yes};
   const unsigned found = term_width(hand.operand) / 2 - place;
   Term *digits = term_extract(before->digits, 0, found);
   Term *tried = term_concat(term_extract(before->rest, 0, found + 1), term_extract(hand.operand, 2 * place, 2));
   Term *trial = term_resize(term_concat(digits, term_constant(none->owner, 2, 1)), term_width(tried), false);
   Term *fits = term_ule(trial, tried);
   Digit digit = {wide(term_concat(digits, fits)), wide(tried), wide(term_ite(fits, term_sub(tried, trial), tried)),
-                 .low = low_bits(wide(hand.operand), 2 * place)};
+                 .low = low_bits(wide(hand.operand), 2 * place), .start = yes};
   digit.fact = term_ule(digit.rest, term_op(P_SHL, digit.digits, term_like(none, 1)));
   return digit;
 }

@@ -18,6 +18,7 @@ typedef struct {
   Term *low; /* the operand's bits that are still to come */
   /* These are true of any operands. */
   Term *fact;      /* how it follows from the state before, and its bounds */
+  Term *start;     /* what it is while the divisor has not yet gone in */
   Term *exactness; /* that nothing is left here just if the digits below are zeros, and nothing is left after them */
 } Digit;
 

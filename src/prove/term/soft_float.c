@@ -55,9 +55,12 @@ static Term *remainder_of(Term *x, Term *y) {
   const Parts a = parts_normalise(parts_unpack(x), NULL);
   const Parts b = parts_normalise(parts_unpack(y), NULL);
   Term *rest = term_scaled_remainder(a.digits, term_sub(a.exponent, b.exponent), b.digits);
-  const Parts parts = {a.sign, b.exponent,
-                       widened(term_extract(rest, 0, precision(width)), precision(width) + GUARD_BITS)};
-  Term *exact = parts_pack(parts_denormalise(parts_normalise(parts, NULL)), width);
+  Parts parts = parts_normalise((Parts){a.sign, b.exponent, term_extract(rest, 0, precision(width))}, NULL);
+  /* A remainder is exact, so a subnormal one loses only zeros. Software counts on that, and does not round. */
+  Term *one = term_like(parts.exponent, 1), *is_tiny = term_slt(parts.exponent, one);
+  Term *lost = term_resize(term_ite(is_tiny, term_sub(one, parts.exponent), term_like(one, 0)), 64, false);
+  parts.digits = term_extract(term_op(P_LSHR, term_resize(parts.digits, 64, false), lost), 0, precision(width));
+  Term *exact = parts_pack(parts, width);
   return term_ite(term_or(is_special(x), term_or(is_nan(y), is_zero(y))), term_like(x, real_nan(width)),
                   term_ite(term_ult(size_of(x), size_of(y)), x, exact));
 }

@@ -106,6 +106,11 @@ static inline Term *term_resize(Term *a, unsigned width, bool is_signed) {
     return term_extract(a, 0, width);
   return term_convert(is_signed ? P_SEXT : P_ZEXT, a, width);
 }
+/* Any value that has the known bits of the term, which may have another owner. It takes in all that the term can be. */
+static inline Term *term_unknown_like(Terms *terms, const Term *term) {
+  Term *any = term_variable(terms, term_width(term));
+  return term_or(term_and(any, term_like(any, term_most(term) & ~term->ones)), term_like(any, term->ones));
+}
 static inline Term *term_round(Term *a, Rounding mode) {
   return term_make((Primitive){.op = P_FROUND, .width = term_width(a), .detail = mode}, a, NULL, NULL);
 }

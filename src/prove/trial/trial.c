@@ -12,11 +12,11 @@ bool trial_is_inducible(const Trial *trial) {
   return !trial->is_stuck && !trial->claim->unprovable;
 }
 
-bool trial_loops_over_memory(const Trial *trial) {
+bool trial_needs_lengths(const Trial *trial) {
   bool has_pointer = false;
   EACH (param, trial->model.params)
     has_pointer |= param->kind == LEAF_POINTER;
-  return has_pointer && model_has_loops(&trial->model);
+  return (has_pointer || trial->has_run_out) && model_has_loops(&trial->model);
 }
 
 uint64_t trial_last_cost(const Trial *trial) {

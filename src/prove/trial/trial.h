@@ -39,6 +39,7 @@ typedef struct {
   bool admits_some;     /* an input is known to satisfy `assume`, and not to be excused for a subnormal */
   bool unsure;          /* some input cannot be settled, so only a counterexample can still be found */
   bool is_stuck;        /* and it is not that loops are too long, so induction would not help */
+  bool has_run_out;     /* of fuel, on some input */
   double sweep_seconds; /* of processor time that a sweep still needs, or 0 */
   unsigned replays;
   Question *question;
@@ -56,7 +57,8 @@ static inline bool trial_is_decided(const Trial *trial) { return trial->verdict.
 /* Whether a method that can only prove has anything to gain, if it need not unroll loops; and if it must. */
 bool trial_is_inducible(const Trial *trial);
 static inline bool trial_is_provable(const Trial *trial) { return !trial->unsure && trial_is_inducible(trial); }
-bool trial_loops_over_memory(const Trial *trial);
+/* Whether most values of an integer would make a loop too long to run. */
+bool trial_needs_lengths(const Trial *trial);
 /* What running one input cost, in the interpreter's steps. */
 uint64_t trial_last_cost(const Trial *trial);
 

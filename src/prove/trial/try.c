@@ -44,6 +44,7 @@ static void note_doubt(Trial *trial, const Finding *finding) {
   bool is_too_long = false;
   for (Side side = 0; side < SIDE_ASSUME; side++)
     is_too_long |= machines[side]->end == END_BEYOND && machines[side]->flow->has_loops;
+  trial->has_run_out |= is_too_long;
   trial->unsure |= !finding->by_choice && !may_end;
   trial->is_stuck |= !finding->by_choice && !may_end && !is_too_long;
   if (!trial->verdict.reason && !finding->by_choice && !may_end)
@@ -112,7 +113,7 @@ void trial_survey(Trial *trial, FindingKind (*look)(Trial *trial, const Input *i
   uint64_t steps = 0;
   for (size_t i = 0; i < count && steps < FIRST_STEPS && !trial_is_decided(trial); i++) {
     /* The input of all zeros goes first: a loop is likeliest to end on it. */
-    const bool is_short = i % 2 && i < SHORT_LENGTHS && trial_loops_over_memory(trial);
+    const bool is_short = i % 2 && i < SHORT_LENGTHS && trial_needs_lengths(trial);
     look(trial, is_short ? sample_with_length(&sampler, i / 4) : i ? sample_next(&sampler) : &sampler.input);
     steps += trial_last_cost(trial);
   }
