@@ -40,10 +40,12 @@ local function fmod(x, y)
   if remainder == 0 then
     return bits.float(T, bits.is_negative(x), remainder)
   end
-  -- The shift brings the leading 1 to its place, or as near as a subnormal allows. To the right, it loses only zeros.
-  local shift = q.minimum(q.i32(q.clz(remainder)) - (T.bits - 1 - format.fraction), y_exponent - 1)
-  local exponent = format.word(y_exponent - 1 - shift)
-  return bits.float(T, bits.is_negative(x), (exponent << format.fraction) + (remainder << shift))
+  local shift = q.clz(remainder) - (T.bits - 1 - format.fraction)
+  local significand, exponent = remainder << shift, y_exponent - q.i32(shift)
+  if exponent < 1 then -- a subnormal loses only zeros
+    return bits.float(T, bits.is_negative(x), significand >> q.u32(1 - exponent))
+  end
+  return bits.float(T, bits.is_negative(x), (format.word(exponent - 1) << format.fraction) + significand)
 end
 
 ---A remainder is exact in any wider type, whose `frem` is replaced in its turn.

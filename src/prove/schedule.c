@@ -10,23 +10,37 @@
 
 #include <math.h>
 
-const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,  &METHOD_SAMPLING, &METHOD_INTERLEAVING, &METHOD_EXHAUSTIVE,
-                                       &METHOD_REWRITING,  &METHOD_VACUITY,  &METHOD_SOLVER,       &METHOD_INTEGER,
-                                       &METHOD_POLYNOMIAL, &METHOD_DIAGRAM,  &METHOD_MERGING,      &METHOD_CASES,
-                                       &METHOD_INDUCTION,  &METHOD_CLIMBING, &METHOD_AIMING,       NULL};
+const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,
+                                       &METHOD_SAMPLING,
+                                       &METHOD_INTERLEAVING,
+                                       &METHOD_EXHAUSTIVE,
+                                       &METHOD_REWRITING,
+                                       &METHOD_VACUITY,
+                                       &METHOD_SOLVER,
+                                       &METHOD_INTEGER,
+                                       &METHOD_POLYNOMIAL,
+                                       &METHOD_DIAGRAM,
+                                       &METHOD_MERGING,
+                                       &METHOD_CASES,
+                                       &METHOD_SOFTWARE,
+                                       &METHOD_INDUCTION,
+                                       &METHOD_CLIMBING,
+                                       &METHOD_AIMING,
+                                       NULL};
 
 enum { MOST_METHODS = COUNT(PROVE_METHODS) };
 #define METHOD_MEMORY ((size_t)1 << 30)
 #define SHORTEST_TURN 0.01
 #define LONGEST_TURN 0.1
 #define FRACTION_BEFORE_SWEEP 0.1
+#define HOPEFUL_FACTOR 12 /* of its share, for a method that expects a proof */
 #define QUIET_SECONDS 0.5 /* of a sweep, before it shows its progress */
 
 typedef struct {
   Trial *trial;
   const Method *method;
   Child *child;
-  bool ended, running;
+  bool ended, running, expects_proof;
   double used, sweep_seconds; /* of processor time */
 } Attempt;
 
@@ -60,6 +74,7 @@ static void take_report(Schedule *schedule, Attempt *attempt, Bytes message) {
   const Verdict report = verdict_get(&reader);
   trial->admits_some |= wire_get(&reader) != 0;
   schedule->is_hopeless |= wire_get(&reader) != 0;
+  attempt->expects_proof = wire_get(&reader) != 0;
   attempt->sweep_seconds = (double)wire_get(&reader) * 1e-6;
   known->kind = report.kind;
   known->counterexample = report.counterexample;
@@ -136,7 +151,8 @@ static void set_running(Attempt *attempt, bool running) {
 }
 
 static double lateness(const Attempt *attempt) {
-  return attempt->method->delay + attempt->used / attempt->method->share;
+  return attempt->method->delay +
+         attempt->used / attempt->method->share / (attempt->expects_proof ? HOPEFUL_FACTOR : 1);
 }
 
 /* The sweep, if it should have the processors now; and whether it should wait. */

@@ -18,31 +18,107 @@ t.test("a claim that was tested on few inputs draws a warning", function()
     define("long", false)
     define("short", true)]]
   )
-  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 5)
+  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 1)
   t.exits(0, result)
   t.equal({ "tested", "proved" }, { report.quirks[1].verdict, report.quirks[2].verdict })
   t.equal("warning", t.diagnostic(report, "unverifiable", "`long`").severity)
   t.equal(1, #report.diagnostics)
 end)
 
+t.test("an arm that samples miss is aimed at, and one that no test reaches draws a warning", function()
+  t.write(
+    "quirks.lua",
+    [[local q = require("foible")
+    q.override("unrun", { sig = q.fn({ q.u64 }, q.u64), host = function(n) return n end, device = function(n)
+      local i = q.u64(0)
+      while i < n do
+        if i == 1099511627777 then
+          return 0
+        end
+        i = i + 1
+      end
+      return i
+    end })]]
+  )
+  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 2)
+  t.exits(0, result)
+  local warning = t.diagnostic(report, "unverifiable", "left an arm of this branch unrun")
+  t.equal({ "tested", "warning", 5 }, { report.quirks[1].verdict, warning.severity, warning.line })
+
+  t.write(
+    "pair.ll",
+    [[define double @src(double %x, i64 %n) {
+      %r = call double @llvm.sin.f64(double %x)
+      ret double %r
+    }
+    define double @tgt(double %x, i64 %n) {
+      %m = mul i64 %n, 77
+      %rare = icmp eq i64 %m, 123456789123
+      br i1 %rare, label %wrong, label %right
+    wrong:
+      ret double 2.0
+    right:
+      %r = call double @llvm.sin.f64(double %x)
+      ret double %r
+    }]]
+  )
+  report = t.json("prove", "pair.ll")
+  t.equal({ "refuted", "aiming" }, { report.quirks[1].verdict, report.quirks[1].method })
+end)
+
 if t.sanitized then
   return
 end
 
-local SOFT_MUL = t.root .. "/tests/cases/hard/soft_mul.lua"
+local CASES = t.root .. "/tests/cases/hard/"
 
-t.test("multiplication in software is proved, and a wrong one is not", function()
-  local found = {}
-  for _, quirk in ipairs(t.json("check", SOFT_MUL, "-b", "cuda", "--timeout", 120).quirks) do
+local function verdicts_of(file, names, timeout)
+  local words, found = { "check", CASES .. file, "-b", "cuda", "--timeout", timeout }, {}
+  for _, name in ipairs(names) do
+    table.move({ "--only", name }, 1, 2, #words + 1, words)
+  end
+  for _, quirk in ipairs(#names > 0 and t.json(table.unpack(words)).quirks or {}) do
     found[quirk.name] = quirk.verdict
   end
-  t.equal(
-    { mul32 = "proved", mul32_moved = "proved", mul64 = "proved", mul32_twice = "refuted", mul64_twice = "refuted" },
-    found
-  )
+  return found
+end
+
+-- `expected` has the names for each of "proved", "refuted" and "not proved". The last are false claims that no run shows.
+local function hold_to(file, expected)
+  for answer, names in pairs(expected) do
+    local found = verdicts_of(file, names, answer == "not proved" and 3 or 120)
+    for _, name in ipairs(names) do
+      local is_right = found[name] == answer or answer == "not proved" and found[name] and found[name] ~= "proved"
+      assert(is_right, ("%s should be %s, and is %s"):format(name, answer, found[name]))
+    end
+  end
+end
+
+for file in ("atomicity counting fill invariant memory nonrestoring soft_mul"):gmatch("%S+") do
+  t.test(file .. ".lua gets the verdicts that it expects", function()
+    local expected = {}
+    for line in io.lines(CASES .. file .. ".lua") do
+      local name, answer = line:match('"([%w_]+)".* %-%- expect: (.*)$')
+      if name then
+        expected[answer] = expected[answer] or {}
+        table.insert(expected[answer], name)
+      end
+    end
+    assert(next(expected), "it expects nothing")
+    hold_to(file .. ".lua", expected)
+  end)
+end
+
+t.test("floats in software are proved, and wrong ones are not", function()
+  hold_to("soft_floats.lua", {
+    proved = { "add32", "add64", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow" },
+    refuted = { "add_wrong32", "add_wrong64", "div_wrong32", "div_wrong64" },
+    ["not proved"] = { "div_by_bits_wrong32" },
+  })
 end)
 
 t.test("no method proves the one that rounds twice", function()
-  local report = t.json("check", SOFT_MUL, "-b", "cuda", "--only", "mul32_twice", "--cross-check", "--timeout", 2)
+  local report =
+    t.json("check", CASES .. "soft_mul.lua", "-b", "cuda", "--only", "mul32_twice", "--cross-check", "--timeout", 2)
   t.equal({ "inconsistent", 1 }, { report.diagnostics[1].code, #report.diagnostics })
 end)

@@ -12,6 +12,7 @@ local SECONDS = 30 -- a test that takes longer hangs, which catches the fault
 local TESTS = {
   model = "prove_pair_test the_model*",
   random = "prove_pair_test no_method*",
+  long = "prove_pair_test induction*",
   terms = "prove_term_test",
   searches = "prove_search_test",
   vectors = "prove_search_test vector*",
@@ -20,7 +21,7 @@ local TESTS = {
   methods = "prove_rule_test a_method*",
   ulp = "prove_rule_test an_ulp*",
 }
-for topic in ("instructions memory calls promises threads throws claims"):gmatch("%a+") do
+for topic in ("instructions memory calls promises threads throws claims loops"):gmatch("%a+") do
   TESTS[topic] = "prove_rule_test rules_of_" .. topic
 end
 
@@ -34,6 +35,8 @@ local COVERING = {
   compiled = "vectors ulp methods instructions throws",
   methods = "methods ulp claims searches instructions random",
   execute = "claims ulp memory promises threads throws instructions calls model",
+  ["execute/leap.c"] = "loops long",
+  induction = "loops long",
   trial = "claims ulp throws threads instructions methods memory",
   semantics = "instructions evaluator claims model calls memory",
   ["semantics/attribute.c"] = "calls promises throws instructions",

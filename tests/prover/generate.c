@@ -161,13 +161,14 @@ static const char *branch(const Generator *g) {
   return emit(g, "phi %s [%s, %%arm%u_0], [%s, %%arm%u_1]", g->type, results[0], n, results[1], n);
 }
 
-/* At most four passes, with two values that may change places, and perhaps a branch or a loop within. */
-static const char *loop(const Generator *outer) {
+static const char *loop(const Generator *outer);
+
+/* With two values that may change places, and perhaps a branch or a loop within. */
+static const char *loop_of(const Generator *outer, const char *(*step)(const Generator *), const char *count) {
   Generator g = *outer;
   g.values.capacity = g.values.count;
   const unsigned n = (*g.names)++;
-  const char *type = g.type, *count = emit(&g, "and %s %s, 3", type, g.values.items[below(&g, 2)]),
-             *other = operand(&g);
+  const char *type = g.type, *other = operand(&g);
   text_printf(g.text, "br label %%before%1$u\nbefore%1$u:\nbr label %%head%1$u\nhead%1$u:\n", n);
   const char *index = emit(&g, "phi %s [0, %%before%u], [%%next%u, %%latch%u]", type, n, n, n);
   const char *second = emit(&g, "phi %s [%s, %%before%u], [%%second%u, %%latch%u]", type, other, n, n, n);
@@ -177,7 +178,7 @@ static const char *loop(const Generator *outer) {
   keep(&g, first);
   text_printf(g.text, "br i1 %s, label %%body%u, label %%exit%u\nbody%u:\n",
               emit(&g, "icmp ule %s %s, %s", type, index, count), n, n, n);
-  take_steps(&g, bit_step, 1, 2);
+  take_steps(&g, step, 1, 2);
   if (!below(&g, 3))
     keep(&g, n < 8 && below(&g, 2) ? loop(&g) : branch(&g));
   text_printf(g.text, "br label %%latch%1$u\nlatch%1$u:\n%%next%1$u = add %2$s %3$s, 1\n", n, type, index);
@@ -186,6 +187,13 @@ static const char *loop(const Generator *outer) {
   text_printf(g.text, "br label %%head%1$u\nexit%1$u:\n", n);
   return first;
 }
+
+static const char *few_bits(const Generator *g, unsigned mask) {
+  return emit(g, "and %s %s, %u", g->type, g->values.items[below(g, 2)], mask);
+}
+
+/* Of at most four passes. */
+static const char *loop(const Generator *outer) { return loop_of(outer, bit_step, few_bits(outer, 3)); }
 
 static const char *float_step(const Generator *g) {
   const char *x = last(g), *type = g->type, *name = NULL;
@@ -297,13 +305,13 @@ static const char *integer_from(const Generator *g, const char *param) {
   return emit(g, "mul <4 x i8> %s, <i8 1, i8 -1, i8 8, i8 %u>", all, below(g, 100));
 }
 
-const char *generate_function(Fixture *f, Theme theme) {
+const char *generate_function(Fixture *f, Theme theme, bool is_long) {
   Text *text = arena_copy(&f->arena, &(Text){.arena = &f->arena}, sizeof(Text));
   const Generator blank = {f, text, .names = NEW(&f->arena, unsigned)};
   unsigned width = (unsigned[]){6, 8, 8, 16, 32, 64}[draw_below(f, 6)];
   if (theme == THEME_FLOATS)
     width = (unsigned[]){16, 16, 32, 64}[draw_below(f, 4)];
-  if (theme == THEME_MEMORY || theme == THEME_VECTORS)
+  if (theme == THEME_MEMORY || theme == THEME_VECTORS || (is_long && width < 8))
     width = 8;
   Generator g = retyped(&blank, width, theme == THEME_VECTORS ? LANES : 0, theme == THEME_FLOATS);
   text_printf(text, "define %s @src(%s) {\n", g.type,
@@ -319,7 +327,11 @@ const char *generate_function(Fixture *f, Theme theme) {
   static const char *(*const STEPS[THEME_COUNT])(const Generator *) = {
       [THEME_BITS] = bit_step,     [THEME_ARITHMETIC] = arithmetic_step, [THEME_LOOP] = loop,
       [THEME_FLOATS] = float_step, [THEME_MEMORY] = memory_step,         [THEME_VECTORS] = vector_step};
-  take_steps(&g, STEPS[theme], theme == THEME_LOOP ? 1 : 2, theme == THEME_LOOP ? 1 : 5);
+  if (is_long)
+    keep(&g, loop_of(&g, STEPS[theme],
+                     emit(&g, "mul %s %s, 13", g.type, emit(&g, "xor %s %s, 3", g.type, few_bits(&g, 3)))));
+  else
+    take_steps(&g, STEPS[theme], theme == THEME_LOOP ? 1 : 2, theme == THEME_LOOP ? 1 : 5);
   if (theme != THEME_FLOATS && theme != THEME_VECTORS && !draw_below(f, 3))
     keep(&g, branch(&g));
   text_printf(text, "ret %s %s\n}\n", g.type, last(&g));

@@ -8,13 +8,16 @@ void pairs_arguments(Theme theme, unsigned input, uint64_t args[2]) {
   args[1] = input >> first;
 }
 
-static void optimize(Fixture *f, LLVMValueRef function) {
+static void optimize(Fixture *f, LLVMValueRef function, bool is_long) {
   static const char *const PIPELINES[] = {
       "instcombine<no-verify-fixpoint>", "sroa,reassociate,gvn,instcombine<no-verify-fixpoint>,simplifycfg",
       "scalarizer,early-cse,reassociate,simplifycfg",
       "loop(loop-rotate),loop-unroll<O3>,instcombine<no-verify-fixpoint>,simplifycfg",
       "aggressive-instcombine,correlated-propagation,div-rem-pairs,bdce,instcombine<no-verify-fixpoint>"};
-  const char *pipeline = arena_printf(&f->arena, "function(%s)", PIPELINES[draw_below(f, COUNT(PIPELINES))]);
+  static const char *const FOR_LOOPS[] = {"", "loop(loop-rotate),", "loop(indvars),", "loop(loop-rotate,indvars),"};
+  const char *pipeline =
+      arena_printf(&f->arena, "function(%s%s)", is_long ? FOR_LOOPS[draw_below(f, COUNT(FOR_LOOPS))] : "",
+                   PIPELINES[draw_below(f, COUNT(PIPELINES))]);
   assert_null(module_run_passes(&f->arena, LLVMGetGlobalParent(function), pipeline, NULL));
   /* The reference interpreter reads no attributes. */
   const char *const names[] = {"range", "nofpclass", "noundef", NULL};
@@ -24,7 +27,7 @@ static void optimize(Fixture *f, LLVMValueRef function) {
       edit_drop_attributes(at, i, names);
 }
 
-/* Changes the result on one input in a thousand, which sampling is likely to miss. */
+/* Changes the first operand on one input in a thousand, which sampling is likely to miss. */
 static bool add_needle(Fixture *f, LLVMBuilderRef b, LLVMValueRef at) {
   LLVMValueRef function = edit_function_of(at), result = LLVMGetOperand(at, 0);
   LLVMValueRef hit = LLVMConstAllOnes(LLVMInt1TypeInContext(f->context));
@@ -65,7 +68,6 @@ static LLVMOpcode sibling_of(LLVMOpcode opcode) {
 
 /* False if the slip that it drew does not fit the instruction. */
 static bool add_slip(Fixture *f, LLVMBuilderRef b, LLVMValueRef at) {
-  edit_before(b, at);
   if (LLVMIsAReturnInst(at))
     return add_needle(f, b, at);
   if (!LLVMIsABinaryOperator(at) && !LLVMIsACmpInst(at) && !LLVMIsAStoreInst(at))
@@ -87,25 +89,30 @@ static bool add_slip(Fixture *f, LLVMBuilderRef b, LLVMValueRef at) {
   return true;
 }
 
-static void slip(Fixture *f, LLVMValueRef function) {
+static void slip(Fixture *f, LLVMValueRef function, bool is_long) {
   Values all = {0};
   EACH_INSTRUCTION (at, function)
     PUSH(&f->arena, all, at);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(f->context);
-  /* Mostly late, past what only makes the operands. */
-  for (int tries = 0; tries < 20; tries++)
-    if (add_slip(f, builder, all.items[all.count - 1 - draw_below(f, 1 + draw_below(f, all.count))]))
+  /* Mostly late, past what only makes the operands. Runs do not show a needle in a loop, so it is what misleads a
+   * guess. */
+  for (int tries = 0; tries < 20; tries++) {
+    LLVMValueRef at = all.items[all.count - 1 - draw_below(f, 1 + draw_below(f, all.count))];
+    const bool takes_needle = is_long && (LLVMIsABinaryOperator(at) || LLVMIsACmpInst(at) || LLVMIsAStoreInst(at));
+    edit_before(builder, at);
+    if (takes_needle && draw_below(f, 4) ? add_needle(f, builder, at) : add_slip(f, builder, at))
       break;
+  }
   LLVMDisposeBuilder(builder);
 }
 
-Claim pairs_claim(Fixture *f, Theme theme) {
-  const char *source = generate_function(f, theme);
+Claim pairs_claim(Fixture *f, Theme theme, bool is_long) {
+  const char *source = generate_function(f, theme, is_long);
   Claim copy = claim_of(f, arena_printf(&f->arena, "declare void @fail() noreturn\n%s", source));
   LLVMValueRef function = LLVMGetNamedFunction(copy.module, "src");
-  optimize(f, function);
-  if (draw_below(f, 2))
-    slip(f, function);
+  optimize(f, function, is_long);
+  if (draw_below(f, is_long ? 4 : 2))
+    slip(f, function, is_long);
   edit_rename(function, "tgt");
   const char *text = arena_printf(&f->arena, "%s%s", source,
                                   strstr(module_take_string(&f->arena, LLVMPrintModuleToString(copy.module)), "\n\n"));
@@ -170,9 +177,9 @@ static bool find_truth(Fixture *f, Pair *pair) {
   return defined > INPUTS / 16;
 }
 
-Pair pairs_next(Fixture *f, Theme theme) {
+Pair pairs_next(Fixture *f, Theme theme, bool is_long) {
   for (;;) {
-    Pair pair = {pairs_claim(f, theme), .theme = theme};
+    Pair pair = {pairs_claim(f, theme, is_long), .theme = theme};
     if (find_truth(f, &pair))
       return pair;
     LLVMDisposeModule(pair.claim.module);

@@ -52,7 +52,7 @@ static void the_model_means_what_llvm_does(void **state) {
   size_t compared = 0;
   for (size_t i = 0; i < count; i++) {
     const Theme theme = i % THEME_COUNT;
-    const Claim claim = pairs_claim(f, theme);
+    const Claim claim = pairs_claim(f, theme, false);
     Model model;
     assert_null(model_build(&f->arena, &claim, &model));
     compared +=
@@ -63,29 +63,24 @@ static void the_model_means_what_llvm_does(void **state) {
   assert_true(compared > count * 2 * INPUTS_PER_FUNCTION * 9 / 10);
 }
 
+typedef struct {
+  const Method *method;
+  size_t proves, refutes; /* at least so many in a hundred of the true pairs, and of the false */
+} Duty;
+
 /* A method may fail to decide, but never be wrong. So that giving up is no way to pass, each has a share to reach. */
-static void no_method_is_ever_wrong(void **state) {
-  static const struct {
-    const Method *method;
-    size_t proves, refutes; /* at least so many in a hundred of the true pairs, and of the false */
-  } METHODS[] = {{&METHOD_REWRITING, 20, 0}, {&METHOD_POLYNOMIAL, 20, 0},  {&METHOD_SOLVER, 90, 90},
-                 {&METHOD_MERGING, 85, 85},  {&METHOD_DIAGRAM, 80, 80},    {&METHOD_CASES, 10, 10},
-                 {&METHOD_SAMPLING, 0, 55},  {&METHOD_EXHAUSTIVE, 75, 70}, {&METHOD_INTEGER, 25, 35}};
-  Fixture *f = *state;
-  const size_t count = PAIRS_PER_THEME * THEME_COUNT * setting("PROVE_ROUNDS", 1);
-  Pair *pairs = NEW_ARRAY(&f->arena, Pair, count);
+static void hold_to_duties(Fixture *f, const Pair *pairs, size_t count, const Duty *duties, double timeout) {
   Claim *claims = NEW_ARRAY(&f->arena, Claim, count);
   size_t true_pairs = 0;
   for (size_t i = 0; i < count; i++) {
-    pairs[i] = pairs_next(f, i % THEME_COUNT);
     claims[i] = pairs[i].claim;
     true_pairs += pairs[i].holds;
   }
   print_message("%zu of %zu pairs are true\n", true_pairs, count);
   assert_in_range(true_pairs, count / 4, count * 3 / 4);
-  for (size_t m = 0; m < COUNT(METHODS); m++) {
-    const Method *method = METHODS[m].method;
-    const Verdict *verdicts = cross_check_alone(&f->job, (ProveOptions){.timeout = 0.3}, claims, count, method);
+  for (const Duty *duty = duties; duty->method; duty++) {
+    const Method *method = duty->method;
+    const Verdict *verdicts = cross_check_alone(&f->job, (ProveOptions){.timeout = timeout}, claims, count, method);
     size_t proved = 0, refuted = 0, unfinished = 0;
     for (size_t i = 0; i < count; i++) {
       if (verdicts[i].kind == (pairs[i].holds ? VERDICT_REFUTED : VERDICT_PROVED))
@@ -97,14 +92,45 @@ static void no_method_is_ever_wrong(void **state) {
     }
     print_message("%-13s proves %zu, refutes %zu, and runs out of time on %zu\n", method->name, proved, refuted,
                   unfinished);
-    assert_true(100 * proved >= METHODS[m].proves * true_pairs);
-    assert_true(100 * refuted >= METHODS[m].refutes * (count - true_pairs));
+    assert_true(100 * proved >= duty->proves * true_pairs);
+    assert_true(100 * refuted >= duty->refutes * (count - true_pairs));
     assert_true(unfinished <= count / 10);
   }
 }
 
+static void no_method_is_ever_wrong(void **state) {
+  static const Duty DUTIES[] = {{&METHOD_REWRITING, 20, 0},
+                                {&METHOD_POLYNOMIAL, 20, 0},
+                                {&METHOD_SOLVER, 90, 90},
+                                {&METHOD_MERGING, 85, 85},
+                                {&METHOD_DIAGRAM, 80, 80},
+                                {&METHOD_CASES, 10, 10},
+                                {&METHOD_SAMPLING, 0, 55},
+                                {&METHOD_EXHAUSTIVE, 75, 70},
+                                {&METHOD_INTEGER, 25, 35},
+                                {&METHOD_SOFTWARE, 0, 0},
+                                {0}};
+  Fixture *f = *state;
+  const size_t count = PAIRS_PER_THEME * THEME_COUNT * setting("PROVE_ROUNDS", 1);
+  Pair *pairs = NEW_ARRAY(&f->arena, Pair, count);
+  for (size_t i = 0; i < count; i++)
+    pairs[i] = pairs_next(f, i % THEME_COUNT, false);
+  hold_to_duties(f, pairs, count, DUTIES, 0.3);
+}
+
+static void induction_is_never_wrong(void **state) {
+  static const Theme THEMES[] = {THEME_BITS, THEME_ARITHMETIC, THEME_MEMORY};
+  Fixture *f = *state;
+  const size_t count = PAIRS_PER_THEME * COUNT(THEMES) * setting("PROVE_ROUNDS", 1);
+  Pair *pairs = NEW_ARRAY(&f->arena, Pair, count);
+  for (size_t i = 0; i < count; i++)
+    pairs[i] = pairs_next(f, THEMES[i % COUNT(THEMES)], true);
+  hold_to_duties(f, pairs, count, (Duty[]){{&METHOD_INDUCTION, 45, 45}, {0}}, 1);
+}
+
 int main(int count, char **words) {
-  const struct CMUnitTest tests[] = {PROVE_TEST(the_model_means_what_llvm_does), PROVE_TEST(no_method_is_ever_wrong)};
+  const struct CMUnitTest tests[] = {PROVE_TEST(the_model_means_what_llvm_does), PROVE_TEST(no_method_is_ever_wrong),
+                                     PROVE_TEST(induction_is_never_wrong)};
   if (count > 1)
     cmocka_set_test_filter(words[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

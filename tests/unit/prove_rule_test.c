@@ -26,6 +26,13 @@ static const char *const MACROS[][2] = {
     {"SPIN",
      "br label %spin | spin: | %n = phi i12 [0, %0], [%next, %spin] | %next = add i12 %n, 1 | "
      "%low = and i12 %x, 127 | %again = icmp ult i12 %n, %low | br i1 %again, label %spin, label %spun | spun:"},
+    /* The two ends of a loop whose %i counts up to the i64 %n. No run gets as far as the pass in which %far holds. */
+    {"FOR",
+     "br label %h | h: | %i = phi i64 [0, %0], [%j, %t] | %go = icmp ult i64 %i, %n | br i1 %go, label %b, label %e | "
+     "b: | %far = icmp eq i64 %i, 1099511627777 | %at = getelementptr i8, ptr %p, i64 %i"},
+    {"NEXT", "br label %t | t: | %j = add i64 %i, 1 | br label %h | e:"},
+    {"WHEN_FAR", "br i1 %far, label %then, label %fi | then:"},
+    {"FI", "br label %fi | fi:"},
     {" | ", "\n"}};
 
 typedef struct {
@@ -217,6 +224,7 @@ static void rules_of_calls(void **state) { check_file(*state, "calls"); }
 static void rules_of_promises(void **state) { check_file(*state, "promises"); }
 static void rules_of_threads(void **state) { check_file(*state, "threads"); }
 static void rules_of_throws(void **state) { check_file(*state, "throws"); }
+static void rules_of_loops(void **state) { check_file(*state, "loops"); }
 static void rules_of_claims(void **state) { check_file(*state, "claims"); }
 static void a_method_decides_its_pairs(void **state) { check_file(*state, "methods"); }
 
@@ -310,6 +318,7 @@ int main(int count, char **words) {
                                      PROVE_TEST(rules_of_promises),
                                      PROVE_TEST(rules_of_threads),
                                      PROVE_TEST(rules_of_throws),
+                                     PROVE_TEST(rules_of_loops),
                                      PROVE_TEST(rules_of_claims),
                                      PROVE_TEST(a_method_decides_its_pairs),
                                      PROVE_TEST(a_method_proves_its_own_claim),

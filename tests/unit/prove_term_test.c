@@ -3,6 +3,8 @@
 #include "../prover/forest.h"
 
 #include "prove/sat/blast.h"
+#include "prove/term/long_hand.h"
+#include "prove/term/restate.h"
 
 #include <math.h>
 
@@ -161,28 +163,113 @@ static void float_circuits_agree(void **state) {
   }
 }
 
-/* Each of its facts must hold too, or the condition would lose a solution. */
-static void soft_products_agree(void **state) {
+/* Each of their facts must hold too, or the condition would lose a solution. */
+static void soft_forms_agree(void **state) {
+  static const Prim OPS[] = {P_FADD, P_FSUB, P_FMUL, P_FMA, P_FDIV, P_FREM, P_FSQRT};
   Fixture *f = *state;
-  for (unsigned width = 16; width <= 64; width *= 2) {
+  for (size_t round = 0; round < 6 * COUNT(OPS); round++) {
+    const Prim op = OPS[round % COUNT(OPS)];
+    const unsigned width = 16U << round / COUNT(OPS) % 3;
+    const bool counts_zeros = round >= 3 * COUNT(OPS); /* software that does so gets another form of a sum */
+    if (counts_zeros && op != P_FADD && op != P_FSUB)
+      continue;
     Forest *forest = forest_plant(f, width, true);
-    Term *x = term_variable(&forest->terms, width), *y = term_variable(&forest->terms, width);
-    Term *result = term_variable(&forest->terms, width), *direct = term_op(P_FMUL, x, y);
-    const Softened soft = term_soften(&f->arena, term_op(P_FSAME, direct, result));
-    Term *agrees = term_and(soft.term, soft.facts);
-    assert_int_equal(term_count_uses(&f->arena, agrees, PRIM_FLOAT_PRODUCT), 0);
-    for (size_t i = 0; i < 20000; i++) {
-      Arena scratch = arena_make(&f->heap);
+    Term *in[VARIABLES + 1], *beside = term_bool(&forest->terms, false);
+    const size_t first = forest->terms.variables;
+    for (size_t i = 0; i < COUNT(in); i++)
+      in[i] = term_variable(&forest->terms, width);
+    for (size_t i = 0; counts_zeros && i < VARIABLES; i++)
+      beside = term_or(beside, term_eq(term_op(P_CTLZ, in[i], NULL), term_op(P_CTTZ, in[i], NULL)));
+    Term *direct = term_make((Primitive){.op = op, .width = width, .from = width}, in[0],
+                             prim_operands(op) > 1 ? in[1] : NULL, op == P_FMA ? in[2] : NULL);
+    const Softened soft = term_soften(&f->arena, term_xor(term_op(P_FSAME, direct, in[VARIABLES]), beside));
+    Term *agrees = term_and(term_xor(soft.term, beside), soft.facts);
+    assert_int_equal(term_count_uses(&f->arena, agrees, PRIM_ROUNDS), 0);
+    const TermList parts = term_closure(&f->arena, &agrees, 1);
+    Bits *values = NEW_ARRAY(&f->arena, Bits, agrees->id + 1), *point = NEW_ARRAY(&f->arena, Bits, first + COUNT(in));
+    for (size_t i = 0; i < 10000 * setting("PROVE_ROUNDS", 1); i++) {
+      Bits *args = memcpy(point + first, sample_next(&forest->sampler)->args, VARIABLES * sizeof *args);
+      if (i % 4 == 1) /* so that most of it cancels */
+        args[op == P_FMA ? 2 : 1] =
+            (op == P_FMA ? prim_apply(&(Primitive){.op = P_FMUL, .width = width, .from = width}, args[0], args[1], 0)
+                         : args[0]) ^
+            bits_sign(width) ^ draw_below(f, 4);
+      args[VARIABLES] = prim_apply(&direct->prim, args[0], args[1], args[2]);
+      term_evaluate_all(parts, values, point);
+      if (!values[agrees->id])
+        fail_msg("primitive %d of %u bits, on %llx %llx %llx", op, width, (unsigned long long)args[0],
+                 (unsigned long long)args[1], (unsigned long long)args[2]);
+      args[VARIABLES] = args[VARIABLES] ? 0 : 1;
+      term_evaluate_all(parts, values, point);
+      assert_false(values[agrees->id]);
+    }
+    arena_free(&f->arena);
+  }
+}
+
+/* A proof takes these for true. The numbers are held against plain arithmetic. */
+static void the_facts_of_long_hand_hold(void **state) {
+  Fixture *f = *state;
+  for (size_t round = 0; round < 10; round++) {
+    const unsigned width = 8U << round / 2;
+    Forest *forest = forest_plant(f, width, false);
+    const LongHand hand = {forest->nodes[0].term, round % 2 ? forest->nodes[1].term : NULL};
+    const Digits digits = long_hand_digits(&f->arena, hand);
+    Term *all = term_bool(&forest->terms, true);
+    EACH (digit, digits)
+      all = term_and(all, term_and(digit->fact, term_and(digit->start, digit->exactness)));
+    Term *roots[] = {all, digits.items[0].digits, digits.items[0].rest};
+    const TermList parts = term_closure(&f->arena, roots, COUNT(roots));
+    Bits *values = NEW_ARRAY(&f->arena, Bits, forest->terms.count);
+    for (size_t i = 0; i < 3000 * setting("PROVE_ROUNDS", 1); i++) {
       const Bits *args = sample_next(&forest->sampler)->args;
-      Bits *values = NEW_ARRAY(&scratch, Bits, forest->terms.variables);
-      values[x->prim.detail] = args[0];
-      values[y->prim.detail] = args[1];
-      values[result->prim.detail] = prim_apply(&direct->prim, args[0], args[1], 0);
-      if (!term_evaluate(&scratch, &agrees, 1, values)[agrees->id])
-        fail_msg("%u bits, on %llx %llx", width, (unsigned long long)args[0], (unsigned long long)args[1]);
-      values[result->prim.detail] = values[result->prim.detail] ? 0 : 1;
-      assert_false(term_evaluate(&scratch, &agrees, 1, values)[agrees->id]);
-      arena_free(&scratch);
+      term_evaluate_all(parts, values, args);
+      const Bits whole = values[roots[1]->id], rest = values[roots[2]->id], factor = hand.divisor ? args[1] : whole;
+      const bool is_right = whole * factor + rest == args[0] && (hand.divisor ? rest < factor : rest <= 2 * whole);
+      if (!values[all->id] || (factor && !is_right))
+        fail_msg("round %zu, on %llx %llx", round, (unsigned long long)args[0], (unsigned long long)args[1]);
+    }
+    arena_free(&f->arena);
+  }
+}
+
+/* Sums, multiples and changes of width are what it has rules for. Each equation holds at the point. */
+static void restated_terms_keep_their_values(void **state) {
+  static const Prim OPS[] = {P_ADD, P_ADD, P_SUB, P_MUL, P_SHL, P_OR, P_AND, P_EQ};
+  Fixture *f = *state;
+  for (size_t round = 0; round < 6000 * setting("PROVE_ROUNDS", 1); round++) {
+    Forest *forest = forest_plant_any(f, round);
+    const size_t point = draw_below(f, POINTS);
+    forest->count = round % 2 ? VARIABLES : forest->count;
+    for (size_t i = 0; i < 12; i++) {
+      const Node *a = &forest->nodes[forest->count - 1 - draw_below(f, 3)],
+                 *b = &forest->nodes[draw_below(f, forest->count)];
+      const unsigned width = term_width(a->term), other = 2 + draw_below(f, 14);
+      const Prim op = OPS[draw_below(f, COUNT(OPS))];
+      if (term_width(b->term) != width || op >= P_MUL || !draw_below(f, 3))
+        b = op == P_EQ && term_width(b->term) == width
+                ? b
+                : forest_constant(forest, width, draw_below(f, 8) & bits_mask(width));
+      if (other != width && !draw_below(f, 3))
+        forest_add(forest,
+                   (Primitive){.op = other < width      ? P_EXTRACT
+                                     : draw_below(f, 2) ? P_ZEXT
+                                                        : P_SEXT,
+                               .width = other},
+                   a, NULL, NULL);
+      else
+        forest_add(forest, (Primitive){.op = op, .width = op == P_EQ ? 1 : width}, a, b, NULL);
+    }
+    const Node *fixed = &forest->nodes[draw_below(f, forest->count)];
+    Equation equation = {fixed->term, term_like(fixed->term, fixed->values[point])};
+    Restater restater = restate_anew(&f->arena, &forest->terms, (Equations){&equation, round % 3 == 0, 1});
+    Bits variables[VARIABLES];
+    forest_variables_at(forest, point, variables);
+    for (size_t i = 0; i < forest->count; i++) {
+      Term *restated = restate(&restater, forest->nodes[i].term);
+      Term *same = term_and(term_equals(restated, forest->nodes[i].values[point]), restater.kept);
+      if (!term_evaluate(&f->arena, &same, 1, variables)[same->id])
+        fail_msg("round %zu: node %zu has another value", round, i);
     }
     arena_free(&f->arena);
   }
@@ -194,7 +281,9 @@ int main(int count, char **words) {
                                      PROVE_TEST(whole_floats_keep_their_values),
                                      PROVE_TEST(fixed_point_agrees),
                                      PROVE_TEST(float_circuits_agree),
-                                     PROVE_TEST(soft_products_agree)};
+                                     PROVE_TEST(soft_forms_agree),
+                                     PROVE_TEST(the_facts_of_long_hand_hold),
+                                     PROVE_TEST(restated_terms_keep_their_values)};
   if (count > 1)
     cmocka_set_test_filter(words[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,9 +24,20 @@ static Term **find_attempts(Terms *terms, Summary *summary) {
   return attempts;
 }
 
+/* An exchange's load is noted with the order of a failure. Where a store follows, it has that one's too. */
+static void order_updates(Terms *terms, Summary *summary) {
+  Term *none = term_constant(terms, STRENGTH_BITS, 0), *next = none;
+  for (size_t i = summary->events.count; i-- > 0;) {
+    EventTerms *event = &summary->events.items[i];
+    event->strength = term_or(event->strength, term_ite(event->updates, next, none));
+    next = event->step->variant == EVENT_STORE ? term_ite(event->when, event->strength, next) : next;
+  }
+}
+
 /* The fences before an attempt are before the update too. */
 void summary_drop_attempts(Terms *terms, Summary *summary) {
   Term **attempts = find_attempts(terms, summary);
+  order_updates(terms, summary);
   Term *count = term_constant(terms, EVENT_INDEX_BITS, 0);
   Term *none = term_constant(terms, STRENGTH_BITS, 0), *fences = none;
   EACH (event, summary->events) {

@@ -68,12 +68,15 @@ static Query context_of(const Induction *induction, const Loop *loop) {
   return query;
 }
 
-static Query at_start(const Induction *induction, const Loop *loop) {
-  Query query = query_fixing(induction, query_with(context_of(induction, loop), loop->makes[0]), loop->stretch->moved,
-                             truth(induction, false));
+static Query at_first(const Induction *induction, const Loop *loop) {
+  Query query = query_fixing(induction, context_of(induction, loop), loop->stretch->moved, truth(induction, false));
   EACH (slot, loop->slots)
     PUSH(induction->arena, query.equations, {slot->any, slot->first});
   return query;
+}
+
+static Query at_start(const Induction *induction, const Loop *loop) {
+  return query_with(at_first(induction, loop), loop->makes[0]);
 }
 
 static Query in_round(const Induction *induction, const Loop *loop, Guesses guesses) {
@@ -203,7 +206,7 @@ static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
     Term *goes_on = each > loop->cases.items ? restate(&advancer, each[-1].holds) : truth(induction, false);
     elsewhere = term_unless(elsewhere, term_eq(counter, value));
     if (!query_is_impossible_locally(induction, query_with(in_case(induction, bare, each), term_not(goes_on)),
-                                     loop->hand) &&
+                                     loop->hand, true) &&
         !query_is_impossible(induction, query_with(in_case(induction, round, each), term_not(goes_on))))
       return false;
     const Query starts_wrong =
@@ -243,6 +246,8 @@ static bool settle(const Induction *induction, Loop *loop) {
   add_invariants(induction, loop, guesses, STAGE_OTHERS);
   digits_guess(induction, loop);
   drop_unmet_cases(induction, loop);
+  if (loop->cases.count)
+    trial_expect_proof(induction->trial, true);
   if (loop->cases.count && !cases_are_inductive(induction, loop))
     loop->cases.count = 0;
   if (!loop->cases.count && term_count_uses(induction->arena, induction->fails, PRIM_NONLINEAR | PRIM_SCALED))
@@ -271,40 +276,68 @@ static Answer ask_claim(const Induction *induction, Query query, Search search) 
 
 static Answer ask_from(const Induction *induction, Query query, size_t index, Search search);
 
-/* A loop that ends at once may be at one of its cases too, and the facts of that are then needed. */
+static Term *is_reached(const Induction *induction, const Loop *loop) {
+  Term *reached = truth(induction, true);
+  for (Side side = 0; side < SIDE_ASSUME; side++)
+    reached = loop->stretch->ranks[side] ? term_and(reached, loop->stretch->visits[side][BEFORE_LEAP].when) : reached;
+  return reached;
+}
+
+/* The query says that the loop has moved. What led to it is mostly of no more interest. */
+static Answer ask_case(const Induction *induction, Query query, size_t index, const Case *each, Search search) {
+  const Loop *loop = &induction->loops.items[index];
+  query = query_with(in_case(induction, query, each), term_and(is_reached(induction, loop), each->last_facts));
+  Query local = query_with(query, induction->fails);
+  const TermList path = term_conjuncts(induction->arena, is_reached(induction, loop));
+  EACH (step, path)
+    local = query_fixing(induction, local, (*step)->prim.op == P_NOT ? (*step)->in[0] : *step,
+                         truth(induction, (*step)->prim.op != P_NOT));
+  return query_is_impossible_locally(induction, local, loop->hand, false)
+             ? ANSWER_NONE
+             : ask_from(induction, query, index + 1, search);
+}
+
+/* A loop that ends at once may be at one of its cases too. It is then asked about as if it had moved to where it is. */
 static Answer ask_unmoved(const Induction *induction, Query query, size_t index, Search search) {
   const Loop *loop = &induction->loops.items[index];
-  query = query_fixing(induction, query, loop->stretch->moved, truth(induction, false));
-  Query ending =
-      query_with(query_fixing(induction, context_of(induction, loop), loop->stretch->moved, truth(induction, false)),
-                 term_not(term_and(loop->makes[0], loop->makes[1])));
-  for (Side side = 0; side < SIDE_ASSUME; side++)
-    ending = loop->stretch->ranks[side] ? query_with(ending, loop->stretch->visits[side][BEFORE_LEAP].when) : ending;
-  EACH (each, loop->cases) {
+  Term *moved = loop->stretch->moved, *ends = term_not(term_and(loop->makes[0], loop->makes[1]));
+  Query in_place = query_fixing(induction, query_with(query, ends), moved, truth(induction, true));
+  EACH (slot, loop->slots)
+    PUSH(induction->arena, in_place.equations, {slot->any, slot->first});
+  const Query ending = query_with(at_first(induction, loop), term_and(is_reached(induction, loop), ends));
+  query = query_fixing(induction, query_with(query, ends), moved, truth(induction, false));
+  Answer answer = ANSWER_NONE;
+  for (size_t i = 0; answer == ANSWER_NONE && !cut_is_pair(loop->stretch->cut) && i < loop->cases.count; i++) {
+    const Case *each = &loop->cases.items[i];
     Term *first = counter_slot(loop)->first, *value = each->state.items[0].value;
-    if (query_ask_briefly(induction, with_value(induction, ending, first, value), NULL) != ANSWER_NONE)
-      query = query_with(query, each->last_facts);
+    const Query there = with_value(induction, ending, first, value);
+    if (query_ask_briefly(induction, there, NULL) == ANSWER_NONE ||
+        !query_is_impossible(induction, query_with(there, term_unless(each->first_facts, each->holds))))
+      continue;
+    answer = ask_case(induction, with_value(induction, in_place, first, value), index, each, search);
+    query = query_with(query, term_not(term_and(is_reached(induction, loop), term_eq(first, value))));
   }
-  return ask_from(induction, query, index + 1, search);
+  return answer == ANSWER_NONE ? ask_from(induction, query, index + 1, search) : answer;
 }
 
 /* Takes apart whether each loop from this one on has moved, and if so its cases. */
 static Answer ask_from(const Induction *induction, Query query, size_t index, Search search) {
-  if (index == induction->loops.count || index == MOST_SPLIT)
+  if (index == induction->loops.count)
     return ask_claim(induction, query, search);
   const Loop *loop = &induction->loops.items[index];
+  if (index >= MOST_SPLIT)
+    return ask_from(induction, assuming_last(induction, query, loop), index + 1, search);
   Answer answer = ask_unmoved(induction, query, index, search);
-  query = query_fixing(induction, query, loop->stretch->moved, truth(induction, true));
+  query = query_fixing(induction, assuming_last(induction, query, loop), loop->stretch->moved, truth(induction, true));
   EACH (equation, loop->at_end)
     query = query_fixing(induction, query, equation->part, equation->value);
   if (answer == ANSWER_NONE && !loop->cases.count)
     return ask_from(induction, query, index + 1, search);
+  const Query last = query_with(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
   for (size_t i = 0; answer == ANSWER_NONE && i < loop->cases.count; i++) {
-    Query last = query_with(in_round(induction, loop, loop->invariants), term_not(loop->makes[1]));
-    if (!query_is_impossible(induction, in_case(induction, last, &loop->cases.items[i])))
-      answer = ask_from(induction,
-                        query_with(in_case(induction, query, &loop->cases.items[i]), loop->cases.items[i].last_facts),
-                        index + 1, search);
+    const Equation counter = loop->cases.items[i].state.items[0];
+    if (query_ask_briefly(induction, query_fixing(induction, last, counter.part, counter.value), NULL) != ANSWER_NONE)
+      answer = ask_case(induction, query, index, &loop->cases.items[i], search);
   }
   return answer;
 }
@@ -378,11 +411,9 @@ Answer proof_by_induction(Trial *trial, Plan *plan, Search search) {
     return ANSWER_UNKNOWN;
   find_long_hands(&induction);
   states_collect(&induction);
-  Query claim = {.goal = truth(&induction, true)};
-  EACH (loop, induction.loops) {
+  EACH (loop, induction.loops)
     if (!term_is(loop->makes[0], 0) && !settle(&induction, loop))
       return ANSWER_UNKNOWN;
-    claim = assuming_last(&induction, claim, loop);
-  }
-  return ask_from(&induction, claim, 0, search);
+  trial_expect_proof(trial, true);
+  return ask_from(&induction, (Query){.goal = truth(&induction, true)}, 0, search);
 }

@@ -3,7 +3,7 @@
 #include "prove/induction/induction.h"
 #include "prove/sat/blast.h"
 
-enum { CONFLICTS = 30000, EFFORT = 2000000, MOST_PATHS = 600, MOST_NODES = 1000000 };
+enum { FEW_CONFLICTS = 5000, CONFLICTS = 30000, EFFORT = 2000000, MOST_PATHS = 600, MOST_NODES = 1000000 };
 
 Query query_copy(const Induction *induction, Query query) {
   Query copy = {query.goal, {0}};
@@ -23,15 +23,15 @@ static Term *restated(Restater *restater, Term *goal) {
   return term_and(goal, restater->kept);
 }
 
-static Answer search_bits(Arena *arena, Term *goal, Bits *variables) {
+static Answer search_bits(Arena *arena, Term *goal, unsigned conflicts, Bits *variables) {
   if (term_count_uses(arena, goal, PRIM_PRODUCT))
     goal = algebra_settle_equalities(arena, goal);
   if (term_is(goal, 0))
     return ANSWER_NONE;
   if (term_count_uses(arena, goal, PRIM_FLOAT_SUM) &&
-      blast_search(blast_start(arena, HIDES_SUMS), goal, CONFLICTS, NULL) == ANSWER_NONE)
+      blast_search(blast_start(arena, HIDES_SUMS), goal, conflicts, NULL) == ANSWER_NONE)
     return ANSWER_NONE;
-  return blast_search(blast_start(arena, HIDES_PRODUCTS), goal, CONFLICTS, variables);
+  return blast_search(blast_start(arena, HIDES_PRODUCTS), goal, conflicts, variables);
 }
 
 static Bits *room_for(Arena *arena, const Term *goal) { return NEW_ARRAY(arena, Bits, goal->owner->variables); }
@@ -40,6 +40,12 @@ static bool has_no_integers(Arena *arena, Term *goal) {
   const bool suits = term_count_uses(arena, goal, PRIM_PRODUCT | PRIM_DIVISION) &&
                      !term_count_uses(arena, goal, PRIM_SCALED | PRIM_FLOAT);
   return suits && linear_search(arena, goal, EFFORT, room_for(arena, goal)) == ANSWER_NONE;
+}
+
+static Term *forget(const Term *old, Term *term, void *data) {
+  const LongHand *hand = data;
+  const bool is_operand = hand->divisor && (old == hand->operand || old == hand->divisor);
+  return is_operand || prim_is(old->prim.op, PRIM_UNSIGNED_DIVISION) ? term_unknown_like(term->owner, term) : term;
 }
 
 typedef struct {
@@ -54,7 +60,7 @@ static Answer ask(Asker asker, Query query) {
   Restater restater = restate_anew(&scratch, query.goal->owner, query.equations);
   Term *goal = restated(&restater, query.goal);
   Bits *found = room_for(&scratch, goal);
-  Answer answer = search_bits(&scratch, goal, found);
+  Answer answer = search_bits(&scratch, goal, asker.search ? FEW_CONFLICTS : CONFLICTS, found);
   if (answer != ANSWER_NONE && asker.tries_integers && has_no_integers(&scratch, goal))
     answer = ANSWER_NONE;
   if (answer == ANSWER_UNKNOWN && asker.search)
@@ -69,24 +75,16 @@ Answer query_ask_briefly(const Induction *induction, Query query, Bits *variable
   return ask((Asker){induction, .variables = variables}, query);
 }
 
-static Term *forget(const Term *old, Term *term, void *data) {
-  const LongHand *hand = data;
-  const bool is_operand = hand->divisor && (old == hand->operand || old == hand->divisor);
-  return is_operand || prim_is(old->prim.op, PRIM_UNSIGNED_DIVISION) ? term_unknown_like(term->owner, term) : term;
-}
-
-static void add_conjuncts(Arena *arena, TermList *conjuncts, Term *term) {
-  for (size_t i = 0; term->prim.op == P_AND && i < 2; i++)
-    add_conjuncts(arena, conjuncts, term->in[i]);
-  if (term->prim.op != P_AND)
-    PUSH(arena, *conjuncts, term);
+/* A slice of the padded term is made from this, and never mentions the padded one. */
+static Term *without_padding(Term *term) {
+  const bool is_padded = term->prim.op == P_ZEXT || (term->prim.op == P_CONCAT && term_is_constant(term->in[1]));
+  return is_padded ? without_padding(term->in[0]) : term;
 }
 
 /* The conjuncts that have a variable from `first` on, which is where those that stand for what was forgotten begin. */
 static Term *near_part(Arena *arena, Term *goal, size_t first) {
-  TermList conjuncts = {0};
+  const TermList conjuncts = term_conjuncts(arena, goal);
   Term *near = term_bool(goal->owner, true);
-  add_conjuncts(arena, &conjuncts, goal);
   EACH (conjunct, conjuncts) {
     const TermList parts = term_closure(arena, conjunct, 1);
     bool is_near = term_is_constant(*conjunct);
@@ -98,16 +96,18 @@ static Term *near_part(Arena *arena, Term *goal, size_t first) {
 }
 
 /* Two chains of carries over the same bits are a small diagram, and a long search. */
-bool query_is_impossible_locally(const Induction *induction, Query query, LongHand hand) {
+bool query_is_impossible_locally(const Induction *induction, Query query, LongHand hand, bool may_search) {
   Arena scratch = arena_make(induction->arena->heap);
   Restater restater = restate_anew(&scratch, induction->terms, query.equations);
   Term *goal = restated(&restater, query.goal);
   const size_t first = goal->owner->variables;
-  hand = (LongHand){restate(&restater, hand.operand), hand.divisor ? restate(&restater, hand.divisor) : NULL};
+  if (hand.divisor)
+    hand = (LongHand){without_padding(restate(&restater, hand.operand)),
+                      without_padding(restate(&restater, hand.divisor))};
   goal = near_part(&scratch, term_rewrite(&scratch, goal, forget, &hand), first);
   Blaster *blaster = blast_start(&scratch, HIDES_SUMS);
   Answer answer = blast_search_by_diagram(blaster, goal, (Weighting){0}, MOST_NODES, room_for(&scratch, goal));
-  answer = answer == ANSWER_UNKNOWN ? blast_search(blaster, goal, CONFLICTS, NULL) : answer;
+  answer = answer == ANSWER_UNKNOWN && may_search ? blast_search(blaster, goal, CONFLICTS, NULL) : answer;
   arena_free(&scratch);
   return answer == ANSWER_NONE;
 }

@@ -10,15 +10,7 @@ Evaluator states_evaluator(Arena *arena, TermList roots) {
 }
 
 void states_evaluate(const Evaluator *evaluator, const Bits *state) {
-  Bits *values = evaluator->values;
-  EACH (at, evaluator->terms) {
-    const Term *term = *at;
-    Term *const *in = term->in;
-    values[term->id] =
-        in[0] ? prim_apply(&term->prim, values[in[0]->id], in[1] ? values[in[1]->id] : 0, in[2] ? values[in[2]->id] : 0)
-        : term->prim.op == P_VARIABLE ? state[term->prim.detail]
-                                      : term->ones;
-  }
+  term_evaluate_all(evaluator->terms, evaluator->values, state);
 }
 
 typedef struct {

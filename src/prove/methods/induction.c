@@ -23,8 +23,10 @@ static void induce(Trial *trial) {
     EACH (plan, plans) {
       if (trial_is_decided(trial) || !trial_is_inducible(trial))
         return;
-      if (proof_by_induction(trial, plan, merging_search) == ANSWER_NONE)
+      if (proof_by_induction(trial, plan, software_search) == ANSWER_NONE)
         trial->verdict.kind = VERDICT_PROVED;
+      else
+        trial_expect_proof(trial, false);
     }
   }
 }

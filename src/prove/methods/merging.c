@@ -9,7 +9,6 @@
 #include "prove/execute/sample.h"
 #include "prove/methods/methods.h"
 #include "prove/sat/blast.h"
-#include "prove/term/long_hand.h"
 
 enum {
   POINTS = 192,
@@ -236,32 +235,10 @@ static Term *compare_by_operands(const Term *old, Term *term, void *likeness) {
                                   : term;
 }
 
-/* One product or quotient of floats beside one of integers is likely to be that, done in software. Which digits of a
- * quotient the software finds is not known, so each place that would do is spoken of. */
-static Term *in_software(Arena *arena, Term *goal) {
-  if (term_count_uses(arena, goal, PRIM_FLOAT_PRODUCT) != 1 ||
-      !term_count_uses(arena, goal, PRIM_PRODUCT | PRIM_UNSIGNED_DIVISION))
-    return goal;
-  const Softened soft = term_soften(arena, goal);
-  Term *facts = soft.facts;
-  EACH (hand, soft.long_hands) {
-    const Digits digits = hand->divisor ? long_hand_digits(arena, *hand) : (Digits){0};
-    for (size_t place = 0; place + 2 * bits_length(term_most(hand->divisor ? hand->divisor : goal)) < digits.count;
-         place++) {
-      Term *upper = term_op(P_LSHR, hand->operand, term_like(hand->operand, place));
-      Term *shorter =
-          term_eq(term_resize(term_op(P_UDIV, upper, hand->divisor), WIDEST, false), digits.items[place].digits);
-      facts = term_and(facts, term_and(digits.items[place].exactness, term_or(term_equals(hand->divisor, 0), shorter)));
-    }
-  }
-  return term_and(soft.term, facts);
-}
-
 Answer merging_search(Trial *trial, Term *goal, Bits *variables) {
   const bool loops = trial->question && trial->question->passes && trial->question->world.terms == goal->owner;
   if (loops && term_count_uses(trial->arena, goal, PRIM_UNSIGNED_DIVISION) <= 2)
     goal = term_rewrite(trial->arena, goal, divide_in_steps, NULL);
-  goal = in_software(trial->arena, goal);
   goal = term_rewrite(trial->arena, goal, distribute, NULL);
   Merger merger = {trial->arena, sign_terms(trial, goal), .merges = 0};
   goal = term_prune(term_rewrite(trial->arena, goal, merge, &merger));

@@ -25,11 +25,12 @@ typedef struct {
 
 extern const Method METHOD_IDENTICAL, METHOD_SAMPLING, METHOD_CLIMBING, METHOD_EXHAUSTIVE, METHOD_REWRITING,
     METHOD_VACUITY, METHOD_SOLVER, METHOD_INTEGER, METHOD_POLYNOMIAL, METHOD_DIAGRAM, METHOD_MERGING, METHOD_CASES,
-    METHOD_INDUCTION, METHOD_INTERLEAVING, METHOD_AIMING;
+    METHOD_SOFTWARE, METHOD_INDUCTION, METHOD_INTERLEAVING, METHOD_AIMING;
 
 /* What tests also ask directly. */
 Answer cases_search(Trial *trial, Term *goal, Bits *variables);
 Answer merging_search(Trial *trial, Term *goal, Bits *variables);
+Answer software_search(Trial *trial, Term *goal, Bits *variables);
 /* Whether `b` is shown to be able to stand for `a`. */
 bool merging_may_replace(Arena *arena, Term *a, Term *b);
 

@@ -95,11 +95,18 @@ static Parts add(Parts a, Parts b, Term *b_is_larger) {
                  sum};
 }
 
-static Term *sum(Term *x, Term *y) {
-  const Parts parts = add(parts_unpack(x), parts_unpack(y), term_ult(size_of(x), size_of(y)));
+Term *circuit_sum(Term *x, Term *y, bool normalises) {
+  Parts in[] = {parts_unpack(x), parts_unpack(y)};
+  for (size_t i = 0; normalises && i < COUNT(in); i++)
+    in[i] = parts_normalise(in[i], NULL);
+  Parts parts = add(in[0], in[1], term_ult(size_of(x), size_of(y)));
+  parts = normalises ? parts_denormalise(parts_normalise(parts, NULL))
+                     : parts_normalise(parts, term_plus(parts.exponent, ~(Bits)0));
   Term *clash = term_and(term_and(is_infinite(x), is_infinite(y)), term_xor(sign_of(x), sign_of(y)));
-  return unless_special(parts_pack(parts_normalise(parts, term_plus(parts.exponent, ~(Bits)0)), term_width(x)),
-                        term_or(clash, term_or(is_nan(x), is_nan(y))), term_or(is_special(x), is_special(y)),
+  Term *finite = parts_pack(parts, term_width(x));
+  if (normalises)
+    finite = term_ite(is_zero(y), term_ite(is_zero(x), term_and(x, y), x), term_ite(is_zero(x), y, finite));
+  return unless_special(finite, term_or(clash, term_or(is_nan(x), is_nan(y))), term_or(is_special(x), is_special(y)),
                         term_ite(is_special(x), sign_of(x), sign_of(y)));
 }
 
@@ -268,7 +275,7 @@ static Term *low_part(Term *x, Term *y) {
   const unsigned width = term_width(x);
   Term *mask = term_op(P_LSHR, term_like(x, bits_mask(real_fraction_bits(width))),
                        term_resize(term_sub(field_of(x), field_of(y)), width, false));
-  return sum(x, term_xor(term_unless(x, mask), term_like(x, bits_sign(width))));
+  return circuit_sum(x, term_xor(term_unless(x, mask), term_like(x, bits_sign(width))), false);
 }
 
 /* A function of the magnitudes, with the dividend's sign. */
@@ -312,7 +319,7 @@ static Term *circuit_of(Lowering *lowering, Term *term) {
   case P_FADD:
   case P_FSUB:
     y = op == P_FADD ? y : term_concat(term_not(sign_of(y)), size_of(y));
-    return lowering->hides == HIDES_SUMS ? abstracted(term_op(P_FADD, x, y)) : sum(x, y);
+    return lowering->hides == HIDES_SUMS ? abstracted(term_op(P_FADD, x, y)) : circuit_sum(x, y, false);
   case P_FMUL:
     return circuit_product(x, y, multiply(x, y));
   case P_FDIV:

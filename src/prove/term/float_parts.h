@@ -36,6 +36,7 @@ Parts parts_normalise_once(Parts parts);
 Parts parts_denormalise(Parts parts);
 Term *parts_pack(Parts parts, unsigned width);
 
+Term *circuit_sum(Term *x, Term *y, bool normalises);
 /* The first two are given the product of x and y, normalised. The others find `length` digits, and say how. */
 Term *circuit_product(Term *x, Term *y, Parts parts);
 Term *circuit_fused(Term *x, Term *y, Term *z, Parts product);

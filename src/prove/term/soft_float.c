@@ -8,6 +8,7 @@ enum { SPARE_DIGITS = 4 };
 typedef struct {
   Arena *arena;
   Softened soft;
+  bool normalises; /* the operands of a sum, which some software does and some does not */
 } Softener;
 
 static void know(Softener *s, Term *when, Term *fact) {
@@ -70,6 +71,10 @@ static Term *soften(const Term *old, Term *term, void *data) {
   Term *x = term->in[0], *y = term->in[1];
   (void)old;
   switch (term->prim.op) {
+  case P_FADD:
+  case P_FSUB:
+    return circuit_sum(x, term->prim.op == P_FADD ? y : term_xor(y, term_like(y, bits_sign(term_width(y)))),
+                       s->normalises);
   case P_FMUL:
     return circuit_product(x, y, multiply_normal(x, y, &s->soft.facts));
   case P_FMA:
@@ -89,8 +94,10 @@ static Term *soften(const Term *old, Term *term, void *data) {
   }
 }
 
+/* One count of leading zeros is for the result. */
 Softened term_soften(Arena *arena, Term *root) {
-  Softener softener = {arena, {.facts = term_bool(root->owner, true)}};
+  Softener softener = {
+      arena, {.facts = term_bool(root->owner, true)}, term_count_uses(arena, root, PRIM_ZERO_COUNT) > 2};
   softener.soft.term = term_rewrite(arena, root, soften, &softener);
   return softener.soft;
 }

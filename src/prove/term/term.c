@@ -100,10 +100,8 @@ TermList term_closure(Arena *arena, Term *const *roots, size_t count) {
   return list;
 }
 
-Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *variables) {
-  Bits *values = NEW_ARRAY(arena, Bits, roots[0]->owner->count);
-  const TermList needed = term_closure(arena, roots, count);
-  EACH (at, needed) {
+void term_evaluate_all(TermList closure, Bits *values, const Bits *variables) {
+  EACH (at, closure) {
     const Term *term = *at;
     Bits in[3] = {0};
     for (size_t i = 0; i < COUNT(in) && term->in[i]; i++)
@@ -111,6 +109,11 @@ Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *
     const Bits leaf = term->prim.op == P_VARIABLE ? variables[term->prim.detail] : term->ones;
     values[term->id] = term->in[0] ? prim_apply(&term->prim, in[0], in[1], in[2]) : leaf;
   }
+}
+
+Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *variables) {
+  Bits *values = NEW_ARRAY(arena, Bits, roots[0]->owner->count);
+  term_evaluate_all(term_closure(arena, roots, count), values, variables);
   return values;
 }
 
@@ -120,4 +123,19 @@ size_t term_count_uses(Arena *arena, Term *root, unsigned traits) {
   EACH (term, terms)
     count += prim_is((*term)->prim.op, traits);
   return count;
+}
+
+TermList term_conjuncts(Arena *arena, Term *condition) {
+  const TermList terms = term_closure(arena, &condition, 1);
+  bool *is_needed = NEW_ARRAY(arena, bool, condition->id + 1);
+  TermList conjuncts = {0};
+  is_needed[condition->id] = true;
+  for (size_t at = terms.count; at-- > 0;) {
+    Term *term = terms.items[at];
+    if (is_needed[term->id] && term->prim.op == P_AND)
+      is_needed[term->in[0]->id] = is_needed[term->in[1]->id] = true;
+    else if (is_needed[term->id])
+      PUSH(arena, conjuncts, term);
+  }
+  return conjuncts;
 }

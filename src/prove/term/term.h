@@ -36,6 +36,10 @@ Term *term_make(Primitive prim, Term *a, Term *b, Term *c);
 Term *term_op(Prim op, Term *a, Term *b);
 /* The terms that `roots` are made of, each after its operands. */
 TermList term_closure(Arena *arena, Term *const *roots, size_t count);
+/* The same for a closure, into room that the caller has. */
+void term_evaluate_all(TermList closure, Bits *values, const Bits *variables);
+/* The conditions, none of which is a conjunction, that a condition is the conjunction of. */
+TermList term_conjuncts(Arena *arena, Term *condition);
 /* How many of those that make up `root` have one of these traits. */
 size_t term_count_uses(Arena *arena, Term *root, unsigned traits);
 /* The values of all that `roots` are made of, by id. */

@@ -35,6 +35,7 @@ void trial_report(const Trial *trial, const Verdict *verdict) {
   verdict_put(&wire, verdict);
   wire_put(&wire, trial->admits_some);
   wire_put(&wire, trial->is_stuck);
+  wire_put(&wire, trial->expects_proof);
   wire_put(&wire, (uint64_t)(trial->sweep_seconds * 1e6));
   child_send(trial->caller, TAG_VERDICT, text_bytes(&wire));
 }
@@ -42,4 +43,11 @@ void trial_report(const Trial *trial, const Verdict *verdict) {
 void trial_doubt(Trial *trial, const char *reason) {
   if (!trial->verdict.reason)
     trial->verdict.reason = reason;
+}
+
+void trial_expect_proof(Trial *trial, bool expects) {
+  if (trial->expects_proof == expects)
+    return;
+  trial->expects_proof = expects;
+  trial_report(trial, &trial->verdict);
 }

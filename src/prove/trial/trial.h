@@ -40,6 +40,7 @@ typedef struct {
   bool unsure;          /* some input cannot be settled, so only a counterexample can still be found */
   bool is_stuck;        /* and it is not that loops are too long, so induction would not help */
   bool has_run_out;     /* of fuel, on some input */
+  bool expects_proof;   /* the method in hand has found the structure that it needs */
   double sweep_seconds; /* of processor time that a sweep still needs, or 0 */
   unsigned replays;
   Question *question;
@@ -49,6 +50,8 @@ typedef struct {
 
 /* Tells the parent what is known so far. */
 void trial_report(const Trial *trial, const Verdict *verdict);
+/* Asks for most of the time that is left, or gives that up. */
+void trial_expect_proof(Trial *trial, bool expects);
 /* Gives the reason why there is no proof, unless there is one already. */
 void trial_doubt(Trial *trial, const char *reason);
 /* The processors that this claim may use now. */

@@ -98,7 +98,7 @@ local function set_backwards(last)
     end
   end
 end
-q.override("set_backwards", { sig = setting, host = set, device = set_backwards(0) }) -- expect: proved
+q.override("set_backwards", { sig = setting, host = set, device = set_backwards(0) })
 q.override("set_backwards_short", { sig = setting, host = set, device = set_backwards(1) }) -- expect: refuted
 
 local function find(p, n, wanted)

@@ -1,0 +1,400 @@
+/* The method for floats that are computed in integers. Such code and the circuit of the operation have the same values
+ * within them, but often only for some kinds of operand, and in other widths, shifted, or with another bias. So the
+ * inputs are split into regions until each is easy. In each, terms that samples show to be constant or alike are proved
+ * so and made one, from the bottom up.
+ *
+ * Its proofs rely on the SAT solver, on the forms of term/soft_float.c, and on each split covering its region. */
+#include "prove/execute/sample.h"
+#include "prove/methods/methods.h"
+#include "prove/sat/blast.h"
+#include "prove/term/long_hand.h"
+
+enum { POOL = 3000, POINTS = 160, FEW_POINTS = 48, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 2, SMALL = 32 };
+enum {
+  QUICK_CONFLICTS = 1500,
+  MERGE_CONFLICTS = 30000,
+  REGION_CONFLICTS = 4000,
+  EXPONENT_REACH = 1 << 14,
+  FEW_ROUNDINGS = 4
+};
+
+typedef VEC(const Bits *) Points;
+
+typedef struct {
+  Term *goal, *care; /* it is asked whether both can hold */
+  Points points;     /* within `care` */
+  TermList choices;  /* that the software makes, to split on; the last first */
+} Region;
+
+typedef struct {
+  Trial *trial;
+  Sampler sampler;
+  size_t variables;
+  Bits *found;
+} Splitter;
+
+/* ---- Samples ---- */
+
+static Bits with_exponent(Bits bits, unsigned width, Bits exponent) {
+  return (bits & ~real_infinity(width)) | (exponent << real_fraction_bits(width) & real_infinity(width));
+}
+
+/* Often subnormal, or near in size to an earlier operand, to a product of two, or to what would make a result tiny. */
+static const Bits *some_point(Splitter *s) {
+  const Leaves params = s->trial->model.params;
+  Bits *point = NEW_ARRAY(s->trial->arena, Bits, s->variables), sum = 0;
+  memcpy(point, sample_next(&s->sampler)->args, params.count * sizeof *point);
+  for (size_t i = 0; i < params.count; i++) {
+    const unsigned width = params.items[i].width, fraction = real_fraction_bits(width);
+    const uint64_t shape = sample_random(&s->sampler);
+    const Bits bias = real_bits(1, width) >> fraction,
+               near = (shape >> 16) % (shape & 64 ? 5 : 2 * fraction + 8) - (shape & 64 ? 2 : fraction + 4);
+    if (params.items[i].kind != LEAF_FLOAT)
+      continue;
+    if (i && params.items[i - 1].width == width && shape >> 56 < 24) {
+      point[i] = point[i - 1] ^ (shape & 1 ? bits_sign(width) : 0) ^ (shape & 2 ? shape >> 16 & 7 : 0);
+      continue;
+    }
+    const Bits noise = shape & 8 ? point[i] : sample_random(&s->sampler) & bits_mask(width);
+    const Bits exponents[] = {
+        noise >> fraction, noise >> fraction, 0, 0, 1 + (shape >> 32) % fraction, sum + near - (i > 1) * bias,
+        bias - sum + near, bias + sum + near};
+    point[i] = with_exponent(noise, width, exponents[shape % COUNT(exponents)]);
+    if (!(point[i] & real_infinity(width)))
+      point[i] &= bits_sign(width) | bits_mask(1 + (unsigned)(shape >> 40) % fraction);
+    sum += (point[i] & real_infinity(width)) >> fraction;
+  }
+  return point;
+}
+
+static bool holds_at(const TermList *parts, Bits *values, const Bits *point) {
+  term_evaluate_all(*parts, values, point);
+  return values[parts->items[parts->count - 1]->id];
+}
+
+/* Those of the region's points that are within `care`, and if they are few, more that are near them. */
+static Points points_within(Splitter *s, Arena *arena, Points known, Term *care) {
+  const TermList parts = term_closure(arena, &care, 1);
+  const Leaves params = s->trial->model.params;
+  Bits *values = NEW_ARRAY(arena, Bits, care->id + 1);
+  Points within = {0};
+  EACH (point, known)
+    if (holds_at(&parts, values, *point))
+      PUSH(arena, within, *point);
+  for (size_t i = 0; within.count && within.count < POINTS && i < MUTATIONS && params.count; i++) {
+    const uint64_t shape = sample_random(&s->sampler);
+    Bits *point = arena_copy(arena, within.items[(shape >> 32) % within.count], s->variables * sizeof *point);
+    const size_t which = (shape >> 8) % params.count;
+    const unsigned width = params.items[which].width, bit = (unsigned)(shape >> 16) % width;
+    const Bits change = shape & 1 ? sample_random(&s->sampler) & bits_mask(bit + 1) : (Bits)1 << bit;
+    for (size_t j = 0; j < params.count; j++)
+      if (j == which || (shape & 6) == 0)
+        point[j] = ((shape & 6) == 0 ? point[j] + (shape & 8 ? change : -change) : point[j] ^ change) &
+                   bits_mask(params.items[j].width);
+    if (holds_at(&parts, values, point))
+      PUSH(arena, within, point);
+  }
+  return within;
+}
+
+/* ---- Merging within a region ---- */
+
+/* A term's values at the points. */
+typedef struct {
+  Term *term;
+  const Bits *values;
+} Column;
+
+typedef VEC(Column) Columns;
+
+typedef struct {
+  Arena *arena;
+  Term *care;
+  TermList parts;
+  size_t points;
+  Bits **columns;     /* by id */
+  Points refutations; /* that have told two terms apart */
+  Table by_digits, by_steps;
+  TermList choices; /* which are kept up with */
+} Sweeper;
+
+static Answer search(Arena *arena, Term *goal, unsigned conflicts, Bits *variables) {
+  Arena scratch = arena_make(arena->heap);
+  const Answer answer =
+      term_is(goal, 0) ? ANSWER_NONE : blast_search(blast_start(&scratch, HIDES_PRODUCTS), goal, conflicts, variables);
+  arena_free(&scratch);
+  return answer;
+}
+
+static bool is_refuted(const Sweeper *w, Term *differ) {
+  Arena scratch = arena_make(w->arena->heap);
+  const TermList parts = term_closure(&scratch, &differ, 1);
+  Bits *values = NEW_ARRAY(&scratch, Bits, differ->id + 1);
+  bool differs = false;
+  EACH (point, w->refutations)
+    differs = differs || holds_at(&parts, values, *point);
+  arena_free(&scratch);
+  return differs;
+}
+
+static bool are_equal(Sweeper *w, Term *a, Term *b, unsigned conflicts) {
+  if (a == b || is_refuted(w, term_ne(a, b)))
+    return a == b;
+  Bits *point = NEW_ARRAY(w->arena, Bits, a->owner->variables);
+  const Answer answer = search(w->arena, term_and(w->care, term_ne(a, b)), conflicts, point);
+  if (answer == ANSWER_FOUND)
+    PUSH(w->arena, w->refutations, point);
+  return answer == ANSWER_NONE;
+}
+
+static unsigned low_zeros(const Sweeper *w, Column column) {
+  Bits any = 0;
+  for (size_t i = 0; i < w->points; i++)
+    any |= column.values[i];
+  return bits_trailing_zeros(any);
+}
+
+/* Columns have one key if they differ only by a shift; or with `by_steps`, by a constant. */
+static Columns *alike(Sweeper *w, Column column, bool by_steps) {
+  const unsigned width = term_width(column.term), zeros = low_zeros(w, column);
+  uint64_t hash = 0;
+  for (size_t i = 0; i < w->points; i++) {
+    const Bits value = by_steps ? (Bits)(bits_signed(column.values[i], width) - bits_signed(column.values[0], width))
+                                : column.values[i] >> zeros;
+    hash = interpret_mix(interpret_mix(hash + (uint64_t)value + 1) + (uint64_t)(value >> 64));
+  }
+  void **slot =
+      table_slot(w->arena, by_steps ? &w->by_steps : &w->by_digits, (Bytes){(const char *)&hash, sizeof hash});
+  return *slot = *slot ? *slot : NEW(w->arena, Columns);
+}
+
+static Term *in_terms_of(const Sweeper *w, Column column, Column other, bool by_steps) {
+  const unsigned width = term_width(column.term), others = term_width(other.term);
+  if (by_steps)
+    return term_plus(term_resize(other.term, width, true),
+                     (Bits)(bits_signed(column.values[0], width) - bits_signed(other.values[0], others)));
+  const unsigned own = low_zeros(w, column), theirs = low_zeros(w, other);
+  Term *digits = term_resize(term_extract(other.term, theirs, others - theirs), width - own, false);
+  return own ? term_concat(digits, term_constant(digits->owner, own, 0)) : digits;
+}
+
+static bool only_moves_bits(const Term *term) {
+  const Prim op = term->prim.op;
+  return op == P_ZEXT || op == P_SEXT || op == P_EXTRACT || op == P_CONCAT || op == P_NOT || op == P_VARIABLE ||
+         ((prim_is(op, PRIM_SHIFT) || op == P_AND) && term_is_constant(term->in[1]));
+}
+
+/* With the bits that are the same at all points, where those are proved to be. A cut then keeps them. */
+static Term *with_fixed_bits(Sweeper *w, Column column) {
+  Bits any = 0, all = ~(Bits)0;
+  for (size_t i = 0; i < w->points; i++) {
+    any |= column.values[i];
+    all &= column.values[i];
+  }
+  Term *term = column.term;
+  const Bits mask = bits_mask(bits_length(any)), top = all & bits_sign(bits_length(any));
+  Term *fixed = term_or(term_and(term, term_like(term, mask)), term_like(term, top));
+  return are_equal(w, term, fixed, QUICK_CONFLICTS) ? fixed : term;
+}
+
+/* Digits, as against an exponent or a count. */
+static bool is_data(const Sweeper *w, Column column) {
+  for (size_t i = 0; i < w->points; i++)
+    if ((Bits)bits_signed(column.values[i], term_width(column.term)) + EXPONENT_REACH > (Bits)2 * EXPONENT_REACH)
+      return true;
+  return false;
+}
+
+static Term *merged(Sweeper *w, const Term *old, Term *term) {
+  const Column column = {term, w->columns[old->id]};
+  Bits varying = 0;
+  for (size_t i = 1; i < w->points; i++)
+    varying |= column.values[i] ^ column.values[0];
+  if (term_is_constant(term) || only_moves_bits(term))
+    return term;
+  Term *constant = term_like(term, column.values[0]);
+  if (!varying)
+    return are_equal(w, term, constant, QUICK_CONFLICTS) ? constant : term;
+  for (int by_steps = 0; by_steps < 2 && term_width(term) > 1; by_steps++) {
+    Columns *known = alike(w, column, by_steps);
+    for (size_t i = 0; i < known->count && i < MOST_TRIES; i++) {
+      const Column other = known->items[i];
+      if (other.term == term || (term->in[0] == other.term && term->in[1] && term_is_constant(term->in[1])))
+        return term;
+      Term *instead = in_terms_of(w, column, other, by_steps);
+      if (are_equal(w, term, instead, MERGE_CONFLICTS))
+        return instead;
+    }
+  }
+  term = term->prim.op == P_ITE && is_data(w, column) ? with_fixed_bits(w, column) : term;
+  for (int by_steps = 0; by_steps < 2 && term_width(term) > 1; by_steps++) {
+    Columns *known = alike(w, column, by_steps);
+    PUSH(w->arena, *known, {term, column.values});
+  }
+  return term;
+}
+
+static Term *merge(const Term *old, Term *term, void *data) {
+  Sweeper *w = data;
+  term = merged(w, old, term);
+  EACH (choice, w->choices)
+    *choice = *choice == old ? term : *choice;
+  return term;
+}
+
+static Region sweep(Arena *arena, Region region) {
+  const TermList parts = term_closure(arena, &region.goal, 1);
+  Sweeper w = {arena,
+               region.care,
+               parts,
+               region.points.count < POINTS ? region.points.count : POINTS,
+               NEW_ARRAY(arena, Bits *, region.goal->id + 1),
+               .choices = {0}};
+  EACH (choice, region.choices)
+    PUSH(arena, w.choices, *choice);
+  Bits *values = NEW_ARRAY(arena, Bits, region.goal->id + 1);
+  EACH (part, parts)
+    w.columns[(*part)->id] = NEW_ARRAY(arena, Bits, w.points);
+  for (size_t i = 0; i < w.points; i++) {
+    term_evaluate_all(parts, values, region.points.items[i]);
+    EACH (part, parts)
+      w.columns[(*part)->id][i] = values[(*part)->id];
+  }
+  Term *swept = term_rewrite(arena, region.goal, merge, &w);
+  region.goal = swept;
+  EACH (point, region.points)
+    PUSH(arena, w.refutations, *point);
+  region.points = w.refutations;
+  region.choices = (TermList){0};
+  const TermList left = term_closure(arena, &swept, 1);
+  EACH (choice, w.choices)
+    EACH (part, left)
+      if (*part == *choice && !term_is_constant(*part))
+        PUSH(arena, region.choices, *choice);
+  return region;
+}
+
+/* ---- Splitting ---- */
+
+static Answer solve(Splitter *s, Region region, size_t depth);
+
+static Answer solve_part(Splitter *s, Region whole, Term *condition, size_t depth) {
+  Arena arena = arena_make(s->trial->arena->heap);
+  Region part = {whole.goal, term_and(whole.care, condition), .choices = whole.choices};
+  part.points = points_within(s, &arena, whole.points, part.care);
+  Bits *point = NEW_ARRAY(&arena, Bits, part.care->owner->variables);
+  const bool is_empty = !part.points.count && search(&arena, part.care, 0, point) == ANSWER_NONE;
+  if (!is_empty && !part.points.count)
+    part.points = points_within(s, &arena, (Points){(const Bits **)&point, 1, 1}, part.care);
+  const Answer answer = is_empty ? ANSWER_NONE : solve(s, part, depth + 1);
+  arena_free(&arena);
+  return answer;
+}
+
+static Answer solve_both(Splitter *s, Region region, Term *condition, size_t depth) {
+  const Answer answer = solve_part(s, region, condition, depth);
+  return answer == ANSWER_NONE ? solve_part(s, region, term_not(condition), depth) : answer;
+}
+
+static Answer solve(Splitter *s, Region region, size_t depth) {
+  Arena arena = arena_make(s->trial->arena->heap);
+  const size_t size = term_closure(&arena, &region.goal, 1).count;
+  if (region.points.count)
+    region = sweep(&arena, region);
+  if (3 * term_closure(&arena, &region.goal, 1).count < 2 * size)
+    trial_expect_proof(s->trial, true);
+  Answer answer =
+      search(&arena, term_and(region.care, region.goal), region.choices.count ? REGION_CONFLICTS : 0, s->found);
+  if (answer == ANSWER_UNKNOWN && region.choices.count) {
+    Term *choice = region.choices.items[--region.choices.count];
+    answer = solve_both(s, region, choice, depth);
+  }
+  arena_free(&arena);
+  return answer;
+}
+
+/* Which digits of a quotient the software finds is not known, so each place that would do is spoken of. */
+static Term *facts_of_quotient(Arena *arena, LongHand hand) {
+  const Digits digits = long_hand_digits(arena, hand);
+  Term *facts = term_bool(hand.operand->owner, true);
+  for (size_t place = 0; place + 2 * bits_length(term_most(hand.divisor)) < digits.count; place++) {
+    Term *upper = term_op(P_LSHR, hand.operand, term_like(hand.operand, place));
+    Term *shorter =
+        term_eq(term_resize(term_op(P_UDIV, upper, hand.divisor), WIDEST, false), digits.items[place].digits);
+    facts = term_and(facts, term_and(digits.items[place].exactness, term_or(term_equals(hand.divisor, 0), shorter)));
+  }
+  return facts;
+}
+
+/* Software works in whole words, and a circuit in the widths that it needs. */
+static TermList choices_of(Arena *arena, Term *goal) {
+  const TermList parts = term_closure(arena, &goal, 1);
+  TermList choices = {0};
+  EACH (part, parts) {
+    const unsigned width = term_width(*part);
+    if ((*part)->prim.op == P_ITE && width >= 16 && !(width & (width - 1)) &&
+        !term_count_uses(arena, (*part)->in[0], PRIM_FLOAT))
+      PUSH(arena, choices, (*part)->in[0]);
+  }
+  return choices;
+}
+
+/* The conjuncts that only say which inputs are meant are the region's, so that the samples keep to them. */
+static Region region_of(Arena *arena, Term *goal) {
+  const TermList conjuncts = term_conjuncts(arena, goal);
+  const size_t size = term_closure(arena, &goal, 1).count;
+  Region region = {term_bool(goal->owner, true), term_bool(goal->owner, true), .choices = choices_of(arena, goal)};
+  EACH (conjunct, conjuncts) {
+    const bool is_plain = !term_count_uses(arena, *conjunct, PRIM_FLOAT | PRIM_NONLINEAR | PRIM_SCALED);
+    Term **part = is_plain && 3 * term_closure(arena, conjunct, 1).count < size ? &region.care : &region.goal;
+    *part = term_and(*part, *conjunct);
+  }
+  const Softened soft = term_soften(arena, region.goal);
+  Term *facts = soft.facts;
+  EACH (hand, soft.long_hands)
+    facts = hand->divisor ? term_and(facts, facts_of_quotient(arena, *hand)) : facts;
+  region.goal = term_without_floats(arena, term_and(soft.term, facts), HIDES_LEAST);
+  return region;
+}
+
+Answer software_search(Trial *trial, Term *goal, Bits *variables) {
+  Arena *arena = trial->arena;
+  const Leaves params = trial->model.params;
+  Splitter s = {trial, sample_start(arena, &trial->model, 8), goal->owner->variables, variables};
+  Term *ordinary = term_bool(goal->owner, true);
+  TermList sizes = {0};
+  for (size_t i = 0; i < params.count; i++)
+    if (params.items[i].kind == LEAF_FLOAT) {
+      const unsigned width = params.items[i].width;
+      Term *size = term_extract(term_numbered_variable(goal->owner, width, i), 0, width - 1);
+      ordinary = term_and(ordinary, term_and(term_nonzero(size), term_below(size, real_infinity(width))));
+      PUSH(arena, sizes, size);
+    }
+  Region all = region_of(arena, goal);
+  /* Zeros, infinities and NaNs go their own short ways. So does a claim with no floats, which has nothing to merge. */
+  Term *whole = term_and(all.goal, all.care);
+  const Answer answer = search(arena, sizes.count ? term_unless(whole, ordinary) : whole, 0, variables);
+  if (answer != ANSWER_NONE || !sizes.count)
+    return answer;
+  for (size_t i = 0; i < POOL; i++)
+    PUSH(arena, all.points, some_point(&s));
+  all.care = term_and(all.care, ordinary);
+  const bool adds = sizes.count == 2 && term_width(sizes.items[0]) == term_width(sizes.items[1]) &&
+                    term_count_uses(arena, goal, PRIM_FLOAT_SUM);
+  /* A sum is normalised one way after a carry and another without, which keeps its ends apart. */
+  all.choices.count = adds ? all.choices.count : 0;
+  return adds ? solve_both(&s, all, term_ult(sizes.items[0], sizes.items[1]), 0) : solve_part(&s, all, ordinary, 0);
+}
+
+static bool computes_floats(Trial *trial) {
+  if (!trial_is_provable(trial))
+    return false;
+  Term *fails = question_of(trial)->fails;
+  const size_t roundings = term_count_uses(trial->arena, fails, PRIM_ROUNDS);
+  return roundings && roundings <= FEW_ROUNDINGS && term_count_uses(trial->arena, fails, PRIM_SHIFT) &&
+         term_closure(trial->arena, &fails, 1).count < MOST_TERMS;
+}
+
+static void decide(Trial *trial) { question_pursue(trial, software_search); }
+
+const Method METHOD_SOFTWARE = {"software", .applies = computes_floats, decide, .delay = 0.05, .share = 8};
