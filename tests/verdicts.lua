@@ -35,7 +35,7 @@ end
 
 record(verdicts_of({ "matrix" }))
 if #arg > 0 then
-  local words = { "check", "--timeout", "20" }
+  local words = { "check", "--timeout", "120" }
   for _, name in ipairs(arg) do
     table.move({ "--only", name }, 1, 2, #words + 1, words)
   end

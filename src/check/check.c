@@ -4,6 +4,7 @@
 
 #include "body/body.h"
 #include "check/claim.h"
+#include "check/lemma.h"
 #include "check/needs.h"
 #include "check/rests.h"
 #include "check/shipped.h"
@@ -11,7 +12,9 @@
 #include "script/program/lex.h"
 #include "llvm/module.h"
 
+/* Unless a time-out is given, a claim of the library gets one that suits its shipped verdict. */
 #define UNPROVED_SECONDS 3.0
+#define PROVED_SECONDS 120.0
 
 typedef struct Group {
   const Check *first;
@@ -22,8 +25,9 @@ typedef struct Group {
   const char *key;   /* of a claim of the library */
   const char *shard; /* "2/4" if only that part of its inputs is swept; else NULL */
   Replacements replacements;
+  Quirks called, lemmas; /* those that its device side calls, and those that its proof takes for their host sides */
   Strings models;
-  bool flushes;
+  bool flushes, has_tried_lemmas;
   const struct Group
       *twin; /* one for another back end whose claim came out the same, and stands for this one; or NULL */
 } Group;
@@ -132,9 +136,11 @@ static bool both_only_throw(Job *job, const Program *program, const Group *group
 typedef struct {
   VEC(Claim) claims;
   Groups groups;
+  double usual_timeout; /* 0 for the prover's */
 } Batch;
 
 static void prove_batch(Job *job, ProveOptions options, Batch batch) {
+  options.timeout = options.timeout > 0 ? options.timeout : batch.usual_timeout;
   const Verdict *verdicts =
       batch.claims.count ? prove_claims(job, &options, batch.claims.items, batch.claims.count) : NULL;
   for (size_t i = 0; verdicts && i < batch.groups.count; i++)
@@ -162,8 +168,7 @@ static void decide(Checker *checker, Groups groups) {
       .smt =
           "; Both sides can only throw, so there is nothing to ask.\n(set-logic QF_BV)\n(assert false)\n(check-sat)\n"};
   LLVMContextRef context = NULL;
-  Batch open_claims = {0};
-  Batch unproved = {0}; /* shipped as tested: the prover has had its whole time for them before */
+  Batch open_claims = {0}, proved = {.usual_timeout = PROVED_SECONDS}, unproved = {.usual_timeout = UNPROVED_SECONDS};
   EACH (item, groups) {
     Group *group = *item;
     const Quirk *quirk = group->first->quirk;
@@ -199,20 +204,20 @@ static void decide(Checker *checker, Groups groups) {
     if (!open || group->failed)
       continue;
     group->replacements = closure.replacements;
+    group->called = closure.called;
     if (quirk->layer == LAYER_LIBRARY) {
       group->key = arena_strdup(job->arena, prove_key(job->arena, &claim).hex);
       group->verdict = shipped_verdict(job->arena, group->key);
     }
     if (group->twin || (trusted && group->verdict))
       continue;
-    Batch *batch = group->verdict && group->verdict->kind == VERDICT_TESTED ? &unproved : &open_claims;
+    Batch *batch = !group->verdict ? &open_claims : group->verdict->kind == VERDICT_TESTED ? &unproved : &proved;
     PUSH(job->arena, batch->claims, claim);
     PUSH(job->arena, batch->groups, group);
   }
-  ProveOptions briefly = options->prove;
-  briefly.timeout = briefly.timeout > 0 ? briefly.timeout : UNPROVED_SECONDS;
   prove_batch(job, options->prove, open_claims);
-  prove_batch(job, briefly, unproved);
+  prove_batch(job, options->prove, proved);
+  prove_batch(job, options->prove, unproved);
   EACH (group, groups)
     if ((*group)->twin)
       (*group)->verdict = (*group)->twin->verdict;
@@ -270,10 +275,14 @@ static const char *signature_of(const Quirk *quirk) {
 
 /* ---- What a verdict rests on ---- */
 
-/* Decides the members that there are, then those that they rest on, and so on. */
-static void decide_all(Checker *checker) {
+static Member *enlist_beneath(Checker *checker, const Member *member, const Quirk *quirk) {
+  return enlist(checker, &(Check){.quirk = quirk, .selection = member->check->selection}, true);
+}
+
+/* Decides the members from this one on, then those that they rest on, and so on. */
+static void decide_from(Checker *checker, size_t next) {
   Arena *arena = checker->job->arena;
-  for (size_t next = 0; next < checker->members.count;) {
+  while (next < checker->members.count) {
     decide(checker, checker->undecided);
     checker->undecided = (Groups){0};
     for (const size_t end = checker->members.count; next < end; next++) {
@@ -281,7 +290,7 @@ static void decide_all(Checker *checker) {
       const Selection *selection = member->check->selection;
       const Quirks quirks = rests_on(arena, member->check->quirk, selection->backend, member->group->replacements);
       EACH (quirk, quirks)
-        PUSH(arena, member->rests_on, enlist(checker, &(Check){.quirk = *quirk, .selection = selection}, true));
+        PUSH(arena, member->rests_on, enlist_beneath(checker, member, *quirk));
     }
   }
 }
@@ -327,6 +336,60 @@ static const Verdict *weaken(Arena *arena, const Verdict *own, const Group *weak
   verdict.reason = arena_printf(arena, "it rests on `%s` %s, which is %s; `%s` proves the rest", quirk->name,
                                 signature_of(quirk), is_tested ? "only tested" : "not shown to hold", own->method);
   return arena_copy(arena, &verdict, sizeof verdict);
+}
+
+/* ---- Lemmas ---- */
+
+static void try_lemmas(Checker *checker, Member *member);
+
+/* Each is proved before it is used, so no proof goes round in a circle. */
+static Quirks proved_callees(Checker *checker, const Member *member) {
+  Arena *arena = checker->job->arena;
+  Quirks lemmas = {0};
+  EACH (callee, member->group->called) {
+    if (*callee == member->check->quirk || !lemma_suits(*callee, member->check->selection->backend))
+      continue;
+    const size_t first = checker->members.count;
+    Member *lemma = enlist_beneath(checker, member, *callee);
+    decide_from(checker, first);
+    try_lemmas(checker, lemma);
+    if (is_proved(lemma->group) && !lemma->group->flushes && !weakest_of(foundations_of(arena, lemma)))
+      PUSH(arena, lemmas, *callee);
+  }
+  return lemmas;
+}
+
+/* Only a proof counts: a host side may be undefined where its device side is not. */
+static void prove_by_lemmas(Checker *checker, const Member *member) {
+  Job *job = checker->job;
+  Group *group = member->group;
+  Closure closure = {&checker->libraries, checker->options->cpu, &group->needs, checker->candidates,
+                     .lemmas = proved_callees(checker, member)};
+  Claim claim;
+  if (!closure.lemmas.count || !claim_build(job, checker->program, module_context(job), group->first, &closure, &claim))
+    return;
+  claim.unprovable = group->needs.opaque ? group->needs.opaque : closure.open;
+  const Verdict *verdict = prove_claims(job, &checker->options->prove, &claim, 1);
+  if (verdict && verdict->kind == VERDICT_PROVED) {
+    group->verdict = verdict;
+    group->lemmas = closure.lemmas;
+  }
+}
+
+/* Gives a claim of the user's that is only tested a second chance. A claim excuses inputs where the device may flush.
+ */
+static void try_lemmas(Checker *checker, Member *member) {
+  Group *group = member->group;
+  const bool is_open = !group->failed && group->verdict && group->verdict->kind == VERDICT_TESTED;
+  if (is_open && !group->has_tried_lemmas && !group->flushes && !group->shard &&
+      member->check->quirk->layer != LAYER_LIBRARY) {
+    group->has_tried_lemmas = true;
+    prove_by_lemmas(checker, member);
+  }
+  const size_t first = checker->members.count;
+  EACH (lemma, group->lemmas)
+    PUSH(checker->job->arena, member->rests_on, enlist_beneath(checker, member, *lemma));
+  decide_from(checker, first);
 }
 
 /* ---- Reporting ---- */
@@ -447,7 +510,9 @@ void check_quirks(Job *job, const Program *program, const CheckOptions *options,
   EACH (check, checks)
     PUSH(arena, asked, enlist(&checker, check, false));
   const Groups groups = checker.undecided;
-  decide_all(&checker);
+  decide_from(&checker, 0);
+  for (size_t i = 0; i < checker.members.count; i++)
+    try_lemmas(&checker, checker.members.items[i]);
   find_vacuous(job, program, options, groups);
 
   Table by_identity = {0};

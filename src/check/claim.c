@@ -1,6 +1,7 @@
 #include "check/claim.h"
 
 #include "body/body.h"
+#include "check/lemma.h"
 #include "ir/import.h"
 #include "ir/lower.h"
 #include "llvm/edit.h"
@@ -132,8 +133,11 @@ bool claim_build(Job *job, const Program *program, LLVMContextRef context, const
   LLVMValueRef device = lower_device(lowering, quirk);
   if (!device)
     return false;
+  closure->called = lower_reached(lowering);
+  const Values stand_ins = lemma_cut_out(job->arena, lowering, closure->lemmas);
   const bool is_built = quirk_claims(quirk)
                             ? close_device(job, lowering, check->selection->backend, device, quirk->place, closure) &&
+                                  lemma_fill_in(job->arena, lowering, closure->lemmas, stand_ins) &&
                                   add_host(job, lowering, check, device, claim)
                             : instruction_exists(lowering, quirk);
   if (!is_built)

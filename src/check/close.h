@@ -10,7 +10,9 @@ typedef struct {
   const char *cpu; /* NULL for the back end's own */
   const Needs *needs;
   Quirks candidates; /* for replacing instructions */
+  Quirks lemmas;     /* to be taken for their host sides */
   /* What came of it: */
+  Quirks called;             /* by the device's own code, directly or not */
   Replacements replacements; /* of those of the device's own code, which a model's is not */
   Strings models;            /* and the answers to settings, which the claim now rests on */
   bool has_other_code;       /* than bodies: some was imported, or modelled */

@@ -8,6 +8,7 @@ t.test("a claim that was tested on few inputs draws a warning", function()
     local function define(name, is_narrow)
       local function filler(first)
         return function(p, count)
+          count = count | (is_narrow and 0 or 4096)
           for i = q.u64(0), count do p[i ~ first] = 1 end
           p[count], p[count ~ 1] = 1, 1
         end
@@ -62,8 +63,9 @@ t.test("an arm that samples miss is aimed at, and one that no test reaches draws
       ret double %r
     }]]
   )
-  report = t.json("prove", "pair.ll")
-  t.equal({ "refuted", "aiming" }, { report.quirks[1].verdict, report.quirks[1].method })
+  report = t.json("prove", "pair.ll", "--cross-check", "--timeout", 0.5)
+  t.equal("refuted", report.quirks[1].verdict)
+  t.contains(table.concat(report.quirks[1].decided_by, " "), "aiming")
 end)
 
 if t.sanitized then
@@ -94,7 +96,7 @@ local function hold_to(file, expected)
   end
 end
 
-for file in ("atomicity counting fill invariant memory nonrestoring soft_mul"):gmatch("%S+") do
+for file in ("atomicity counting fill invariant memory nonrestoring"):gmatch("%S+") do
   t.test(file .. ".lua gets the verdicts that it expects", function()
     local expected = {}
     for line in io.lines(CASES .. file .. ".lua") do
@@ -108,6 +110,29 @@ for file in ("atomicity counting fill invariant memory nonrestoring soft_mul"):g
     hold_to(file .. ".lua", expected)
   end)
 end
+
+t.test("a proved quirk is a lemma, but for the bits of its NaNs", function()
+  local found, given = {}, {}
+  for _, quirk in ipairs(t.json("check", CASES .. "lemma.lua", "-b", "cuda", "--timeout", 1).quirks) do
+    found[quirk.name], given[quirk.name] = quirk.verdict, quirk.given
+  end
+  t.equal(
+    {
+      times = "proved",
+      horner = "proved",
+      skipping = "tested",
+      horner_skipping = "tested",
+      same = "proved",
+      bits = "tested",
+    },
+    found
+  )
+  t.equal({ { kind = "claim", name = "times" } }, given.horner)
+end)
+
+t.test("multiplication in software is proved, and a wrong one is not", function()
+  hold_to("soft_mul.lua", { proved = { "mul32", "mul32_moved", "mul64" }, refuted = { "mul32_twice", "mul64_twice" } })
+end)
 
 t.test("floats in software are proved, and wrong ones are not", function()
   hold_to("soft_floats.lua", {

@@ -3,7 +3,7 @@
  * side, at a place that a counter gives. None of this is believed. */
 #include "prove/induction/induction.h"
 
-enum { SAMPLES = 96, MOST_RATE = 2, MOST_PARTS = 3, NEAR = 3, MOST_HANDS = 4 };
+enum { SAMPLES = 96, MOST_RATE = 2, MOST_PARTS = 3, NEAR = 3, MOST_HANDS = 4, MOST_STRIDE = 4 };
 /* Before the digit at some place is found. */
 enum { DIGITS, REST, TRIED, LAST_DIGIT, LOW, LOWER, OPERAND, DIVISOR, ONE, NUMBER_COUNT };
 
@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
   const Slot *slot;
   const Slot *limit; /* NULL for 0 */
+  const Slot *tail;  /* the digits that an unrolled loop leaves to what follows it; NULL for none */
+  unsigned stride;   /* the places of one round */
   enum { FALLING, RISING, HALVING } kind;
   int offset;
 } Counter;
@@ -64,13 +66,15 @@ static int64_t reading(Counter counter, const Bits *state) {
   const int64_t number = (int32_t)bits_signed(value, term_width(counter.slot->any));
   const int64_t limit =
       counter.limit ? (int32_t)bits_signed(value_in(state, counter.limit), term_width(counter.limit->any)) : 0;
-  return counter.kind == HALVING ? bits_trailing_zeros(value) : counter.kind == RISING ? limit - number : number;
+  const int64_t tail = counter.tail ? (int32_t)value_in(state, counter.tail) : 0;
+  return counter.kind == HALVING ? bits_trailing_zeros(value) : counter.kind == RISING ? limit + tail - number : number;
 }
 
 static Term *counter_at(Counter counter, int place) {
   const int read = place - counter.offset;
   Term *value = term_like(counter.slot->any,
                           counter.kind == HALVING ? shifted(1, read) : (Bits)(counter.kind == RISING ? -read : read));
+  value = counter.tail ? term_add(term_resize(counter.tail->first, term_width(value), false), value) : value;
   return counter.limit ? term_add(counter.limit->first, value) : value;
 }
 
@@ -179,27 +183,47 @@ static void try_counter(Fitter *f, Counter counter, Fit *best) {
   }
 }
 
-static Fit best_fit(Fitter *f) {
+static bool counts(const Fitter *f, Counter counter) {
+  Term *any = counter.slot->any;
+  Term *const steps[] = {[FALLING] = term_plus(any, -(Bits)counter.stride),
+                         [RISING] = term_plus(any, counter.stride),
+                         [HALVING] = term_op(P_LSHR, any, term_like(any, counter.stride))};
+  Guess guess = {.holds = term_eq(counter.slot->next, steps[counter.kind])};
+  if (counter.kind == HALVING)
+    guess.holds = term_and(guess.holds, term_equals(term_op(P_CTPOP, any, NULL), 1));
+  return states_filter(f->arena, (Guesses){&guess, 1, 1}, f->loop->states).count;
+}
+
+static void try_limits(Fitter *f, Counter counter, Fit *best) {
   const Loop *loop = f->loop;
-  Fit best = {0};
-  EACH (slot, loop->slots) {
-    Term *any = slot->any;
-    Term *const steps[] = {[FALLING] = term_plus(any, ~(Bits)0),
-                           [RISING] = term_plus(any, 1),
-                           [HALVING] = term_op(P_LSHR, any, term_like(any, 1))};
-    for (size_t kind = 0; kind < COUNT(steps) && term_width(any) > UNDEF_BITS && !is_still(loop, slot); kind++) {
-      Term *is_counter = term_eq(slot->next, steps[kind]);
-      Guess counts = {.holds = kind == HALVING ? term_and(is_counter, term_equals(term_op(P_CTPOP, any, NULL), 1))
-                                               : is_counter};
-      if (!states_filter(f->arena, (Guesses){&counts, 1, 1}, loop->states).count)
-        continue;
-      try_counter(f, (Counter){slot, .kind = (unsigned)kind}, &best);
-      EACH (limit, loop->slots)
-        if (kind == RISING && is_still(loop, limit) && term_width(limit->any) == term_width(any) &&
-            !term_is_constant(limit->first))
-          try_counter(f, (Counter){slot, limit, .kind = RISING}, &best);
-    }
+  EACH (limit, loop->slots) {
+    if (!is_still(loop, limit) || term_width(limit->any) != term_width(counter.slot->any) ||
+        term_is_constant(limit->first))
+      continue;
+    counter.limit = limit;
+    counter.tail = NULL;
+    try_counter(f, counter, best);
+    EACH (tail, loop->slots)
+      if (is_still(loop, tail) && !term_is_constant(tail->first) && term_most(tail->first) < counter.stride) {
+        counter.tail = tail;
+        try_counter(f, counter, best);
+      }
   }
+}
+
+static Fit best_fit(Fitter *f) {
+  Fit best = {0};
+  EACH (slot, f->loop->slots)
+    for (unsigned stride = 1; stride <= MOST_STRIDE && term_width(slot->any) > UNDEF_BITS && !is_still(f->loop, slot);
+         stride *= 2)
+      for (unsigned kind = FALLING; kind <= HALVING; kind++) {
+        const Counter counter = {slot, .stride = stride, .kind = kind};
+        if (!counts(f, counter))
+          continue;
+        try_counter(f, counter, &best);
+        if (kind == RISING)
+          try_limits(f, counter, &best);
+      }
   return best;
 }
 
@@ -234,6 +258,15 @@ static Term *shifted_term(Term *term, int count) {
   return term_op(count < 0 ? P_LSHR : P_SHL, term, term_like(term, (Bits)(count < 0 ? -count : count)));
 }
 
+/* As it does where the loop starts at the quotient's first digit. A difference can then stand for a comparison. */
+static bool divisor_fits_at_places(const Fitter *f, Counter counter) {
+  bool fits = f->divisor;
+  for (size_t i = 0; fits && i < f->samples; i++)
+    fits = bits_length(f->values[i][0][DIVISOR]) + reading(counter, f->states[i]) + counter.offset <=
+           term_width(f->divisor);
+  return fits;
+}
+
 static Case case_at(const Fitter *f, const Fit *fit, int place) {
   Case found = {.holds = term_bool(f->loop->count->owner, true)};
   PUSH(f->arena, found.state, {fit->counter.slot->any, counter_at(fit->counter, place)});
@@ -253,9 +286,13 @@ static Case case_at(const Fitter *f, const Fit *fit, int place) {
   }
   if (f->divisor)
     found.holds = term_and(found.holds, term_nonzero(f->divisor));
+  if (place && divisor_fits_at_places(f, fit->counter))
+    found.holds = term_and(found.holds, term_equals(shifted_term(f->divisor, place - (int)term_width(f->divisor)), 0));
   EACH (equation, found.state)
     found.holds = term_and(found.holds, term_eq(equation->part, equation->value));
-  found.facts = term_and(f->digits.items[place].fact, f->digits.items[place + 1].fact);
+  found.facts = f->digits.items[place + 1].fact;
+  for (int near = place; near >= 0 && near > place - (int)fit->counter.stride; near--)
+    found.facts = term_and(found.facts, f->digits.items[near].fact);
   found.first_facts = term_and(found.facts, f->digits.items[place + 1].start);
   found.last_facts = found.first_facts;
   for (int near = place < NEAR ? 0 : place - NEAR; near <= place; near++)
@@ -273,6 +310,7 @@ void digits_guess(const Induction *induction, Loop *loop) {
       continue;
     score = fit.score;
     loop->cases.count = 0;
+    loop->stride = fit.counter.stride;
     loop->hand = induction->long_hands.items[i];
     for (int place = 0; place < (int)fitter.places; place++)
       PUSH(induction->arena, loop->cases, case_at(&fitter, &fit, place));

@@ -43,7 +43,8 @@ typedef struct {
   Term *makes[2];       /* it makes one round after the leap, and two */
   States states, lasts; /* that runs have met; and those that were a round from the end */
   Guesses invariants;
-  Cases cases;      /* if there are any, one of them holds too. Each leads to the one before it */
+  Cases cases;      /* if there are any, one of them holds too. Each leads to a lower one */
+  size_t stride;    /* by so many places */
   LongHand hand;    /* that they are of */
   Equations at_end; /* what the counter is, a round from the end */
 } Loop;

@@ -3,12 +3,13 @@
 #include "prove/execute/sample.h"
 #include "prove/induction/induction.h"
 
-enum { LONG = 20, SAMPLES = 200, STEPS = 3000000, MOST_RATIO = 64, MOST_LOOPS = 8 };
+enum { LONG = 20, SHORT = 6, SAMPLES = 200, STEPS = 3000000, MOST_RATIO = 64, MOST_LOOPS = 8 };
 
 typedef VEC(size_t) Heads;
 
 typedef struct {
   Trial *trial;
+  size_t most_short; /* the passes of a loop that is unrolled */
   bool *is_long[SIDE_ASSUME];
   VEC(Cut) pairs; /* with the passes of their longest run, at first */
 } Survey;
@@ -26,7 +27,7 @@ static Heads long_loops(Survey *survey, Side side) {
   const Machine *machine = survey->trial->machines[side];
   Heads heads = {0};
   for (size_t at = 0; at < machine->flow->blocks.count; at++)
-    if (machine->most_passes[at] > LONG) {
+    if (machine->most_passes[at] > survey->most_short) {
       PUSH(survey->trial->arena, heads, at);
       survey->is_long[side][at] = true;
       at = machine->flow->blocks.items[at].loop_end - 1;
@@ -56,8 +57,8 @@ static void survey_input(Survey *survey, const Input *input) {
     note_pair(survey, hosts.items[i], devices.items[i]);
 }
 
-static Survey survey_runs(Trial *trial) {
-  Survey survey = {.trial = trial};
+static Survey survey_runs(Trial *trial, size_t most_short) {
+  Survey survey = {trial, .most_short = most_short};
   for (Side side = 0; side < SIDE_ASSUME; side++)
     survey.is_long[side] = NEW_ARRAY(trial->arena, bool, trial->model.flows[side]->blocks.count);
   Sampler sampler = sample_start(trial->arena, &trial->model, 6);
@@ -74,7 +75,7 @@ static Survey survey_runs(Trial *trial) {
       /* A retry is short in a run, where no other thread acts. */
       const bool retries =
           side == SIDE_DEVICE && flow->blocks.items[at].loop_end && has_step(flow, at, STEP_EVENT, EVENT_LOAD);
-      survey.is_long[side][at] |= trial->machines[side]->trips[at] > LONG || retries;
+      survey.is_long[side][at] |= trial->machines[side]->trips[at] > most_short || retries;
     }
   return survey;
 }
@@ -126,8 +127,8 @@ static Plan plan_in_step(const Survey *survey) {
   return plan;
 }
 
-Plans planning_find(Trial *trial) {
-  const Survey survey = survey_runs(trial);
+static Plans plans_for(Trial *trial, size_t most_short) {
+  const Survey survey = survey_runs(trial, most_short);
   Plan both[] = {plan_in_step(&survey), {.leader = SIDE_DEVICE}};
   Plans plans = {0};
   for (size_t i = !both[0].cuts.count; i < COUNT(both); i++)
@@ -139,4 +140,10 @@ Plans planning_find(Trial *trial) {
         PUSH(trial->arena, plans, both[i]);
     }
   return plans;
+}
+
+/* A division of 32 bits that is unrolled four times has only eight passes, and is no easier for that. */
+Plans planning_find(Trial *trial) {
+  const Plans plans = plans_for(trial, LONG);
+  return plans.count ? plans : plans_for(trial, SHORT);
 }

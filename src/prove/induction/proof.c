@@ -193,6 +193,11 @@ static void drop_unmet_cases(const Induction *induction, Loop *loop) {
   }
 }
 
+/* NULL if no round follows it. */
+static const Case *case_after(const Loop *loop, const Case *each) {
+  return (size_t)(each - loop->cases.items) >= loop->stride ? each - loop->stride : NULL;
+}
+
 static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
   const Query start = at_start(induction, loop);
   const Query round = query_with(in_round(induction, loop, loop->invariants), loop->makes[1]);
@@ -203,7 +208,8 @@ static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
        *elsewhere = truth(induction, true);
   EACH (each, loop->cases) {
     Term *value = each->state.items[0].value;
-    Term *goes_on = each > loop->cases.items ? restate(&advancer, each[-1].holds) : truth(induction, false);
+    Term *goes_on =
+        case_after(loop, each) ? restate(&advancer, case_after(loop, each)->holds) : truth(induction, false);
     elsewhere = term_unless(elsewhere, term_eq(counter, value));
     if (!query_is_impossible_locally(induction, query_with(in_case(induction, bare, each), term_not(goes_on)),
                                      loop->hand, true) &&
@@ -283,18 +289,36 @@ static Term *is_reached(const Induction *induction, const Loop *loop) {
   return reached;
 }
 
+/* The claim, with the round after this case taken as done, if that is sure to lead to the next case. */
+static Term *fails_after_round(const Induction *induction, const Loop *loop, Query bare, const Case *each) {
+  const Case *next = case_after(loop, each);
+  Restater advancer = guess_advancer(induction, loop);
+  if (!next || !query_is_impossible_locally(induction, query_with(bare, term_not(restate(&advancer, next->holds))),
+                                            loop->hand, true))
+    return NULL;
+  Equations after = {0};
+  EACH (equation, next->state)
+    PUSH(induction->arena, after, {restate(&advancer, equation->part), equation->value});
+  Restater restater = restate_once(induction->arena, induction->terms, after);
+  return term_and(restate(&restater, induction->fails), next->facts);
+}
+
 /* The query says that the loop has moved. What led to it is mostly of no more interest. */
 static Answer ask_case(const Induction *induction, Query query, size_t index, const Case *each, Search search) {
   const Loop *loop = &induction->loops.items[index];
-  query = query_with(in_case(induction, query, each), term_and(is_reached(induction, loop), each->last_facts));
-  Query local = query_with(query, induction->fails);
+  Query local = query = query_with(in_case(induction, query, each), is_reached(induction, loop));
   const TermList path = term_conjuncts(induction->arena, is_reached(induction, loop));
   EACH (step, path)
     local = query_fixing(induction, local, (*step)->prim.op == P_NOT ? (*step)->in[0] : *step,
                          truth(induction, (*step)->prim.op != P_NOT));
-  return query_is_impossible_locally(induction, local, loop->hand, false)
-             ? ANSWER_NONE
-             : ask_from(induction, query, index + 1, search);
+  const Query bare = {term_and(each->holds, each->facts), local.equations};
+  Term *later = fails_after_round(induction, loop, bare, each);
+  if (later && query_is_impossible_locally(induction, query_with(bare, later), loop->hand, false))
+    return ANSWER_NONE;
+  if (query_is_impossible_locally(induction, query_with(local, term_and(induction->fails, each->last_facts)),
+                                  loop->hand, false))
+    return ANSWER_NONE;
+  return ask_from(induction, query_with(query, each->last_facts), index + 1, search);
 }
 
 /* A loop that ends at once may be at one of its cases too. It is then asked about as if it had moved to where it is. */

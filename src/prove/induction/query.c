@@ -3,7 +3,7 @@
 #include "prove/induction/induction.h"
 #include "prove/sat/blast.h"
 
-enum { FEW_CONFLICTS = 5000, CONFLICTS = 30000, EFFORT = 2000000, MOST_PATHS = 600, MOST_NODES = 1000000 };
+enum { FEW_CONFLICTS = 5000, CONFLICTS = 30000, EFFORT = 2000000, MOST_PATHS = 600, MOST_NODES = 3000000 };
 
 Query query_copy(const Induction *induction, Query query) {
   Query copy = {query.goal, {0}};
@@ -45,7 +45,9 @@ static bool has_no_integers(Arena *arena, Term *goal) {
 static Term *forget(const Term *old, Term *term, void *data) {
   const LongHand *hand = data;
   const bool is_operand = hand->divisor && (old == hand->operand || old == hand->divisor);
-  return is_operand || prim_is(old->prim.op, PRIM_UNSIGNED_DIVISION) ? term_unknown_like(term->owner, term) : term;
+  return is_operand || prim_is(old->prim.op, PRIM_UNSIGNED_DIVISION | PRIM_ZERO_COUNT)
+             ? term_unknown_like(term->owner, term)
+             : term;
 }
 
 typedef struct {

@@ -138,6 +138,55 @@ Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalar
   return result;
 }
 
+/* ---- The operand bundles of llvm.assume ---- */
+
+/* False if it is not modelled. */
+static bool assume_bundle(Translator *t, LLVMOperandBundleRef bundle) {
+  size_t length = 0;
+  const char *tag = LLVMGetOperandBundleTag(bundle, &length);
+  tag = arena_copy(t->arena, tag, length);
+  const unsigned count = LLVMGetNumOperandBundleArgs(bundle);
+  if (string_equal(tag, "ignore") || string_equal(tag, "cold"))
+    return true;
+  const Scalars value = count ? scalars_of(t, LLVMGetOperandBundleArgAtIndex(bundle, 0)) : (Scalars){0};
+  if (string_equal(tag, "noundef")) {
+    EACH (scalar, value)
+      hold_to(t, *scalar, (Promises){.noundef = true});
+    return true;
+  }
+  uint64_t numbers[3] = {0};
+  for (unsigned i = 1; i < count; i++) {
+    LLVMValueRef number = LLVMGetOperandBundleArgAtIndex(bundle, i);
+    if (i >= COUNT(numbers) || !LLVMIsAConstantInt(number) || LLVMGetIntTypeWidth(LLVMTypeOf(number)) > 64 ||
+        LLVMConstIntGetSExtValue(number) < 0)
+      return false;
+    numbers[i] = LLVMConstIntGetZExtValue(number);
+  }
+  const Promises promises = {.noundef = true,
+                             .nonnull = string_equal(tag, "nonnull"),
+                             .alignment = string_equal(tag, "align") && numbers[1] <= INT32_MAX ? numbers[1] : 0,
+                             .dereferenceable = string_equal(tag, "dereferenceable") ? numbers[1] : 0};
+  const bool is_known = promises.nonnull || promises.dereferenceable || __builtin_popcountll(promises.alignment) == 1;
+  if (!is_known || value.count != 1 || term_width(value.items[0].bits) != POINTER_BITS)
+    return false;
+  Scalar pointer = value.items[0];
+  /* LLVM's reference does not say what these mean of poison. */
+  emit_stuck(t, term_or(pointer.poison, term_nonzero(pointer.undef)), "assumes something of a pointer that is not set");
+  pointer.bits = term_concat(pointer_object(pointer.bits), term_plus(pointer_address(pointer.bits), -(Bits)numbers[2]));
+  hold_to(t, pointer, promises);
+  return true;
+}
+
+bool attribute_assume_bundles(Translator *t, LLVMValueRef call) {
+  bool are_modelled = true;
+  for (unsigned i = 0; are_modelled && i < LLVMGetNumOperandBundles(call); i++) {
+    LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(call, i);
+    are_modelled = assume_bundle(t, bundle);
+    LLVMDisposeOperandBundle(bundle);
+  }
+  return are_modelled;
+}
+
 /* ---- What a function promises ---- */
 
 PointerParams attribute_pointer_params(Translator *t, const Frame *frame) {

@@ -57,7 +57,7 @@ static Scalars translate_call(Translator *t, LLVMValueRef call) {
     return (Scalars){0};
   }
   const char *name = module_name_of(callee);
-  if (LLVMGetNumOperandBundles(call))
+  if (LLVMGetNumOperandBundles(call) && !(string_equal(name, "llvm.assume") && attribute_assume_bundles(t, call)))
     emit_stuck(t, t->yes, arena_printf(t->arena, "calls `%s` with an operand bundle", name));
   const unsigned count = LLVMGetNumArgOperands(call);
   Scalars *args = NEW_ARRAY(t->arena, Scalars, count);

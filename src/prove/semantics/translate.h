@@ -226,6 +226,8 @@ LLVMAttributeRef attribute_find(const Frame *frame, LLVMAttributeIndex index, co
 /* Applies the attributes at `index` of a function or call to a value. */
 Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex index, Leaves leaves, Scalars value);
 Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalars value);
+/* Of a call of llvm.assume. False if one is not modelled. */
+bool attribute_assume_bundles(Translator *t, LLVMValueRef call);
 /* What the functions in hand have promised about memory, about ending, and about their results. */
 void attribute_check_access(Translator *t, Term *pointer, bool writes);
 void attribute_check_entry(Translator *t, const Frame *frame);
