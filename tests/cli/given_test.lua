@@ -112,15 +112,23 @@ t.test("given names the assume", function()
 end)
 
 t.test("a claim is tested on just the back ends where it rests on a tested one", function()
-  script([[q.override("tenth", { sig = q.fn({ q.u128, q.u128 }, q.u128),
-    host = function(x, y) return x // (y | 1) end, device = function(x, y) return x // (1 | y) end })]])
+  script([[local sig = q.fn({ q.u64, q.u64 }, q.u64)
+    q.override("udiv", { sig = sig, instruction = "udiv", when = { backend = "cuda" }, device = function(x, y)
+      for i = q.u64(0), x do
+        if i == 1099511627777 then return 0 end
+      end
+      return x // y
+    end })
+    q.override("tenth", { sig = sig,
+      host = function(x, y) return x // (y | 1) end, device = function(x, y) return x // (1 | y) end })]])
+  local check = { "check", "quirks.lua", "--only", "tenth", "--timeout", 0.5, "-b", "cuda" }
   local verdicts = {}
-  for _, quirk in ipairs(t.json("check", "quirks.lua", "-b", "host", "-b", "cuda").quirks) do
+  for _, quirk in ipairs(t.json("-b", "host", table.unpack(check)).quirks) do
     verdicts[table.concat(quirk.backends)] = { quirk.verdict, quirk.given }
   end
   t.equal({ host = { "proved", {} }, cuda = { "tested", { { kind = "claim", name = "udiv" } } } }, verdicts)
-  t.contains(t.exits(0, t.foible("check", "quirks.lua", "-b", "cuda")).out, "given claim udiv")
-  t.diagnostic(t.json("check", "quirks.lua", "-b", "cuda", "--require", "proved"), "unverifiable", "`tenth`")
+  t.contains(t.exits(0, t.foible(table.unpack(check))).out, "given claim udiv")
+  t.diagnostic(t.json("--require", "proved", table.unpack(check)), "unverifiable", "`tenth`")
 end)
 
 t.test("given names a back end that may flush subnormals", function()

@@ -69,7 +69,7 @@ t.test("a type hidden in a helper is an error where the library's form does with
   t.contains(code, "@mul_high_u64_u64(")
 end)
 
-t.test("what is only tested agrees with libm and compiler-rt on inputs aimed at its rare cases", function()
+t.test("the long divisions and hypot agree with libm and compiler-rt on inputs aimed at its rare cases", function()
   local words = { "lower", here .. "exports.lua", "--with-std", "-b", "host", "-o", "library.o" }
   for _, name in ipairs({ "fmod_f32_f32", "fmod_f64_f64", "float_div", "hypot", "scaled", "divide_*", "complex_f*" }) do
     table.move({ "--only", name }, 1, 2, #words + 1, words)

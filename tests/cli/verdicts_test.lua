@@ -35,7 +35,7 @@ t.test("each claim of the library has a shipped verdict, and each shipped verdic
   end
 end)
 
-t.test("94% of the claims have a proof, not counting throws, and the docs say why any is only tested", function()
+t.test("96% of the claims have a proof, not counting throws, and the docs say why any is only tested", function()
   local docs = t.read(t.root .. "/docs/library.md"):match("\n## What is only tested\n(.-)\n## ")
   local claims, proved = 0, 0
   for _, verdict in ipairs(without_proving("matrix").quirks) do
@@ -47,13 +47,13 @@ t.test("94% of the claims have a proof, not counting throws, and the docs say wh
     claims = claims + (verdict.key and 1 or 0)
     proved = proved + (verdict.key and own_code_is_proved(verdict) and 1 or 0)
   end
-  assert(proved >= 0.94 * claims, ("only %d of %d claims are proved"):format(proved, claims))
+  assert(proved >= 0.96 * claims, ("only %d of %d claims are proved"):format(proved, claims))
 end)
 
 t.test("lower and apply take the shipped verdicts", function()
   t.write("in.ll", "define float @f(float %x, float %y) {\n %r = frem float %x, %y\n ret float %r\n}\n")
   local applied = without_proving("apply", "in.ll", "-b", "cuda", "-o", "out.ll").quirks[1]
-  t.equal({ "fmod", "tested", true }, { applied.name, applied.verdict, applied.cached })
+  t.equal({ "fmod", "proved", true }, { applied.name, applied.verdict, applied.cached })
   local lowered = without_proving("lower", "--only", "mul128", "-b", "metal", "-o", "out.ll").quirks[1]
   t.equal({ "mul128", "proved", true }, { lowered.name, lowered.verdict, lowered.cached })
 end)

@@ -31,6 +31,13 @@ static Term *simplify_conversion(Term *a, unsigned width) {
   return term_make((Primitive){.op = a->prim.op, .width = width, .detail = a->prim.detail}, x, y, NULL);
 }
 
+/* A remainder is exact, so that of two narrower floats is one too. */
+static Term *simplify_remainder(Term *a, Term *b) {
+  const unsigned width = term_width(a), from = is(a, P_FCONVERT) ? a->prim.from : width;
+  Term *y = from < width ? narrowed(b, from) : NULL;
+  return y ? term_convert(P_FCONVERT, term_op(P_FREM, a->in[0], y), width) : NULL;
+}
+
 /* Dividing by a power of two is multiplying by its reciprocal, if that is a float too. */
 static Term *simplify_quotient(Term *a, Term *b) {
   const unsigned width = term_width(a);
@@ -128,6 +135,8 @@ Term *term_simplify_real(const Term *term) {
   case P_FMUL:
   case P_FDIV:
     return simplify_product(op, a, b);
+  case P_FREM:
+    return simplify_remainder(a, b);
   case P_FMA:
     return simplify_fused(a, b, term->in[2]);
   case P_FCONVERT:
