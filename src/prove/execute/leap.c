@@ -146,7 +146,7 @@ static void follow(Loop *loop) {
 bool leap_loop(Unroller *u, size_t head, Arrival *arrival) {
   Loop loop = {u, u->world->plan, head, *arrival};
   const Cut *cut = NULL;
-  for (size_t i = 0; loop.plan && u->side != SIDE_ASSUME && !u->is_in_cut && i < loop.plan->cuts.count; i++)
+  for (size_t i = 0; u->side != SIDE_ASSUME && !u->is_in_cut && i < loop.plan->cuts.count; i++)
     cut = loop.plan->cuts.items[i].heads[u->side] == head ? &loop.plan->cuts.items[i] : cut;
   if (!cut)
     return false;

@@ -51,11 +51,17 @@ typedef struct {
 
 typedef VEC(Branch) Branches;
 
+struct Unroller;
+struct Arrival;
+/* Runs the loop if the plan cuts it, and gives what has not left it by the end. */
+bool leap_loop(struct Unroller *u, size_t head, struct Arrival *arrival);
+
 /* No cut's loop lies within another's. The leader is unrolled first, and its loop of a pair is in no other cut. */
 typedef struct Plan {
   VEC(Cut) cuts;
   Side leader;
-  size_t peeled; /* the rounds that are made before a leap */
+  size_t peeled;                                             /* the rounds that are made before a leap */
+  bool (*leap)(struct Unroller *, size_t, struct Arrival *); /* leap_loop, which itself unrolls */
   /* The unroller adds these. */
   VEC(Stretch *) stretches;
   Branches branches;

@@ -223,7 +223,7 @@ Arrival unroll_pass(Unroller *u, size_t head, Arrival arrival) {
 static void run_loop(Unroller *u, size_t head) {
   const FlowBlock *block = &u->flow->blocks.items[head];
   Arrival arrival = gather(u, head);
-  if (leap_loop(u, head, &arrival)) {
+  if (u->world->plan && u->world->plan->leap(u, head, &arrival)) {
     if (arrival.path)
       add_to(&u->summary->ends[END_BEYOND], arrival.path->whole);
     return;

@@ -7,7 +7,7 @@
 /* The bytes that a path has written, over those that it has read. */
 enum { PROGRESS_BITS = 16 };
 
-typedef struct {
+typedef struct Arrival {
   const Path *path; /* NULL if nothing arrives */
   Term **values;    /* of the block's live registers */
   Term *progress;   /* NULL unless there is a plan */
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef VEC(Arrival) Arrivals;
 
-typedef struct {
+typedef struct Unroller {
   World *world;
   Arena *arena;
   Side side;
@@ -42,11 +42,6 @@ Arrival unroll_restrict(const Unroller *u, Arrival arrival, Term *condition);
 Arrival unroll_merge(const Unroller *u, size_t block, Arrival a, Arrival b);
 /* Gives what comes back to the head. */
 Arrival unroll_pass(Unroller *u, size_t head, Arrival arrival);
-
-/* ---- leap.c ---- */
-
-/* Runs the loop if the plan cuts it, and gives what has not left it by the end. */
-bool leap_loop(Unroller *u, size_t head, Arrival *arrival);
 
 /* ---- events.c ---- */
 

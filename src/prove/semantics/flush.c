@@ -16,12 +16,33 @@ static Term *is_subnormal(const Translator *t, Leaf leaf, Term *bits, Term *is_r
 
 static Term *fraction_of(Term *bits) { return term_extract(bits, 0, real_fraction_bits(term_width(bits))); }
 
+static Term *is_nonzero(Scalar real) { return term_nonzero(term_op(P_FABS, real.bits, NULL)); }
+
+/* Zero, or a power of two from 1 up. A product with it has no bits below the subnormals', so a small sum is exact. */
+static Term *keeps_spacing(Scalar factor) {
+  Term *is_small = term_below(term_op(P_FABS, factor.bits, NULL), real_bits(1, term_width(factor.bits)));
+  return term_unless(term_equals(fraction_of(factor.bits), 0), term_and(is_small, is_nonzero(factor)));
+}
+
 Term *flush_is_rounded(const Translator *t, LLVMOpcode opcode, const Scalar *in) {
   if (opcode == LLVMFMul)
     return term_nonzero(term_or(fraction_of(in[0].bits), fraction_of(in[1].bits)));
   if (opcode == LLVMFDiv)
     return term_ne(fraction_of(in[0].bits), fraction_of(in[1].bits));
   return opcode == LLVMFPTrunc ? term_nonzero(fraction_of(in[0].bits)) : t->no;
+}
+
+/* The other functions that a proof knows give a result this small only where it is exact. */
+Term *flush_call_is_rounded(const Translator *t, const char *name, const Scalars *args, size_t lane) {
+  static const char *const FUSED[] = {"llvm.fma.*", "llvm.fmuladd.*", "fmaf", NULL};
+  static const char *const SCALING[] = {"llvm.ldexp.*", "ldexpf", "scalbnf", "scalblnf", NULL};
+  if (strings_match(strings_copy(t->arena, SCALING), name))
+    return term_nonzero(fraction_of(args[0].items[lane].bits));
+  if (!strings_match(strings_copy(t->arena, FUSED), name))
+    return string_starts(name, "llvm.powi.") ? t->yes : t->no;
+  const Scalar in[] = {args[0].items[lane], args[1].items[lane], args[2].items[lane]};
+  return term_ite(is_nonzero(in[2]), term_not(term_or(keeps_spacing(in[0]), keeps_spacing(in[1]))),
+                  flush_is_rounded(t, LLVMFMul, in));
 }
 
 void flush_excuse(Translator *t, Leaf leaf, Scalar scalar, Term *is_rounded) {

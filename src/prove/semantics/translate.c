@@ -250,10 +250,10 @@ static bool may_inline(Translator *t, LLVMValueRef function) {
   return !t->ended;
 }
 
-static Scalars flush_all(Translator *t, Leaves leaves, Scalars value, Term *is_rounded) {
+static Scalars flush_all(Translator *t, Leaves leaves, Scalars value) {
   Scalars result = {0};
   for (size_t i = 0; i < value.count; i++)
-    PUSH(t->arena, result, flush_scalar(t, leaves.items[i], value.items[i], is_rounded));
+    PUSH(t->arena, result, flush_scalar(t, leaves.items[i], value.items[i], t->no));
   return result;
 }
 
@@ -265,16 +265,12 @@ static bool call_declared(Translator *t, LLVMValueRef function, Scalars *args, L
   for (size_t i = 0; i < COUNT(MOVERS); i++)
     flushes &= !string_starts(module_name_of(function), MOVERS[i]);
   for (unsigned i = 0; flushes && i < count; i++)
-    args[i] = flush_all(t, scalar_leaves_of(t, LLVMGetParam(function, i)), args[i], t->no);
+    args[i] = flush_all(t, scalar_leaves_of(t, LLVMGetParam(function, i)), args[i]);
   if (!bulk_call(t, function, args, result) && !library_call(t, function, args, count, result))
     return false;
-  /* The others that a proof knows give a result this small only where it is exact. */
-  static const char *const ROUNDERS[] = {"llvm.fma.*", "llvm.fmuladd.*", "fmaf", "*ldexp*",
-                                         "scalb*",     "llvm.powi.*",    NULL};
-  if (flushes) {
-    const bool rounds = strings_match(strings_copy(t->arena, ROUNDERS), module_name_of(function));
-    *result = flush_all(t, results, *result, rounds ? t->yes : t->no);
-  }
+  for (size_t i = 0; flushes && i < result->count; i++)
+    result->items[i] = flush_scalar(t, results.items[i], result->items[i],
+                                    flush_call_is_rounded(t, module_name_of(function), args, i));
   return true;
 }
 

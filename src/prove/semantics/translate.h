@@ -140,6 +140,7 @@ Scalar flush_scalar(Translator *t, Leaf leaf, Scalar scalar, Term *is_rounded);
 void flush_excuse(Translator *t, Leaf leaf, Scalar scalar, Term *is_rounded);
 /* The `is_rounded` of those two, for an instruction: whether a result that is the least normal number is inexact. */
 Term *flush_is_rounded(const Translator *t, LLVMOpcode opcode, const Scalar *in);
+Term *flush_call_is_rounded(const Translator *t, const char *name, const Scalars *args, size_t lane);
 
 /* ---- aggregate.c ---- */
 

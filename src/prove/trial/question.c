@@ -106,6 +106,7 @@ Question *question_with_open_choices(Trial *trial) {
 }
 
 Question *question_with_leaps(Trial *trial, Plan *plan) {
+  plan->leap = leap_loop;
   return ask(trial, (World){.plan = plan, .has_others = trial->model.is_concurrent});
 }
 
