@@ -116,17 +116,14 @@ t.test("a proved quirk is a lemma, but for the bits of its NaNs", function()
   for _, quirk in ipairs(t.json("check", CASES .. "lemma.lua", "-b", "cuda", "--timeout", 1).quirks) do
     found[quirk.name], given[quirk.name] = quirk.verdict, quirk.given
   end
-  t.equal(
-    {
-      times = "proved",
-      horner = "proved",
-      skipping = "tested",
-      horner_skipping = "tested",
-      same = "proved",
-      bits = "tested",
-    },
-    found
-  )
+  t.equal({
+    times = "proved",
+    horner = "proved",
+    skipping = "tested",
+    horner_skipping = "tested",
+    same = "proved",
+    bits = "tested",
+  }, found)
   t.equal({ { kind = "claim", name = "times" } }, given.horner)
 end)
 
