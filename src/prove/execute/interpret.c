@@ -160,8 +160,11 @@ static void use_memory(Machine *machine, const Input *input, const Step *step) {
 
 static void intrude(Machine *machine, const Input *input) {
   const Intrusion *store = &input->intrusion;
+  uint64_t value = store->value;
+  for (unsigned i = 0; store->adds && i < store->size; i++)
+    value += (uint64_t)(uint8_t)interpret_final_cell(machine, input, store->address + i) << 8 * i;
   for (unsigned i = 0; i < store->size; i++)
-    *outside_cell(machine, input, store->address + i) = (uint8_t)(store->value >> 8 * i);
+    *outside_cell(machine, input, store->address + i) = (uint8_t)(value >> 8 * i);
 }
 
 /* The store of an update is no access of its own: nothing comes between it and its load. */

@@ -16,6 +16,7 @@ typedef struct {
   uint64_t address, value;
   unsigned size; /* in bytes; 0 if there is none */
   size_t before; /* on the device. The host must not match it with any */
+  bool adds;     /* the value, atomically. That shows an update that is never made, which a store would hide */
 } Intrusion;
 
 typedef struct {

@@ -127,6 +127,7 @@ Answer query_ask_briefly(const Induction *induction, Query query, Bits *variable
 /* Knows nothing of the operands and the remainders but what the goal says, and leaves out each conjunct that has
  * nothing to do with them. That is much quicker, where it is enough. */
 bool query_is_impossible_locally(const Induction *induction, Query query, LongHand hand, bool may_search);
+bool query_is_plainly_impossible(const Induction *induction, Query query);
 bool query_is_impossible(const Induction *induction, Query query);
 /* Of the goal together with `more`, for each way through the counted loops in turn. `search` has the last word. */
 Answer query_ask_by_paths(const Induction *induction, Query query, Term *more, Search search, Bits *variables);

@@ -3,7 +3,7 @@
 #include "prove/execute/sample.h"
 #include "prove/induction/induction.h"
 
-enum { LONG = 20, SHORT = 6, SAMPLES = 200, STEPS = 3000000, MOST_RATIO = 64, MOST_LOOPS = 8 };
+enum { LONG = 20, SHORT = 6, SAMPLES = 200, STEPS = 3000000, MOST_RATIO = 64, MOST_UNROLLED = 65, MOST_LOOPS = 8 };
 
 typedef VEC(size_t) Heads;
 
@@ -127,12 +127,33 @@ static Plan plan_in_step(const Survey *survey) {
   return plan;
 }
 
+/* Short loops that make the operands ready for a long one have invariants that no guess finds, and can be unrolled. */
+static Plan longest_alone(const Trial *trial, const Plan *singles) {
+  const Cut *longest = NULL;
+  size_t most = 0, others = 0;
+  EACH (cut, singles->cuts) {
+    const Side side = cut->heads[SIDE_HOST] ? SIDE_HOST : SIDE_DEVICE;
+    const size_t trips = trial->machines[side]->trips[cut->heads[side]];
+    const size_t lesser = trips >= most ? most : trips;
+    others = lesser > others ? lesser : others;
+    longest = trips >= most ? cut : longest;
+    most = trips >= most ? trips : most;
+  }
+  Plan plan = {.leader = SIDE_DEVICE};
+  if (others && others <= MOST_UNROLLED)
+    PUSH(trial->arena, plan.cuts, *longest);
+  return plan;
+}
+
 static Plans plans_for(Trial *trial, size_t most_short) {
   const Survey survey = survey_runs(trial, most_short);
   Plan both[] = {plan_in_step(&survey), {.leader = SIDE_DEVICE}};
   Plans plans = {0};
   for (size_t i = !both[0].cuts.count; i < COUNT(both); i++)
     add_single_loops(&survey, &both[i]);
+  const Plan alone = longest_alone(trial, &both[1]);
+  if (alone.cuts.count && !both[0].cuts.count)
+    PUSH(trial->arena, plans, alone);
   for (size_t peeled = 0; peeled < 2; peeled++)
     for (size_t i = 0; i < COUNT(both); i++) {
       both[i].peeled = peeled;

@@ -75,6 +75,24 @@ static Query at_first(const Induction *induction, const Loop *loop) {
   return query;
 }
 
+static Term *is_reached(const Induction *induction, const Loop *loop) {
+  Term *reached = truth(induction, true);
+  for (Side side = 0; side < SIDE_ASSUME; side++)
+    reached = loop->stretch->ranks[side] ? term_and(reached, loop->stretch->visits[side][BEFORE_LEAP].when) : reached;
+  return reached;
+}
+
+/* Where the loop is reached. The way there is left out, since it is mostly of no interest to a round. */
+static bool is_impossible_there(const Induction *induction, const Loop *loop, Query query, bool may_search) {
+  const TermList path = term_conjuncts(induction->arena, is_reached(induction, loop));
+  query = query_copy(induction, query);
+  EACH (step, path) {
+    const bool is_negated = (*step)->prim.op == P_NOT;
+    PUSH(induction->arena, query.equations, {is_negated ? (*step)->in[0] : *step, truth(induction, !is_negated)});
+  }
+  return query_is_impossible_locally(induction, query, loop->hand, may_search);
+}
+
 static Query at_start(const Induction *induction, const Loop *loop) {
   return query_with(at_first(induction, loop), loop->makes[0]);
 }
@@ -211,8 +229,7 @@ static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
     Term *goes_on =
         case_after(loop, each) ? restate(&advancer, case_after(loop, each)->holds) : truth(induction, false);
     elsewhere = term_unless(elsewhere, term_eq(counter, value));
-    if (!query_is_impossible_locally(induction, query_with(in_case(induction, bare, each), term_not(goes_on)),
-                                     loop->hand, true) &&
+    if (!is_impossible_there(induction, loop, query_with(in_case(induction, bare, each), term_not(goes_on)), true) &&
         !query_is_impossible(induction, query_with(in_case(induction, round, each), term_not(goes_on))))
       return false;
     const Query starts_wrong =
@@ -282,19 +299,11 @@ static Answer ask_claim(const Induction *induction, Query query, Search search) 
 
 static Answer ask_from(const Induction *induction, Query query, size_t index, Search search);
 
-static Term *is_reached(const Induction *induction, const Loop *loop) {
-  Term *reached = truth(induction, true);
-  for (Side side = 0; side < SIDE_ASSUME; side++)
-    reached = loop->stretch->ranks[side] ? term_and(reached, loop->stretch->visits[side][BEFORE_LEAP].when) : reached;
-  return reached;
-}
-
 /* The claim, with the round after this case taken as done, if that is sure to lead to the next case. */
 static Term *fails_after_round(const Induction *induction, const Loop *loop, Query bare, const Case *each) {
   const Case *next = case_after(loop, each);
   Restater advancer = guess_advancer(induction, loop);
-  if (!next || !query_is_impossible_locally(induction, query_with(bare, term_not(restate(&advancer, next->holds))),
-                                            loop->hand, true))
+  if (!next || !is_impossible_there(induction, loop, query_with(bare, term_not(restate(&advancer, next->holds))), true))
     return NULL;
   Equations after = {0};
   EACH (equation, next->state)
@@ -306,17 +315,14 @@ static Term *fails_after_round(const Induction *induction, const Loop *loop, Que
 /* The query says that the loop has moved. What led to it is mostly of no more interest. */
 static Answer ask_case(const Induction *induction, Query query, size_t index, const Case *each, Search search) {
   const Loop *loop = &induction->loops.items[index];
-  Query local = query = query_with(in_case(induction, query, each), is_reached(induction, loop));
-  const TermList path = term_conjuncts(induction->arena, is_reached(induction, loop));
-  EACH (step, path)
-    local = query_fixing(induction, local, (*step)->prim.op == P_NOT ? (*step)->in[0] : *step,
-                         truth(induction, (*step)->prim.op != P_NOT));
-  const Query bare = {term_and(each->holds, each->facts), local.equations};
-  Term *later = fails_after_round(induction, loop, bare, each);
-  if (later && query_is_impossible_locally(induction, query_with(bare, later), loop->hand, false))
+  query = query_with(in_case(induction, query, each), is_reached(induction, loop));
+  const Query whole = query_with(query, term_and(induction->fails, each->last_facts));
+  if (query_is_plainly_impossible(induction, whole))
     return ANSWER_NONE;
-  if (query_is_impossible_locally(induction, query_with(local, term_and(induction->fails, each->last_facts)),
-                                  loop->hand, false))
+  const Query bare = {term_and(each->holds, each->facts), query.equations};
+  Term *later = fails_after_round(induction, loop, bare, each);
+  if ((later && is_impossible_there(induction, loop, query_with(bare, later), false)) ||
+      is_impossible_there(induction, loop, whole, false))
     return ANSWER_NONE;
   return ask_from(induction, query_with(query, each->last_facts), index + 1, search);
 }

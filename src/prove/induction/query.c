@@ -52,6 +52,7 @@ static Term *forget(const Term *old, Term *term, void *data) {
 
 typedef struct {
   const Induction *induction;
+  unsigned conflicts;
   bool tries_integers;
   Search search;   /* or NULL */
   Bits *variables; /* or NULL */
@@ -62,7 +63,7 @@ static Answer ask(Asker asker, Query query) {
   Restater restater = restate_anew(&scratch, query.goal->owner, query.equations);
   Term *goal = restated(&restater, query.goal);
   Bits *found = room_for(&scratch, goal);
-  Answer answer = search_bits(&scratch, goal, asker.search ? FEW_CONFLICTS : CONFLICTS, found);
+  Answer answer = search_bits(&scratch, goal, asker.conflicts, found);
   if (answer != ANSWER_NONE && asker.tries_integers && has_no_integers(&scratch, goal))
     answer = ANSWER_NONE;
   if (answer == ANSWER_UNKNOWN && asker.search)
@@ -74,7 +75,7 @@ static Answer ask(Asker asker, Query query) {
 }
 
 Answer query_ask_briefly(const Induction *induction, Query query, Bits *variables) {
-  return ask((Asker){induction, .variables = variables}, query);
+  return ask((Asker){induction, CONFLICTS, .variables = variables}, query);
 }
 
 /* A slice of the padded term is made from this, and never mentions the padded one. */
@@ -101,7 +102,7 @@ static Term *near_part(Arena *arena, Term *goal, size_t first) {
 bool query_is_impossible_locally(const Induction *induction, Query query, LongHand hand, bool may_search) {
   Arena scratch = arena_make(induction->arena->heap);
   Restater restater = restate_anew(&scratch, induction->terms, query.equations);
-  Term *goal = restated(&restater, query.goal);
+  Term *goal = restate(&restater, query.goal);
   const size_t first = goal->owner->variables;
   if (hand.divisor)
     hand = (LongHand){without_padding(restate(&restater, hand.operand)),
@@ -114,8 +115,12 @@ bool query_is_impossible_locally(const Induction *induction, Query query, LongHa
   return answer == ANSWER_NONE;
 }
 
+bool query_is_plainly_impossible(const Induction *induction, Query query) {
+  return ask((Asker){induction, .conflicts = FEW_CONFLICTS}, query) == ANSWER_NONE;
+}
+
 bool query_is_impossible(const Induction *induction, Query query) {
-  return ask((Asker){induction, .tries_integers = true}, query) == ANSWER_NONE;
+  return ask((Asker){induction, CONFLICTS, .tries_integers = true}, query) == ANSWER_NONE;
 }
 
 /* Whether it compares counters and addresses, rather than data. */
@@ -159,7 +164,7 @@ static Query path_of(Arena *arena, Branches branches, const Evaluator *evaluator
 
 /* Along one path the two sides of a pair are mostly the same terms. What no path has covered is asked last. */
 Answer query_ask_by_paths(const Induction *induction, Query query, Term *more, Search search, Bits *variables) {
-  const Asker asker = {induction, true, search, variables};
+  const Asker asker = {induction, FEW_CONFLICTS, true, search, variables};
   Arena arena = arena_make(induction->arena->heap);
   Restater restater = restate_anew(&arena, induction->terms, query.equations);
   const Branches branches =

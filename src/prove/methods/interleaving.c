@@ -22,6 +22,14 @@ static Intrusions places_of(Arena *arena, const Machine *host) {
   return places;
 }
 
+/* A sum would tell apart NaNs that count as one. */
+static bool stores_floats(const Machine *host) {
+  EACH (touch, host->touches)
+    if (touch->kind == TOUCH_WRITE_FLOAT)
+      return true;
+  return false;
+}
+
 static void interleave(Trial *trial) {
   Sampler sampler = sample_start(trial->arena, &trial->model, 4);
   for (size_t sample = 0; trial->model.is_concurrent && sample < SAMPLES; sample++) {
@@ -35,6 +43,7 @@ static void interleave(Trial *trial) {
       for (size_t before = 1; before < accesses && before < MOST_ACCESSES; before++) {
         input.intrusion = *place;
         input.intrusion.before = before;
+        input.intrusion.adds = sample % 3 == 2 && !stores_floats(trial->machines[SIDE_HOST]);
         input.intrusion.value =
             (sample < SAMPLES / 4 ? sample + 1 : sample_random(&sampler)) & (uint64_t)bits_mask(8 * place->size);
         if (compare_input(trial, &input).kind == FINDING_DIFFERS && trial_try(trial, &input) == FINDING_DIFFERS)

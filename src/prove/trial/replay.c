@@ -48,8 +48,12 @@ static unsigned char *find_byte(const Replay *replay, uint64_t address) {
 
 static void intrude(const Replay *replay) {
   const Intrusion *store = &replay->input->intrusion;
-  if (store->size)
-    memcpy(find_byte(replay, store->address), &store->value, store->size);
+  if (!store->size)
+    return;
+  uint64_t value = 0;
+  memcpy(&value, find_byte(replay, store->address), store->adds ? store->size : 0);
+  value += store->value;
+  memcpy(find_byte(replay, store->address), &value, store->size);
 }
 
 static void *locate(Replay *replay, unsigned char *pointer) {

@@ -203,9 +203,9 @@ const Witness *witness_of(Trial *trial, const Input *input, const Finding *findi
   text_printf(&detail, "%s\n", given->detail);
   const Intrusion *store = &input->intrusion;
   if (store->size)
-    text_printf(&detail, "while  another thread stores [%s] = 0x%0*llx before the device's access number %zu\n",
-                place_of(&teller, store->address), 2 * (int)store->size, (unsigned long long)store->value,
-                store->before + 1);
+    text_printf(&detail, "while  another thread stores [%s] %s 0x%0*llx before the device's access number %zu\n",
+                place_of(&teller, store->address), store->adds ? "+=" : "=", 2 * (int)store->size,
+                (unsigned long long)store->value, store->before + 1);
   const Strings choices = choices_of(&teller);
   if (choices.count)
     text_printf(&detail, "where  %s\n", strings_join(arena, choices, ", "));

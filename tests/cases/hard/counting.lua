@@ -122,3 +122,22 @@ local function squares(hint)
   end }
 end
 q.override("cube_with_hint", squares(1)) -- expect: proved
+
+-- The first loop is unrolled, and the second divides by long hand.
+local function doubling(is_wrong)
+  return { sig = q.fn({ u32, u32 }, u32), host = function(n, d) return n // d end, device = function(n, d)
+    local bit, whole = u32(1), n // d & 0
+    while d < n and d >> (is_wrong and 30 or 31) == 0 do
+      d, bit = d << 1, bit << 1
+    end
+    while bit ~= 0 do
+      if n >= d then
+        n, whole = n - d, whole | bit
+      end
+      d, bit = d >> 1, bit >> 1
+    end
+    return whole
+  end }
+end
+q.override("doubling", doubling(false)) -- expect: proved
+q.override("doubling_short", doubling(true)) -- expect: refuted
