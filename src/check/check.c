@@ -347,7 +347,10 @@ static Quirks proved_callees(Checker *checker, const Member *member) {
   Arena *arena = checker->job->arena;
   Quirks lemmas = {0};
   EACH (callee, member->group->called) {
-    if (*callee == member->check->quirk || !lemma_suits(*callee, member->check->selection->backend))
+    bool suits = *callee != member->check->quirk;
+    EACH (each, checker->members)
+      suits &= (*each)->group != member->group || lemma_suits(*callee, (*each)->check->selection->backend);
+    if (!suits)
       continue;
     const size_t first = checker->members.count;
     Member *lemma = enlist_beneath(checker, member, *callee);

@@ -1,6 +1,7 @@
 #include "check/lemma.h"
 
 #include "llvm/marker.h"
+#include "llvm/module.h"
 
 static bool is_plain(const Type *type) {
   return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT;
@@ -49,6 +50,8 @@ static LLVMValueRef with_any_nan(Arena *arena, LLVMBuilderRef builder, LLVMModul
 static void define(Arena *arena, LLVMValueRef function, LLVMValueRef host, Types results) {
   LLVMModuleRef module = LLVMGetGlobalParent(function);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) /* a claim says nothing of poison or `undef` */
+    module_add_attribute(function, i + 1, "noundef");
   edit_new_block(builder, function, "");
   LLVMValueRef result = edit_call(builder, host, edit_params(arena, function));
   for (unsigned i = 0; i < results.count; i++) {

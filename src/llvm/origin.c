@@ -92,8 +92,8 @@ static Place place_set_on(Arena *arena, LLVMValueRef instruction) {
     return (Place){0};
   unsigned size = 0;
   const char *file = LLVMGetMDString(parts[0], &size);
-  return (Place){arena_copy(arena, file, size), (unsigned)LLVMConstIntGetZExtValue(parts[1]),
-                 (unsigned)LLVMConstIntGetZExtValue(parts[2])};
+  return (Place){arena_copy(arena, file, size), (int)LLVMConstIntGetZExtValue(parts[1]),
+                 (int)LLVMConstIntGetZExtValue(parts[2])};
 }
 
 Place origin_place(Arena *arena, LLVMValueRef instruction) {

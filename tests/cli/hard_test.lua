@@ -85,7 +85,7 @@ local function verdicts_of(file, names, timeout)
   return found
 end
 
--- `expected` has the names for each of "proved", "refuted" and "not proved". The last are false claims that no run shows.
+-- `expected` has the names for "proved", "refuted" and "not proved". The last are false claims that no run shows.
 local function hold_to(file, expected)
   for answer, names in pairs(expected) do
     local found = verdicts_of(file, names, answer == "not proved" and 3 or 120)
@@ -111,7 +111,7 @@ for file in ("atomicity counting fill invariant memory nonrestoring"):gmatch("%S
   end)
 end
 
-t.test("a proved quirk is a lemma, but for the bits of its NaNs", function()
+t.test("a proved quirk is a lemma, but for poison and the bits of its NaNs", function()
   local found, given = {}, {}
   for _, quirk in ipairs(t.json("check", CASES .. "lemma.lua", "-b", "cuda", "--timeout", 1).quirks) do
     found[quirk.name], given[quirk.name] = quirk.verdict, quirk.given
@@ -123,6 +123,9 @@ t.test("a proved quirk is a lemma, but for the bits of its NaNs", function()
     horner_skipping = "tested",
     same = "proved",
     bits = "tested",
+    zero = "proved",
+    after = "unclaimed",
+    poisoning = "tested",
   }, found)
   t.equal({ { kind = "claim", name = "times" } }, given.horner)
 end)

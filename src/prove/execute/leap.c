@@ -47,6 +47,8 @@ static void leap(Loop *loop, Stretch *stretch) {
     return;
   visit(loop, stretch, BEFORE_LEAP);
   stretch->ranks[u->side] = ++u->leaps;
+  if (stretch->ranks[SIDE_DEVICE])
+    u->shared_leaps = stretch->ranks[SIDE_DEVICE];
   Term **values = NEW_ARRAY(u->arena, Term *, count);
   for (size_t i = 0; i < count; i++) {
     const TermList parts = parts_of(u->arena, loop->arrival.values[i]);
@@ -104,7 +106,10 @@ static void go_on(Loop *loop, Stretch *last, const Stretch *next) {
     }
     if (pass == most)
       break;
+    const size_t hints = u->summary->hints.count;
     loop->arrival = unroll_pass(u, loop->head, loop->arrival);
+    if (last && pass % round) /* a round's hints are those of its first pass */
+      u->summary->hints.count = hints;
   }
   if (next) {
     give_up(loop);

@@ -53,6 +53,7 @@ static inline Term *strength_fences(Term *strength) {
 typedef struct {
   Term *when, *value, *about[2];
   const Step *step;
+  size_t leaps; /* that its side has made before it */
 } ChoiceTerms;
 
 typedef struct {

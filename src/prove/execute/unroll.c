@@ -81,6 +81,15 @@ static void stop(Unroller *u, End end, Term *condition) {
     u->path = extend(u, u->path, term_not(condition));
 }
 
+/* What the host chooses before a leap of its own must be the same for each round, so only the leaps that it has made
+ * too may bear on it. */
+static bool may_copy(const Unroller *u, const ChoiceTerms *choice) {
+  for (size_t i = 0; choice->leaps > u->shared_leaps && i < u->world->plan->cuts.count; i++)
+    if (u->world->plan->cuts.items[i].heads[SIDE_HOST])
+      return false;
+  return true;
+}
+
 /* The host makes the choice that the device makes about the same thing, if there is one. Any value is sound for a free
  * choice, since the host may take whichever suits the claim. Latitude that the device does not share stays a variable,
  * so the claim must hold for all of it. */
@@ -94,7 +103,7 @@ static Term *copy_choice(const Unroller *u, const ChoiceTerms *own) {
   size_t seen = 0;
   for (int pass = 0; pass < 2; pass++)
     EACH (choice, u->device->choices) {
-      if (choice->step->note != own->step->note || term_width(choice->value) != width)
+      if (choice->step->note != own->step->note || term_width(choice->value) != width || !may_copy(u, choice))
         continue;
       if (pass == 0 && seen++ == earlier)
         preferred = choice->value;
@@ -111,7 +120,7 @@ static Term *copy_choice(const Unroller *u, const ChoiceTerms *own) {
 static Term *choose(const Unroller *u, const Step *step, Term *const *in) {
   Terms *terms = u->world->terms;
   const unsigned width = u->flow->registers.items[step->out].width;
-  ChoiceTerms choice = {term_and(u->path->whole, in[0]), NULL, {in[1], in[2]}, step};
+  ChoiceTerms choice = {term_and(u->path->whole, in[0]), NULL, {in[1], in[2]}, step, u->leaps};
   if (term_is(choice.when, 0))
     return term_constant(terms, width, 0);
   /* A round that is leapt over and the same round that is not must choose alike, so the host then copies nothing. */
@@ -231,7 +240,10 @@ static void run_loop(Unroller *u, size_t head) {
   for (size_t pass = 1;; pass++) {
     const Arrival before = arrival;
     const size_t effects = count_effects(u->summary);
+    const size_t hints = u->summary->hints.count;
     arrival = unroll_pass(u, head, arrival);
+    if (u->is_in_cut) /* the hints of a loop within say nothing of a round */
+      u->summary->hints.count = hints;
     if (!arrival.path)
       return;
     Term *same =

@@ -56,8 +56,10 @@ bool guess_is_outside(const Induction *induction, const Loop *loop, Term *term) 
 
 Restater guess_advancer(const Induction *induction, const Loop *loop) {
   Equations step = {0};
-  EACH (slot, loop->slots)
+  EACH (slot, loop->slots) {
     PUSH(induction->arena, step, {slot->any, slot->next});
+    PUSH(induction->arena, step, {slot->first, slot->first}); /* as lasting.c tells */
+  }
   return restate_once(induction->arena, induction->terms, step);
 }
 
@@ -299,18 +301,20 @@ static void take_definitions(Guesser *g, Term *hint) {
         }
 }
 
-/* The hints of a round and of the next come in the same order. */
+/* A round has each hint at most once. */
 static void take_hints(Guesser *g, Side side) {
   const Visit *visits = g->loop->stretch->visits[side];
   const HintTerms *hints = g->induction->question->sides[side]->hints.items;
-  const size_t first = visits[AFTER_LEAP].so_far.hints.count, second = visits[AFTER_ROUND].so_far.hints.count;
-  for (size_t i = 0; first + i < second && second + i < visits[AFTER_TWO_ROUNDS].so_far.hints.count; i++) {
-    Term *holds = term_not(hints[first + i].broken);
-    Guess hint = {holds, term_not(hints[second + i].broken),
-                  .is_hard = term_count_uses(g->arena, holds, PRIM_NONLINEAR)};
-    PUSH(g->arena, g->guesses, hint);
-    take_definitions(g, restate(&g->settler, holds));
-  }
+  const size_t second = visits[AFTER_ROUND].so_far.hints.count;
+  for (size_t i = visits[AFTER_LEAP].so_far.hints.count; i < second; i++)
+    for (size_t next = second; next < visits[AFTER_TWO_ROUNDS].so_far.hints.count; next++) {
+      if (hints[next].step != hints[i].step)
+        continue;
+      Term *holds = term_not(hints[i].broken);
+      PUSH(g->arena, g->guesses,
+           {holds, term_not(hints[next].broken), .is_hard = term_count_uses(g->arena, holds, PRIM_NONLINEAR)});
+      take_definitions(g, restate(&g->settler, holds));
+    }
 }
 
 Guesses guess_invariants(const Induction *induction, const Loop *loop) {

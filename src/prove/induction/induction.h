@@ -82,6 +82,15 @@ void states_collect(Induction *induction);
 /* Those that hold in each of the states. */
 Guesses states_filter(Arena *arena, Guesses guesses, States states);
 
+/* ---- lasting.c ---- */
+
+/* On either side. */
+bool loop_comes_before(const Loop *a, const Loop *b);
+/* Directly or through others. The loops are in order. */
+bool loop_leads_to(const Loop *a, const Loop *b);
+/* Whether a term is made of what no round changes, and perhaps of the loop's state. */
+bool loop_keeps(const Induction *induction, const Loop *loop, Term *term, bool may_use_state);
+
 /* ---- guess.c ---- */
 
 Guesses guess_invariants(const Induction *induction, const Loop *loop);

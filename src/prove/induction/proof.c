@@ -45,23 +45,13 @@ static Query assuming_last(const Induction *induction, Query query, const Loop *
                     term_not(term_and(loop->makes[0], loop->makes[1])));
 }
 
-static bool comes_before(const Loop *a, const Loop *b, Side side) {
-  return a->stretch->ranks[side] && a->stretch->ranks[side] < b->stretch->ranks[side];
-}
-
-/* On either side, directly or through others. The loops are in order. */
-static bool leads_to(const Loop *a, const Loop *b) {
-  bool leads = false;
-  for (const Loop *next = a + 1; next <= b && !leads; next++)
-    leads =
-        (comes_before(a, next, SIDE_HOST) || comes_before(a, next, SIDE_DEVICE)) && (next == b || leads_to(next, b));
-  return leads;
-}
-
 static Query context_of(const Induction *induction, const Loop *loop) {
   Query query = {.goal = induction->question->judgement.binds};
+  const Summary *assume = induction->question->sides[SIDE_ASSUME];
+  if (assume) /* such an input may be admitted too, so no invariant may rule it out */
+    query.goal = term_or(query.goal, term_or(assume->ends[END_STUCK], assume->ends[END_BEYOND]));
   EACH (other, induction->loops)
-    if (leads_to(other, loop))
+    if (loop_leads_to(other, loop))
       query = assuming_last(induction, query, other);
     else if (other != loop) /* the run is then cut short there, after all that matters here */
       query = query_fixing(induction, query, other->stretch->moved, truth(induction, false));
@@ -169,6 +159,8 @@ static void add_invariants(const Induction *induction, Loop *loop, Guesses guess
                      : NULL;
     if (!form || term_is(form, 1) || table_get_at(&seen, form))
       continue;
+    if (!guess->holds_next && !loop_keeps(induction, loop, guess->holds, true))
+      continue;
     table_put_at(&scratch, &seen, form, guess);
     guess->holds_next = guess->holds_next ? guess->holds_next : restate(&advancer, guess->holds);
     PUSH(induction->arena, *all, *guess);
@@ -216,6 +208,13 @@ static const Case *case_after(const Loop *loop, const Case *each) {
   return (size_t)(each - loop->cases.items) >= loop->stride ? each - loop->stride : NULL;
 }
 
+static bool is_lasting(const Induction *induction, const Loop *loop, const Case *each) {
+  bool lasts = loop_keeps(induction, loop, each->holds, true);
+  EACH (equation, each->state)
+    lasts = lasts && loop_keeps(induction, loop, equation->value, false);
+  return lasts;
+}
+
 static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
   const Query start = at_start(induction, loop);
   const Query round = query_with(in_round(induction, loop, loop->invariants), loop->makes[1]);
@@ -225,6 +224,8 @@ static bool cases_are_inductive(const Induction *induction, const Loop *loop) {
   Term *counter = loop->cases.items[0].state.items[0].part, *first = counter_slot(loop)->first,
        *elsewhere = truth(induction, true);
   EACH (each, loop->cases) {
+    if (!is_lasting(induction, loop, each))
+      return false;
     Term *value = each->state.items[0].value;
     Term *goes_on =
         case_after(loop, each) ? restate(&advancer, case_after(loop, each)->holds) : truth(induction, false);
@@ -400,8 +401,7 @@ static bool put_in_order(Induction *induction) {
     for (; waits && next < induction->loops.count; next++) {
       waits = 0;
       for (size_t other = placed; other < induction->loops.count; other++)
-        waits += comes_before(&loops[other], &loops[next], SIDE_HOST) ||
-                 comes_before(&loops[other], &loops[next], SIDE_DEVICE);
+        waits += loop_comes_before(&loops[other], &loops[next]);
     }
     if (waits)
       return false;

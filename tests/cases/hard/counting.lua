@@ -141,3 +141,35 @@ local function doubling(is_wrong)
 end
 q.override("doubling", doubling(false)) -- expect: proved
 q.override("doubling_short", doubling(true)) -- expect: refuted
+
+-- The hint holds of all that `assume` is seen to admit, but not of what it admits after a long loop.
+q.override("assumed", { sig = two, host = function(n) return n end, assume = function(n, m) -- expect: not proved
+  if n < 1000 or n ~= 5000 or m * 1099511627777 ~= 77777777777777 then
+    return n < 1000
+  end
+  local k = u64(0)
+  while k < n do
+    k = k + 1
+  end
+  return true
+end, device = function(n)
+  local i = u64(0)
+  while i < n do
+    q.invariant(n < 1000)
+    i = i + 1
+  end
+  return i > 2000 and 0 or i
+end })
+
+-- The first hint is gone after one pass, and the second is false.
+q.override("hints_within", { sig = one, host = function() return 0 end, device = function(n) -- expect: not proved
+  local i, bad, first = u64(0), u64(0), true
+  while i < n do
+    if first then for _ = 1, 1 do q.invariant(i == 0) end end
+    for _ = 1, 1 do q.invariant(bad == 0) end
+    for _ = 1, 1 do q.invariant(i ~= n + bad * 0 or bad < i) end
+    bad = (i == 1099511627777 and n - i > 10) and 1 or bad
+    first, i = false, i + 1
+  end
+  return bad
+end })

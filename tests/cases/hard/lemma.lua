@@ -41,3 +41,21 @@ end })
 q.override("bits", { sig = q.fn({ q.f64, u64 }, u64), host = function(x) return q.bitcast(u64, x) end, device = function(x, n)
   return q.bitcast(u64, same(x, n))
 end })
+
+-- Its host side ignores the poison that it is passed in a far pass, and its device side does not.
+local one = q.fn({ u64 }, u64)
+local zero = q.override("zero", { sig = one, host = function() return 0 end, device = function(x)
+  local i = u64(0)
+  while i < x do
+    i = i + 1
+  end
+  return i - x
+end })
+local after = q.overlay("after", { sig = one, device = q.llvm("wrapping.ll", "next") })
+q.override("poisoning", { sig = two, host = function() return 0 end, device = function(x, n)
+  local i, total = u64(0), u64(0)
+  while i < n do
+    total, i = total + zero(after(i == 1099511627777 and ~u64(0) or x & 1023)), i + 1
+  end
+  return total
+end })
