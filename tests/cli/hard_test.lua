@@ -79,7 +79,11 @@ local function verdicts_of(file, names, timeout)
   for _, name in ipairs(names) do
     table.move({ "--only", name }, 1, 2, #words + 1, words)
   end
-  for _, quirk in ipairs(#names > 0 and t.json(table.unpack(words)).quirks or {}) do
+  local report = t.json(table.unpack(words))
+  for _, diagnostic in ipairs(report.diagnostics) do
+    found[diagnostic.message:match("^an invariant of `(.-)`") or ""] = "misled"
+  end
+  for _, quirk in ipairs(report.quirks) do
     found[quirk.name] = quirk.verdict
   end
   return found
