@@ -3,21 +3,23 @@
 #include "llvm/marker.h"
 #include "llvm/module.h"
 
-static bool is_plain(const Type *type) {
-  return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT;
+static bool is_plain(const Type *type, const Backend *backend) {
+  if (type->kind == TYPE_FLOAT)
+    return !strings_contain(backend->inexact, "contraction");
+  return type->kind == TYPE_BOOL || type->kind == TYPE_INT;
 }
 
 /* A claim leaves open what is in memory after a throw, and says nothing outside an `assume`. Nor does it cover a
- * product that is fused with a sum of the caller's. */
+ * product that is fused with a sum across the call. */
 bool lemma_suits(const Quirk *quirk, const Backend *backend) {
   const Signature *signature = quirk->signature;
   if (!quirk->consistent || quirk->has_ulp || quirk->allows || quirk->assume || !quirk->host || !signature)
     return false;
   bool suits = signature->results.count && quirk->host->kind != IMPL_EXACT;
   EACH (param, signature->params)
-    suits &= is_plain(*param);
+    suits &= is_plain(*param, backend);
   EACH (result, signature->results)
-    suits &= is_plain(*result) && ((*result)->kind != TYPE_FLOAT || !strings_contain(backend->inexact, "contraction"));
+    suits &= is_plain(*result, backend);
   return suits;
 }
 
@@ -50,8 +52,9 @@ static LLVMValueRef with_any_nan(Arena *arena, LLVMBuilderRef builder, LLVMModul
 static void define(Arena *arena, LLVMValueRef function, LLVMValueRef host, Types results) {
   LLVMModuleRef module = LLVMGetGlobalParent(function);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  for (unsigned i = 0; i < LLVMCountParams(function); i++) /* a claim says nothing of poison or `undef` */
-    module_add_attribute(function, i + 1, "noundef");
+  /* A claim says nothing of an argument that is poison or `undef`, nor of where the host's result is. */
+  for (unsigned i = LLVMAttributeReturnIndex; i <= LLVMCountParams(function); i++)
+    module_add_attribute(function, i, "noundef");
   edit_new_block(builder, function, "");
   LLVMValueRef result = edit_call(builder, host, edit_params(arena, function));
   for (unsigned i = 0; i < results.count; i++) {

@@ -130,6 +130,8 @@ t.test("a proved quirk is a lemma, but for poison and the bits of its NaNs", fun
     zero = "proved",
     after = "unclaimed",
     poisoning = "tested",
+    counted = "proved",
+    ignoring = "tested",
   }, found)
   t.equal({ { kind = "claim", name = "times" } }, given.horner)
 end)

@@ -10,6 +10,8 @@ static Term **find_attempts(Terms *terms, Summary *summary) {
   Term *target = term_constant(terms, ADDRESS_BITS + 8, 0);
   for (size_t i = summary->events.count; i-- > 0;) {
     EventTerms *event = &summary->events.items[i];
+    if (i + 1 < summary->events.count && event[1].shared_leaps != event->shared_leaps)
+      is_updated = no;
     const bool loads = event->step->variant == EVENT_LOAD, stores = event->step->variant == EVENT_STORE;
     Term *own = loads ? term_concat(term_constant(terms, 8, event->step->size), event->address) : target;
     Term *stores_update = stores ? strength_has(event->strength, STRENGTH_UPDATES) : no;

@@ -9,7 +9,7 @@
  *
  * A proof is that no input makes `differs` or `unsure` true. So whatever cannot be shown to be right must set one of
  * them. */
-#include "prove/execute/summary.h"
+#include "prove/execute/leap.h"
 
 typedef struct {
   World *world;
@@ -134,6 +134,10 @@ static Touches nans_left(const Judge *judge) {
     for (const TouchTerms *later = touch + 1; later < end && !term_is(both.when, 0); later++)
       if (later->kind == TOUCH_WRITE)
         both.when = term_unless(both.when, overlaps(later, touch));
+    EACH (store, judge->host->stores) /* the rounds that are leapt over may have written anywhere */
+      if (store->era && (size_t)(touch - judge->host->touches.items) <
+                            store->era->visits[SIDE_HOST][BEFORE_LEAP].so_far.touches.count)
+        both.when = term_unless(both.when, store->when);
     if (!term_is(both.when, 0))
       PUSH(judge->world->terms->arena, nans, both);
   }
@@ -360,7 +364,7 @@ static Term *any_doubt(const Judge *judge) {
 }
 
 /* Unlike at the end, no NaN stands for another: it may yet be read as an integer. */
-Term *summary_out_of_step(World *world, Summary *host, Summary *device) {
+Term *summary_out_of_step(World *world, Summary *host, Summary *device, bool forgives_poison) {
   Judgement judgement;
   Summary *const sides[SIDE_COUNT] = {host, device};
   const Judge judge = judge_start(world, sides, &judgement);
@@ -372,7 +376,9 @@ Term *summary_out_of_step(World *world, Summary *host, Summary *device) {
         continue;
       Term *a = final_cell(&judge, host, store->address), *b = final_cell(&judge, device, store->address);
       Term *is_rich = term_nonzero(term_extract(b, CELL_UNDEF, CELL_BITS - CELL_UNDEF));
-      unlike = term_or(unlike, term_and(when, term_or(is_rich, term_unless(term_ne(a, b), parts_of(a).poison))));
+      unlike = term_or(
+          unlike, term_and(when, term_or(is_rich,
+                                         term_unless(term_ne(a, b), forgives_poison ? parts_of(a).poison : judge.no))));
     }
   compare_events(&judge);
   return term_or(unlike, any_doubt(&judge));

@@ -47,7 +47,7 @@ static void leap(Loop *loop, Stretch *stretch) {
     return;
   visit(loop, stretch, BEFORE_LEAP);
   stretch->ranks[u->side] = ++u->leaps;
-  if (stretch->ranks[SIDE_DEVICE])
+  if (cut_is_pair(stretch->cut))
     u->shared_leaps = stretch->ranks[SIDE_DEVICE];
   Term **values = NEW_ARRAY(u->arena, Term *, count);
   for (size_t i = 0; i < count; i++) {

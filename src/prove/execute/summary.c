@@ -145,7 +145,7 @@ Summary *summary_of_run(World *world, const Machine *machine) {
     PUSH(terms->arena, summary->events,
          {event.step, yes, term_constant(terms, EVENT_INDEX_BITS, i),
           term_constant(terms, STRENGTH_BITS, event.strength), term_constant(terms, ADDRESS_BITS, event.address),
-          term_constant(terms, WIDEST, event.value), yes, NULL});
+          term_constant(terms, WIDEST, event.value), yes, NULL, 0});
   }
   if (model_has_loops(world->model))
     summary_drop_attempts(terms, summary);

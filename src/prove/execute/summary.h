@@ -33,9 +33,10 @@ typedef struct {
   const Step *step;
   Term *when, *index; /* how many events come before it */
   Term *strength, *address;
-  Term *value;   /* that is stored or loaded */
-  Term *made;    /* `when`, but also where it is only an attempt */
-  Term *updates; /* of the device's load: its own store follows */
+  Term *value;         /* that is stored or loaded */
+  Term *made;          /* `when`, but also where it is only an attempt */
+  Term *updates;       /* of the device's load: its own store follows */
+  size_t shared_leaps; /* as the unroller's. Where it changes, any number of events are left out */
 } EventTerms;
 
 enum { EVENT_INDEX_BITS = 20 };
@@ -126,7 +127,7 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]);
 
 /* Whether the sides may leave the caller's memory unlike, or the device leave more than numbers there, or their events
  * differ. This and the next are for summaries that are cut short. */
-Term *summary_out_of_step(World *world, Summary *host, Summary *device);
+Term *summary_out_of_step(World *world, Summary *host, Summary *device, bool forgives_poison);
 /* Whether the device makes a touch that the host does not vouch for. */
 Term *summary_overreaches(World *world, Summary *const sides[SIDE_COUNT]);
 

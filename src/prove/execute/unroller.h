@@ -31,7 +31,7 @@ typedef struct Unroller {
   Term *events; /* how many there have been, on whichever path is taken */
   Term *looked; /* the last was a look, as events.c tells */
   size_t leaps;
-  size_t shared_leaps; /* the device's, up to the last that this side has made with it */
+  size_t shared_leaps; /* the device's, up to the last that both sides make */
   bool is_in_cut;
 } Unroller;
 

@@ -88,6 +88,8 @@ Guesses states_filter(Arena *arena, Guesses guesses, States states);
 bool loop_comes_before(const Loop *a, const Loop *b);
 /* Directly or through others. The loops are in order. */
 bool loop_leads_to(const Loop *a, const Loop *b);
+/* Within the loop of this head, which may be 0 for none. */
+bool loop_has_step(const Flow *flow, size_t head, StepKind kind, unsigned variant);
 /* Whether a term is made of what no round changes, and perhaps of the loop's state. */
 bool loop_keeps(const Induction *induction, const Loop *loop, Term *term, bool may_use_state);
 

@@ -20,6 +20,14 @@ bool loop_leads_to(const Loop *a, const Loop *b) {
   return false;
 }
 
+bool loop_has_step(const Flow *flow, size_t head, StepKind kind, unsigned variant) {
+  for (size_t at = head; head && at < flow->blocks.items[head].loop_end; at++)
+    EACH (step, flow->blocks.items[at].steps)
+      if (step->kind == kind && step->variant == variant)
+        return true;
+  return false;
+}
+
 static bool is_made_of(Arena *arena, Table *allowed, size_t variables, Term *term) {
   if (!term || table_get_at(allowed, term))
     return true;

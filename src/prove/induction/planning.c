@@ -14,14 +14,6 @@ typedef struct {
   VEC(Cut) pairs; /* with the passes of their longest run, at first */
 } Survey;
 
-static bool has_step(const Flow *flow, size_t head, StepKind kind, unsigned variant) {
-  for (size_t at = head; head && at < flow->blocks.items[head].loop_end; at++)
-    EACH (step, flow->blocks.items[at].steps)
-      if (step->kind == kind && step->variant == variant)
-        return true;
-  return false;
-}
-
 /* Those of the last run, but for any within another. */
 static Heads long_loops(Survey *survey, Side side) {
   const Machine *machine = survey->trial->machines[side];
@@ -74,7 +66,7 @@ static Survey survey_runs(Trial *trial, size_t most_short) {
       const Flow *flow = trial->model.flows[side];
       /* A retry is short in a run, where no other thread acts. */
       const bool retries =
-          side == SIDE_DEVICE && flow->blocks.items[at].loop_end && has_step(flow, at, STEP_EVENT, EVENT_LOAD);
+          side == SIDE_DEVICE && flow->blocks.items[at].loop_end && loop_has_step(flow, at, STEP_EVENT, EVENT_LOAD);
       survey.is_long[side][at] |= trial->machines[side]->trips[at] > most_short || retries;
     }
   return survey;
@@ -90,8 +82,8 @@ static bool find_ratio(const Model *model, Cut *pair) {
   pair->passes[slower] = ratio > 8 ? power : ratio;
   pair->passes[!slower] = 1;
   for (Side side = 0; side < SIDE_ASSUME; side++) {
-    pair->writes |= has_step(model->flows[side], pair->heads[side], STEP_TOUCH, TOUCH_WRITE);
-    pair->reads |= has_step(model->flows[side], pair->heads[side], STEP_TOUCH, TOUCH_READ);
+    pair->writes |= loop_has_step(model->flows[side], pair->heads[side], STEP_TOUCH, TOUCH_WRITE);
+    pair->reads |= loop_has_step(model->flows[side], pair->heads[side], STEP_TOUCH, TOUCH_READ);
   }
   return ratio <= MOST_RATIO;
 }

@@ -439,6 +439,10 @@ Answer proof_by_induction(Trial *trial, Plan *plan, Search search) {
     add_loop(&induction, *stretch);
   if (induction.loops.count > MOST_LOOPS || !put_in_order(&induction))
     return ANSWER_UNKNOWN;
+  /* What the host loads before a loop of its own may be what the device loads in a round of another. */
+  EACH (loop, induction.loops)
+    if (trial->model.is_concurrent && induction.loops.count > 1 && !loop->stretch->cut->heads[SIDE_DEVICE])
+      return ANSWER_UNKNOWN;
   find_long_hands(&induction);
   states_collect(&induction);
   EACH (loop, induction.loops)

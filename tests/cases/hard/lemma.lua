@@ -59,3 +59,14 @@ q.override("poisoning", { sig = two, host = function() return 0 end, device = fu
   end
   return total
 end })
+
+-- Where its host side gives poison, which the caller ignores, its device side divides by zero.
+local counted = q.override("counted", { sig = one, host = q.llvm("wrapping.ll", "next"), device = q.llvm("wrapping.ll", "next_or_trap") })
+q.override("ignoring", { sig = two, host = function() return 0 end, device = function(x, n)
+  local i = u64(0)
+  while i < n do
+    local _ = counted(i == 1099511627777 and ~u64(0) or x & 1023)
+    i = i + 1
+  end
+  return 0
+end })
