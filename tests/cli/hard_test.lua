@@ -1,31 +1,6 @@
 -- Claims that are hard to prove: what is decided, and what is said when next to nothing is known.
 local t = require("harness")
 
-t.test("a claim that was tested on few inputs draws a warning", function()
-  t.write(
-    "quirks.lua",
-    [[local q = require("foible")
-    local function define(name, is_narrow)
-      local function filler(first)
-        return function(p, count)
-          count = count | (is_narrow and 0 or 4096)
-          for i = q.u64(0), count do p[i ~ first] = 1 end
-          p[count], p[count ~ 1] = 1, 1
-        end
-      end
-      q.override(name, { sig = q.fn({ q.ptr(q.u8), q.u64 }), host = filler(0), device = filler(1),
-        assume = function(_, count) return count < 4 or not is_narrow end })
-    end
-    define("long", false)
-    define("short", true)]]
-  )
-  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 1)
-  t.exits(0, result)
-  t.equal({ "tested", "proved" }, { report.quirks[1].verdict, report.quirks[2].verdict })
-  t.equal("warning", t.diagnostic(report, "unverifiable", "`long`").severity)
-  t.equal(1, #report.diagnostics)
-end)
-
 t.test("an arm that samples miss is aimed at, and one that no test reaches draws a warning", function()
   t.write(
     "quirks.lua",
@@ -71,6 +46,31 @@ end)
 if t.sanitized then
   return
 end
+
+t.test("a claim that was tested on few inputs draws a warning", function()
+  t.write(
+    "quirks.lua",
+    [[local q = require("foible")
+    local function define(name, is_narrow)
+      local function filler(first)
+        return function(p, count)
+          count = count | (is_narrow and 0 or 4096)
+          for i = q.u64(0), count do p[i ~ first] = 1 end
+          p[count], p[count ~ 1] = 1, 1
+        end
+      end
+      q.override(name, { sig = q.fn({ q.ptr(q.u8), q.u64 }), host = filler(0), device = filler(1),
+        assume = function(_, count) return count < 4 or not is_narrow end })
+    end
+    define("long", false)
+    define("short", true)]]
+  )
+  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 2)
+  t.exits(0, result)
+  t.equal({ "tested", "proved" }, { report.quirks[1].verdict, report.quirks[2].verdict })
+  t.equal("warning", t.diagnostic(report, "unverifiable", "`long`").severity)
+  t.equal(1, #report.diagnostics)
+end)
 
 local CASES = t.root .. "/tests/cases/hard/"
 

@@ -107,7 +107,10 @@ static void go_on(Loop *loop, Stretch *last, const Stretch *next) {
     if (pass == most)
       break;
     const size_t hints = u->summary->hints.count;
+    u->stretch = pass < 2 * round ? last : NULL;
+    u->round = pass >= round;
     loop->arrival = unroll_pass(u, loop->head, loop->arrival);
+    u->stretch = NULL;
     if (last && pass % round) /* a round's hints are those of its first pass */
       u->summary->hints.count = hints;
   }

@@ -76,18 +76,43 @@ static void stop(Unroller *u, End end, Term *condition) {
     u->summary->results[i] =
         (ResultTerms){value_of(u, result->bits), value_of(u, result->poison), value_of(u, result->undef)};
   }
-  /* Nothing after undefined behaviour matters, so the path need not exclude it, and stays simpler. */
-  if (end != END_UNDEFINED || term_is(condition, 1))
+  /* Nothing after undefined behaviour matters, so the path need not exclude it, and stays simpler. Whether a round is
+   * made must not hang on what happens to fold. */
+  if (end != END_UNDEFINED || (term_is(condition, 1) && !u->is_in_cut))
     u->path = extend(u, u->path, term_not(condition));
 }
 
 /* What the host chooses before a leap of its own must be the same for each round, so only the leaps that it has made
  * too may bear on it. */
-static bool may_copy(const Unroller *u, const ChoiceTerms *choice) {
+static bool may_copy(const Unroller *u, const ChoiceTerms *choice, const ChoiceTerms *own) {
   for (size_t i = 0; choice->leaps > u->shared_leaps && i < u->world->plan->cuts.count; i++)
     if (u->world->plan->cuts.items[i].heads[SIDE_HOST])
       return false;
-  return true;
+  return choice->step->note == own->step->note && term_width(choice->value) == term_width(own->value);
+}
+
+static Term *is_alike(const ChoiceTerms *choice, const ChoiceTerms *own) {
+  Term *alike = choice->when;
+  for (size_t i = 0; i < 2; i++)
+    if (term_width(choice->about[i]) == term_width(own->about[i]))
+      alike = term_and(alike, term_eq(choice->about[i], own->about[i]));
+  return alike;
+}
+
+/* A round must choose alike whether it is the first after a leap or the second. So it copies only from the device's own
+ * round, or from what follows that where the device has left its loop, and goes by no position. */
+static Term *copy_in_round(const Unroller *u, const ChoiceTerms *own) {
+  Term *value = own->value;
+  const Visit *visits = &u->stretch->visits[SIDE_DEVICE][AFTER_LEAP + u->round];
+  for (size_t i = visits[0].so_far.choices.count; u->stretch->ranks[SIDE_DEVICE] && i < u->device->choices.count; i++) {
+    const ChoiceTerms *choice = &u->device->choices.items[i];
+    if (!may_copy(u, choice, own))
+      continue;
+    Term *alike = is_alike(choice, own);
+    value =
+        term_ite(i < visits[1].so_far.choices.count ? alike : term_unless(alike, visits[1].when), choice->value, value);
+  }
+  return value;
 }
 
 /* The host makes the choice that the device makes about the same thing, if there is one. Any value is sound for a free
@@ -103,16 +128,12 @@ static Term *copy_choice(const Unroller *u, const ChoiceTerms *own) {
   size_t seen = 0;
   for (int pass = 0; pass < 2; pass++)
     EACH (choice, u->device->choices) {
-      if (choice->step->note != own->step->note || term_width(choice->value) != width || !may_copy(u, choice))
+      if (!may_copy(u, choice, own))
         continue;
       if (pass == 0 && seen++ == earlier)
         preferred = choice->value;
-      Term *alike = choice->when;
-      for (size_t i = 0; i < 2; i++)
-        if (term_width(choice->about[i]) == term_width(own->about[i]))
-          alike = term_and(alike, term_eq(choice->about[i], own->about[i]));
       if (pass == 0 || choice->value == preferred)
-        value = term_ite(alike, choice->value, value);
+        value = term_ite(is_alike(choice, own), choice->value, value);
     }
   return value;
 }
@@ -130,7 +151,7 @@ static Term *choose(const Unroller *u, const Step *step, Term *const *in) {
   if (u->device && step->variant == CHOICE_FREE && u->world->leaves_choices_open)
     PUSH(u->arena, u->world->free_choices, choice.value);
   else if (u->device)
-    choice.value = copy_choice(u, &choice);
+    choice.value = (u->stretch ? copy_in_round : copy_choice)(u, &choice);
   PUSH(u->arena, u->summary->choices, choice);
   return term_ite(in[0], choice.value, term_like(choice.value, 0));
 }

@@ -28,8 +28,10 @@ typedef struct Unroller {
   const Path *path;
   Term *progress;
   size_t most_terms;
-  Term *events; /* how many there have been, on whichever path is taken */
-  Term *looked; /* the last was a look, as events.c tells */
+  Term *events;                  /* how many there have been, on whichever path is taken */
+  Term *looked;                  /* the last was a look, as events.c tells */
+  const struct Stretch *stretch; /* within one of the two rounds after its leap; else NULL */
+  size_t round;
   size_t leaps;
   size_t shared_leaps; /* the device's, up to the last that both sides make */
   bool is_in_cut;

@@ -25,11 +25,13 @@ static Term *are_out_of_step(const Induction *induction, const Loop *loop, size_
   Term *events = term_like(at->events, 0);
   EACH (event, device.events)
     events = event_count(events, event->when);
-  /* After a leap the host has the device's value for its own poison, which a `freeze` would tell from before. */
+  /* After a leap the host has the device's value for its own poison, which a `freeze` would tell from before, or which
+   * may be a subnormal that excuses it. */
   const bool freezes = loop_has_step(induction->trial->model.flows[SIDE_HOST], loop->stretch->cut->heads[SIDE_HOST],
                                      STEP_CHOOSE, CHOICE_FREE);
-  return term_or(summary_out_of_step(&induction->question->world, &host, &device, !freezes),
-                 term_or(at->looked, term_ne(events, at->events)));
+  return term_or(
+      summary_out_of_step(&induction->question->world, &host, &device, !freezes && !induction->trial->claim->flushes),
+      term_or(at->looked, term_ne(events, at->events)));
 }
 
 Term *rounds_start_wrong(const Induction *induction, const Loop *loop) {
