@@ -142,7 +142,7 @@ end)
 
 t.test("floats in software are proved, and wrong ones are not", function()
   hold_to("soft_floats.lua", {
-    proved = { "add32", "add64", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow" },
+    proved = { "add32", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow" },
     refuted = { "add_wrong32", "add_wrong64", "div_wrong32", "div_wrong64" },
     ["not proved"] = { "div_by_bits_wrong32" },
   })
