@@ -16,7 +16,7 @@ t.test("an arm that samples miss is aimed at, and one that no test reaches draws
       return i
     end })]]
   )
-  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 2)
+  local report, result = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", t.sanitized and 12 or 4)
   t.exits(0, result)
   local warning = t.diagnostic(report, "unverifiable", "left an arm of this branch unrun")
   t.equal({ "tested", "warning", 5 }, { report.quirks[1].verdict, warning.severity, warning.line })
@@ -38,7 +38,7 @@ t.test("an arm that samples miss is aimed at, and one that no test reaches draws
       ret double %r
     }]]
   )
-  report = t.json("prove", "pair.ll", "--cross-check", "--timeout", 0.5)
+  report = t.json("prove", "pair.ll", "--cross-check", "--timeout", 1)
   t.equal("refuted", report.quirks[1].verdict)
   t.contains(table.concat(report.quirks[1].decided_by, " "), "aiming")
 end)

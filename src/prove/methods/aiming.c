@@ -7,7 +7,7 @@
 #include "prove/sat/blast.h"
 #include "llvm/origin.h"
 
-enum { SAMPLES = 4000, STEPS = 20000000, CONFLICTS = 20000 };
+enum { SAMPLES = 4000, STEPS = 4000000, CONFLICTS = 20000 };
 
 static bool is_same_arm(const FlowBlock *a, const FlowBlock *b) { return a->branch == b->branch && a->arm == b->arm; }
 
