@@ -37,9 +37,7 @@ void emit_invariant(Lowering *lowering, const Expr *hint) {
   LLVMPositionBuilderAtEnd(builder, after);
   LLVMValueRef holds = LLVMBuildPhi(builder, truth, "");
   LLVMAddIncoming(holds, values, from, 2);
-  LLVMValueRef marker = LLVMGetNamedFunction(lowering->module, MARKER_INVARIANT);
-  if (!marker)
-    marker = LLVMAddFunction(lowering->module, MARKER_INVARIANT,
-                             LLVMFunctionType(LLVMVoidTypeInContext(lowering->context), &truth, 1, false));
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(lowering->context), &truth, 1, false);
+  LLVMValueRef marker = LLVMGetOrInsertFunction(lowering->module, MARKER_INVARIANT, strlen(MARKER_INVARIANT), type);
   origin_set_place(emit_call(lowering, marker, &holds, 1), emit_place(lowering, hint->at));
 }

@@ -26,7 +26,7 @@ static void visit(const Loop *loop, Stretch *stretch, size_t which) {
   const Unroller *u = loop->u;
   const Arrival at = loop->arrival;
   stretch->visits[u->side][which] =
-      (Visit){at.path ? at.path->whole : truth(loop, false), at.values, *u->summary, u->events, u->looked};
+      (Visit){at.path ? at.path->whole : truth(loop, false), *u->summary, u->events, u->looked};
   if (which != AFTER_ROUND || !at.path)
     return;
   Slot *slot = stretch->slots.items;

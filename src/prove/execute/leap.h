@@ -20,7 +20,6 @@ static inline bool cut_is_pair(const Cut *cut) { return cut->heads[SIDE_HOST] &&
 /* A side at the head of a loop. */
 typedef struct {
   Term *when;
-  Term **values;  /* of the head's live registers; NULL if it never gets there */
   Summary so_far; /* its lists may have grown since */
   Term *events;   /* how many there have been */
   Term *looked;   /* as the unroller's */

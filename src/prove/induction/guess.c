@@ -24,10 +24,9 @@ static void guess(Guesser *g, Term *holds) {
 
 static void guess_hard(Guesser *g, Term *holds) { PUSH(g->arena, g->guesses, {.holds = holds, .is_hard = true}); }
 
-static Guess definition(Term *variable, Term *value) {
-  return (Guess){term_eq(variable, value), .defines = {variable, value}};
+static void define(Guesser *g, Term *variable, Term *value) {
+  PUSH(g->arena, g->guesses, {term_eq(variable, value), .defines = {variable, value}});
 }
-static void define(Guesser *g, Term *variable, Term *value) { PUSH(g->arena, g->guesses, definition(variable, value)); }
 
 static void define_hard(Guesser *g, Term *variable, Term *value) {
   define(g, variable, value);

@@ -14,7 +14,6 @@
 enum { MOST_SPLIT = 3, MOST_LOOPS = 8, FEW_ROUNDINGS = 6 };
 
 static Term *truth(const Induction *induction, bool value) { return term_bool(induction->terms, value); }
-static Term *implies(Term *a, Term *b) { return term_or(term_not(a), b); }
 
 /* ---- What may be assumed ---- */
 
@@ -28,8 +27,8 @@ static Term *all_of(const Induction *induction, Guesses guesses) {
 /* Where it has not moved, nothing depends on a loop's variables, so its equations may be put in all the same. A product
  * would hide from a quotient what it is taken of. */
 static Query assuming(const Induction *induction, Query query, const Loop *loop, Guesses guesses) {
-  query = query_copy(induction, query_with(query, implies(loop->stretch->moved,
-                                                          term_and(loop->makes[0], all_of(induction, guesses)))));
+  query = query_copy(induction, query_with(query, term_implies(loop->stretch->moved,
+                                                               term_and(loop->makes[0], all_of(induction, guesses)))));
   const Term *counter = loop->cases.count ? loop->cases.items[0].state.items[0].part : NULL;
   EACH (guess, guesses) {
     const bool hides = guess->is_hard && term_count_uses(induction->arena, induction->fails, PRIM_DIVISION) &&
@@ -246,10 +245,10 @@ static bool rounds_end(const Induction *induction, const Loop *loop) {
   if (loop->stretch->cut->heads[SIDE_HOST] || loop->cases.count)
     return true;
   const Query round = query_with(in_round(induction, loop, loop->invariants), loop->makes[1]);
-  const Guesses measures = guess_measures(induction, loop);
   if (induction->trial->model.is_concurrent &&
       query_is_impossible(induction, query_with(round, term_not(rounds_are_contended(induction, loop)))))
     return true;
+  const Guesses measures = guess_measures(induction, loop);
   EACH (measure, measures)
     if (query_is_impossible(induction, query_with(round, term_not(measure->holds))))
       return true;

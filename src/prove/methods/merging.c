@@ -236,7 +236,7 @@ static Term *compare_by_operands(const Term *old, Term *term, void *likeness) {
 }
 
 Answer merging_search(Trial *trial, Term *goal, Bits *variables) {
-  const bool loops = trial->question && trial->question->passes && trial->question->world.terms == goal->owner;
+  const bool loops = trial->question && trial->question->passes;
   if (loops && term_count_uses(trial->arena, goal, PRIM_UNSIGNED_DIVISION) <= 2)
     goal = term_rewrite(trial->arena, goal, divide_in_steps, NULL);
   goal = term_rewrite(trial->arena, goal, distribute, NULL);

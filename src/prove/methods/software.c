@@ -9,7 +9,7 @@
 #include "prove/sat/blast.h"
 #include "prove/term/long_hand.h"
 
-enum { POOL = 3000, POINTS = 160, FEW_POINTS = 48, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 2, SMALL = 32 };
+enum { POOL = 3000, POINTS = 160, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 2 };
 enum {
   QUICK_CONFLICTS = 1500,
   MERGE_CONFLICTS = 30000,
@@ -110,7 +110,6 @@ typedef VEC(Column) Columns;
 typedef struct {
   Arena *arena;
   Term *care;
-  TermList parts;
   size_t points;
   Bits **columns;     /* by id */
   Points refutations; /* that have told two terms apart */
@@ -244,12 +243,8 @@ static Term *merge(const Term *old, Term *term, void *data) {
 
 static Region sweep(Arena *arena, Region region) {
   const TermList parts = term_closure(arena, &region.goal, 1);
-  Sweeper w = {arena,
-               region.care,
-               parts,
-               region.points.count < POINTS ? region.points.count : POINTS,
-               NEW_ARRAY(arena, Bits *, region.goal->id + 1),
-               .choices = {0}};
+  Sweeper w = {arena, region.care, region.points.count < POINTS ? region.points.count : POINTS,
+               NEW_ARRAY(arena, Bits *, region.goal->id + 1), .choices = {0}};
   EACH (choice, region.choices)
     PUSH(arena, w.choices, *choice);
   Bits *values = NEW_ARRAY(arena, Bits, region.goal->id + 1);
@@ -276,9 +271,9 @@ static Region sweep(Arena *arena, Region region) {
 
 /* ---- Splitting ---- */
 
-static Answer solve(Splitter *s, Region region, size_t depth);
+static Answer solve(Splitter *s, Region region);
 
-static Answer solve_part(Splitter *s, Region whole, Term *condition, size_t depth) {
+static Answer solve_part(Splitter *s, Region whole, Term *condition) {
   Arena arena = arena_make(s->trial->arena->heap);
   Region part = {whole.goal, term_and(whole.care, condition), .choices = whole.choices};
   part.points = points_within(s, &arena, whole.points, part.care);
@@ -286,17 +281,17 @@ static Answer solve_part(Splitter *s, Region whole, Term *condition, size_t dept
   const bool is_empty = !part.points.count && search(&arena, part.care, 0, point) == ANSWER_NONE;
   if (!is_empty && !part.points.count)
     part.points = points_within(s, &arena, (Points){(const Bits **)&point, 1, 1}, part.care);
-  const Answer answer = is_empty ? ANSWER_NONE : solve(s, part, depth + 1);
+  const Answer answer = is_empty ? ANSWER_NONE : solve(s, part);
   arena_free(&arena);
   return answer;
 }
 
-static Answer solve_both(Splitter *s, Region region, Term *condition, size_t depth) {
-  const Answer answer = solve_part(s, region, condition, depth);
-  return answer == ANSWER_NONE ? solve_part(s, region, term_not(condition), depth) : answer;
+static Answer solve_both(Splitter *s, Region region, Term *condition) {
+  const Answer answer = solve_part(s, region, condition);
+  return answer == ANSWER_NONE ? solve_part(s, region, term_not(condition)) : answer;
 }
 
-static Answer solve(Splitter *s, Region region, size_t depth) {
+static Answer solve(Splitter *s, Region region) {
   Arena arena = arena_make(s->trial->arena->heap);
   const size_t size = term_closure(&arena, &region.goal, 1).count;
   if (region.points.count)
@@ -307,7 +302,7 @@ static Answer solve(Splitter *s, Region region, size_t depth) {
       search(&arena, term_and(region.care, region.goal), region.choices.count ? REGION_CONFLICTS : 0, s->found);
   if (answer == ANSWER_UNKNOWN && region.choices.count) {
     Term *choice = region.choices.items[--region.choices.count];
-    answer = solve_both(s, region, choice, depth);
+    answer = solve_both(s, region, choice);
   }
   arena_free(&arena);
   return answer;
@@ -383,7 +378,7 @@ Answer software_search(Trial *trial, Term *goal, Bits *variables) {
                     term_count_uses(arena, goal, PRIM_FLOAT_SUM);
   /* A sum is normalised one way after a carry and another without, which keeps its ends apart. */
   all.choices.count = adds ? all.choices.count : 0;
-  return adds ? solve_both(&s, all, term_ult(sizes.items[0], sizes.items[1]), 0) : solve_part(&s, all, ordinary, 0);
+  return adds ? solve_both(&s, all, term_ult(sizes.items[0], sizes.items[1])) : solve_part(&s, all, ordinary);
 }
 
 static bool computes_floats(Trial *trial) {

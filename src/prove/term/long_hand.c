@@ -3,7 +3,6 @@
 static Term *wide(Term *term) { return term_resize(term, WIDEST, false); }
 static Term *shifted_down(Term *term, unsigned count) { return term_op(P_LSHR, term, term_like(term, count)); }
 static Term *low_bits(Term *term, unsigned count) { return term_and(term, term_like(term, bits_mask(count))); }
-static Term *implies(Term *a, Term *b) { return term_or(term_not(a), b); }
 
 /* Each rest is the remainder of the operand's upper bits, and is not spelled out. */
 static Digit digit_of_quotient(LongHand hand, unsigned place, const Digit *before) {
@@ -17,9 +16,9 @@ static Digit digit_of_quotient(LongHand hand, unsigned place, const Digit *befor
   Term *fits = term_ule(divisor, digit.tried);
   Term *follows = term_and(term_eq(term_extract(digit.digits, 0, 1), fits),
                            term_eq(digit.rest, term_ite(fits, term_sub(digit.tried, divisor), digit.tried)));
-  digit.fact = implies(term_nonzero(divisor), term_and(follows, term_ult(digit.rest, divisor)));
-  digit.start =
-      implies(term_ult(upper, hand.divisor), term_and(term_eq(digit.rest, wide(upper)), term_equals(digit.digits, 0)));
+  digit.fact = term_implies(term_nonzero(divisor), term_and(follows, term_ult(digit.rest, divisor)));
+  digit.start = term_implies(term_ult(upper, hand.divisor),
+                             term_and(term_eq(digit.rest, wide(upper)), term_equals(digit.digits, 0)));
   return digit;
 }
 
@@ -49,7 +48,7 @@ Digits long_hand_digits(Arena *arena, LongHand hand) {
   for (unsigned place = 0; place < count; place++) {
     Term *ends_now = term_equals(term_or(all[place].rest, all[place].low), 0);
     Term *ends_in_zeros = term_equals(term_or(all[0].rest, low_bits(all[0].digits, place)), 0);
-    all[place].exactness = implies(divides, term_eq(ends_now, ends_in_zeros));
+    all[place].exactness = term_implies(divides, term_eq(ends_now, ends_in_zeros));
   }
   return (Digits){all, count, count};
 }

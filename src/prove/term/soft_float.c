@@ -12,25 +12,25 @@ typedef struct {
 } Softener;
 
 static void know(Softener *s, Term *when, Term *fact) {
-  s->soft.facts = term_and(s->soft.facts, term_or(term_not(when), fact));
+  s->soft.facts = term_and(s->soft.facts, term_implies(when, fact));
 }
 
 /* As software multiplies: the factors are normalised first. The product is as wide as any, so that it tells all the
  * bits of a narrower one with the same factors. The facts hold of any product, and are what a solver that does not look
  * inside it lacks. */
-static Parts multiply_normal(Term *x, Term *y, Term **facts) {
+static Parts multiply_normal(Softener *s, Term *x, Term *y) {
   const Parts a = parts_normalise(parts_unpack(x), NULL);
   const Parts b = parts_normalise(parts_unpack(y), NULL);
   const unsigned length = 2 * term_width(a.digits);
   Term *factors[] = {term_resize(a.digits, WIDEST, false), term_resize(b.digits, WIDEST, false)};
   Term *whole = term_op(P_MUL, factors[0], factors[1]);
   Term *are_normal = term_and(sign_of(a.digits), sign_of(b.digits));
-  *facts = term_and(*facts, term_or(term_not(are_normal), term_nonzero(term_extract(whole, length - 2, 2))));
+  know(s, are_normal, term_nonzero(term_extract(whole, length - 2, 2)));
   /* A factor is often moved to the top of its word, so that the high half of the product has the result's digits. */
   Term *spare = term_like(whole, term_width(x) - term_width(a.digits));
   for (size_t i = 0; i < COUNT(factors); i++) {
     Term *moved = term_op(P_MUL, factors[!i], term_op(P_SHL, factors[i], spare));
-    *facts = term_and(*facts, term_eq(moved, term_op(P_SHL, whole, spare)));
+    s->soft.facts = term_and(s->soft.facts, term_eq(moved, term_op(P_SHL, whole, spare)));
   }
   Term *exponent = term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x)));
   return parts_normalise_once((Parts){term_xor(a.sign, b.sign), exponent, term_extract(whole, 0, length)});
@@ -76,9 +76,9 @@ static Term *soften(const Term *old, Term *term, void *data) {
     return circuit_sum(x, term->prim.op == P_FADD ? y : term_xor(y, term_like(y, bits_sign(term_width(y)))),
                        s->normalises);
   case P_FMUL:
-    return circuit_product(x, y, multiply_normal(x, y, &s->soft.facts));
+    return circuit_product(x, y, multiply_normal(s, x, y));
   case P_FMA:
-    return circuit_fused(x, y, term->in[2], multiply_normal(x, y, &s->soft.facts));
+    return circuit_fused(x, y, term->in[2], multiply_normal(s, x, y));
   case P_FDIV:
     return quotient(s, x, y);
   case P_FREM:

@@ -36,7 +36,7 @@ Term *term_make(Primitive prim, Term *a, Term *b, Term *c);
 Term *term_op(Prim op, Term *a, Term *b);
 /* The terms that `roots` are made of, each after its operands. */
 TermList term_closure(Arena *arena, Term *const *roots, size_t count);
-/* The same for a closure, into room that the caller has. */
+/* Gives each term of a closure its value, by id, in room that the caller has. */
 void term_evaluate_all(TermList closure, Bits *values, const Bits *variables);
 /* The conditions, none of which is a conjunction, that a condition is the conjunction of. */
 TermList term_conjuncts(Arena *arena, Term *condition);
@@ -110,6 +110,7 @@ static inline Term *term_resize(Term *a, unsigned width, bool is_signed) {
     return term_extract(a, 0, width);
   return term_convert(is_signed ? P_SEXT : P_ZEXT, a, width);
 }
+static inline Term *term_implies(Term *a, Term *b) { return term_or(term_not(a), b); }
 /* Any value that has the known bits of the term, which may have another owner. It takes in all that the term can be. */
 static inline Term *term_unknown_like(Terms *terms, const Term *term) {
   Term *any = term_variable(terms, term_width(term));
