@@ -438,6 +438,9 @@ static void add_backend(Arena *arena, Entry *entry, Members foundations) {
       add_given(arena, entry, "assume", assume_of(arena, quirk));
     EACH (model, (*member)->group->models)
       add_given(arena, entry, "model", *model);
+    const Verdict *verdict = ((*member)->group->twin ? (*member)->group->twin : (*member)->group)->verdict;
+    for (size_t i = 0; verdict && i < verdict->calls.count; i++)
+      add_given(arena, entry, "call", verdict->calls.items[i]);
     if ((*member)->group->flushes)
       add_given(arena, entry, "subnormals", backend);
   }

@@ -98,11 +98,11 @@ bool bridge_initialized(LLVMAttributeRef attribute, unsigned index, int64_t *fir
 
 static Uint128 bits_of(const APInt &number) {
   enum { WORD = 64 };
-  const APInt whole = number.zext(2 * WORD);
+  const APInt whole = number.zextOrTrunc(2 * WORD);
   return Uint128{whole.extractBitsAsZExtValue(WORD, WORD)} << WORD | whole.extractBitsAsZExtValue(WORD, 0);
 }
 
-Uint128 bridge_integer(LLVMValueRef constant) { return bits_of(unwrap<ConstantInt>(constant)->getValue()); }
+Uint128 bridge_integer(LLVMValueRef constant, unsigned lowest) { return bits_of(unwrap<ConstantInt>(constant)->getValue().lshr(lowest)); }
 
 void bridge_range(LLVMAttributeRef attribute, Uint128 *first, Uint128 *end) {
   const ConstantRange &range = unwrap(attribute).getRange();

@@ -50,8 +50,8 @@ BridgeOffset bridge_offset(LLVMValueRef instruction);
 /* Range `index` of an `initializes` attribute, in bytes. False if it has no such range. */
 bool bridge_initialized(LLVMAttributeRef attribute, unsigned index, int64_t *first, int64_t *end);
 
-/* The bits of an integer constant, and the bounds of a `range` attribute, of at most 128 bits. */
-Uint128 bridge_integer(LLVMValueRef constant);
+/* 128 bits of an integer constant, from `lowest` up; and the bounds of a `range` attribute that is no wider. */
+Uint128 bridge_integer(LLVMValueRef constant, unsigned lowest);
 void bridge_range(LLVMAttributeRef attribute, Uint128 *first, Uint128 *end);
 /* As IR spells it: "add". */
 const char *bridge_opcode_name(LLVMValueRef instruction);

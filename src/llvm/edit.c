@@ -423,7 +423,9 @@ void edit_make_unknown(Arena *arena, LLVMValueRef function, const char *name) {
   LLVMTypeRef type = LLVMGlobalGetValueType(function);
   LLVMDeleteFunction(edit_move_body(arena, function, type, ""));
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  edit_define_as_call(arena, builder, function, LLVMAddFunction(module, name, type));
+  LLVMValueRef unknown = LLVMAddFunction(module, name, type);
+  module_add_attribute(unknown, MODULE_FUNCTION_INDEX, "convergent"); /* not even two calls of it are known to agree */
+  edit_define_as_call(arena, builder, function, unknown);
   LLVMDisposeBuilder(builder);
 }
 

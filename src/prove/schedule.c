@@ -253,6 +253,9 @@ static Schedule begin(Trial *trial, const Method *const *methods) {
   const bool modelled = !trial->verdict.reason;
   for (Side side = 0; side < SIDE_COUNT; side++)
     trial->machines[side] = trial->model.flows[side] ? interpret_machine(trial->arena, &trial->model, side) : NULL;
+  if (modelled)
+    trial->machines[SIDE_HOST]->device = trial->machines[SIDE_DEVICE];
+  trial->verdict.calls = trial->model.calls;
   for (const Method *const *method = methods; *method && !trial_is_decided(trial); method++)
     if ((*method)->glance && (modelled || (*method)->needs_no_model)) {
       (*method)->glance(trial);

@@ -45,6 +45,7 @@ void verdict_put(Text *wire, const Verdict *verdict) {
   wire_put(wire, verdict->worst_ulp);
   wire_put(wire, verdict->spot);
   wire_put_string(wire, verdict->smt);
+  wire_put_list(wire, strings_terminated(wire->arena, verdict->calls));
 }
 
 Verdict verdict_get(WireReader *reader) {
@@ -58,5 +59,6 @@ Verdict verdict_get(WireReader *reader) {
   verdict.worst_ulp = wire_get(reader);
   verdict.spot = wire_get(reader);
   verdict.smt = wire_get_string(reader);
+  verdict.calls = wire_get_list(reader);
   return verdict;
 }

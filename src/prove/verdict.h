@@ -35,6 +35,7 @@ typedef struct {
   Place place;                   /* of that, if it has one; */
   const char *block;             /* and its name in a module */
   const char *smt;               /* if exported: a script that is unsatisfiable only if the claim holds */
+  Strings calls;                 /* the unknown functions that are taken to be the same on both sides */
   Strings proved_by, refuted_by; /* of a cross-check: the methods that do so alone. One of these should be empty */
 } Verdict;
 

@@ -225,6 +225,9 @@ static void rules_of_promises(void **state) { check_file(*state, "promises"); }
 static void rules_of_threads(void **state) { check_file(*state, "threads"); }
 static void rules_of_throws(void **state) { check_file(*state, "throws"); }
 static void rules_of_loops(void **state) { check_file(*state, "loops"); }
+static void rules_of_globals(void **state) { check_file(*state, "globals"); }
+static void rules_of_unknown_calls(void **state) { check_file(*state, "unknown"); }
+static void rules_of_wide_integers(void **state) { check_file(*state, "wide"); }
 static void rules_of_claims(void **state) { check_file(*state, "claims"); }
 static void a_method_decides_its_pairs(void **state) { check_file(*state, "methods"); }
 
@@ -319,6 +322,9 @@ int main(int count, char **words) {
                                      PROVE_TEST(rules_of_threads),
                                      PROVE_TEST(rules_of_throws),
                                      PROVE_TEST(rules_of_loops),
+                                     PROVE_TEST(rules_of_globals),
+                                     PROVE_TEST(rules_of_unknown_calls),
+                                     PROVE_TEST(rules_of_wide_integers),
                                      PROVE_TEST(rules_of_claims),
                                      PROVE_TEST(a_method_decides_its_pairs),
                                      PROVE_TEST(a_method_proves_its_own_claim),

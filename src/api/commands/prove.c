@@ -102,7 +102,13 @@ static void prove(Operation *operation, const void *data) {
   claim.signs = signs_of(job->arena, host);
   operation->checking.require_proved = options->require_proved;
   operation->results.lists_verdicts = true;
-  if (verdict_report(job, &operation->checking, prove_claims(job, &operation->checking.prove, &claim, 1), NULL, &entry))
+  const Verdict *verdict = prove_claims(job, &operation->checking.prove, &claim, 1);
+  VEC(foible_given) given = {0};
+  EACH (name, verdict->calls)
+    PUSH(job->arena, given, {"call", *name});
+  entry.given = given.items;
+  entry.given_count = given.count;
+  if (verdict_report(job, &operation->checking, verdict, NULL, &entry))
     PUSH(job->arena, operation->results.verdicts, entry);
 }
 

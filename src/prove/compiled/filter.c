@@ -6,7 +6,7 @@ enum { MOST_TERMS = 30000, FEW_TERMS = 60, MANY_TERMS = 400, MOST_PASSES = 72, S
 enum { FEWEST_LANES = 8, MOST_LANES = 32 };
 
 size_t filter_input_bits(const Model *model) {
-  size_t bits = 0;
+  size_t bits = model->calls.count * WIDEST;
   EACH (param, model->params)
     bits += param->width;
   return bits;
@@ -198,7 +198,7 @@ Filter filter_compile(Arena *arena, const Question *question, Term *wanted, bool
   Term *const roots[] = {wanted, question->judgement.distance};
   const TermList terms = term_closure(arena, roots, roots[1] ? 2 : 1);
   const bool steps = question->passes > MOST_PASSES && branching_suits(model);
-  bool suitable = steps || (terms.count <= MOST_TERMS && !question->world.reads.count);
+  bool suitable = steps || (terms.count <= MOST_TERMS && !question->world.reads.count && !model->calls.count);
   EACH (param, model->params)
     suitable &= param->kind != LEAF_POINTER;
   if (!suitable)

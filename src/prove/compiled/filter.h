@@ -19,7 +19,8 @@ typedef struct {
 
 /* Variables other than the parameters are taken as 0. */
 Filter filter_compile(Arena *arena, const Question *question, Term *wanted, bool counts);
-/* The bits of all the parameters; more than any sweep could count if one is a pointer. */
+/* The bits of all the parameters; more than any sweep could count if one is a pointer, or if there are answers of
+ * unknown functions. */
 size_t filter_input_bits(const Model *model);
 
 /* ---- branching.c ---- */

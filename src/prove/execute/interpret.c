@@ -1,6 +1,6 @@
 /* The interpreter. A run that comes back to a loop's head with nothing changed never ends; Brent's method finds that
  * by remembering the state after ever longer stretches. */
-#include "prove/execute/interpret.h"
+#include "prove/execute/answer.h"
 
 /* With each access that has promises about aliasing come several touches for those. */
 enum { FEW_TOUCHES = 300, FEW_WITH_ALIASING = 1200 };
@@ -35,26 +35,30 @@ Input interpret_copy_input(Arena *arena, const Model *model, const Input *input)
     PUSH(arena, copy.memory, *byte);
   EACH (choice, input->choices)
     PUSH(arena, copy.choices, *choice);
+  EACH (answer, input->answers)
+    PUSH(arena, copy.answers, *answer);
   return copy;
 }
 
 /* Words of memory are small numbers, boundaries or noise, as the seed has it. */
-uint8_t interpret_initial_byte(const Input *input, uint64_t address) {
+uint64_t interpret_seeded_word(uint64_t seed, uint64_t address) {
   static const uint64_t WORDS[] = {
       0,      UINT64_MAX, 1ULL << 63, 0x8000000080000000, 0x7fffffff7fffffff, 0x3f8000003f800000, 0x3ff0000000000000,
       0x40000};
+  if (!seed)
+    return 0;
+  const uint64_t word = interpret_mix(seed + address / 8);
+  const uint64_t style = seed % 4 ? seed % 4 : word >> 62;
+  if (style == 1)
+    return word & (seed & 4 ? 7 : 0x700000007);
+  return style == 2 ? WORDS[word % COUNT(WORDS)] : word;
+}
+
+uint8_t interpret_initial_byte(const Input *input, uint64_t address) {
   for (size_t i = input->memory.count; i-- > 0;)
     if (input->memory.items[i].address == address)
       return input->memory.items[i].value;
-  if (!input->seed)
-    return 0;
-  uint64_t word = interpret_mix(input->seed + address / 8);
-  const uint64_t style = input->seed % 4 ? input->seed % 4 : word >> 62;
-  if (style == 1)
-    word &= input->seed & 4 ? 7 : 0x700000007;
-  else if (style == 2)
-    word = WORDS[word % COUNT(WORDS)];
-  return (uint8_t)(word >> address % 8 * 8);
+  return (uint8_t)(interpret_seeded_word(input->seed, address) >> address % 8 * 8);
 }
 
 /* Where the index has the store to that address, or would have it. Neighbours are kept near, for the cache's sake. */
@@ -229,6 +233,11 @@ static bool run_block(Machine *machine, const FlowBlock *block, const Input *inp
       registers[step->out] = first ? choose(machine, step, given, pattern) : 0;
     else if (step->kind == STEP_EVENT)
       note_event(machine, input, step);
+    else if (step->kind == STEP_PASS)
+      PUSH(machine->arena, machine->passed,
+           {first, machine->flow->registers.items[step->in[0]].width, registers[step->in[1]]});
+    else if (step->kind == STEP_ASK)
+      registers[step->out] = answer_ask(machine, input, step);
     else if (step_uses_memory(step->kind))
       use_memory(machine, input, step);
     else if (first && step->kind == STEP_MARK)
@@ -237,7 +246,7 @@ static bool run_block(Machine *machine, const FlowBlock *block, const Input *inp
       return stop(machine, step->variant, step->note);
   }
   return (machine->touches.count <= MOST_TOUCHES && machine->stores.count <= MOST_STORES &&
-          machine->events.count <= MOST_EVENTS) ||
+          machine->events.count <= MOST_EVENTS && machine->calls.count <= MOST_EVENTS) ||
          stop(machine, END_BEYOND, "uses more memory than can be followed");
 }
 
@@ -264,6 +273,7 @@ static void reset(Machine *machine, const Input *input) {
   memset((void *)machine->chose, 0, sizeof machine->chose);
   machine->stores.count = machine->touches.count = machine->choice_bits = machine->choice_count = machine->steps = 0;
   machine->events.count = machine->picks.count = machine->chosen.count = machine->accesses = 0;
+  machine->passed.count = machine->calls.count = machine->answers.count = machine->history = 0;
   machine->misled = NULL;
   machine->is_long = false;
   for (size_t i = 0; flow->params[i]; i++)

@@ -24,6 +24,7 @@ typedef struct {
   VEC(MemoryByte) memory; /* the caller's memory, where it is given */
   uint64_t seed;          /* fills the rest of it; 0 gives zeros */
   BitsList choices;       /* the device's, if a solver found them */
+  BitsList answers;       /* and those of the unknown functions that it calls, part by part */
   Intrusion intrusion;
   bool beats_every_choice; /* a solver has shown that no free choice of the host's helps */
 } Input;
@@ -56,8 +57,27 @@ typedef struct {
   Bits value;
 } Chosen;
 
-/* The state of a run, and afterwards what came of it. It is reused from one input to the next. */
 typedef struct {
+  Bits bits;
+  unsigned width;
+  bool poison;
+} Passed;
+
+/* Of an unknown function. */
+typedef struct {
+  const Step *step;
+  size_t first, end; /* among all that is passed */
+  uint64_t key;      /* a hash of all that its answer may depend on */
+} Call;
+
+typedef struct {
+  const Step *step;
+  uint64_t key;
+  Bits value;
+} Answered;
+
+/* The state of a run, and afterwards what came of it. It is reused from one input to the next. */
+typedef struct Machine {
   Arena *arena;
   const Model *model;
   const Flow *flow;
@@ -70,6 +90,11 @@ typedef struct {
   const char *chose[CHOICE_COUNT]; /* for each kind, one that it met */
   BitsList picks;                  /* each of its choices of the kind CHOICE_MODEL */
   VEC(Chosen) chosen;
+  VEC(Passed) passed;
+  VEC(Call) calls;
+  VEC(Answered) answers;
+  uint64_t history;             /* the key of the last call that may be remembered */
+  const struct Machine *device; /* for the host, which runs after it and gets the same answers; or NULL */
   size_t choice_bits, choice_count;
   size_t *trips;       /* for the head of each loop, the most passes of a run that is short enough to unroll */
   size_t *most_passes; /* the same for this run, however long */
@@ -89,6 +114,8 @@ typedef struct {
 Machine *interpret_machine(Arena *arena, const Model *model, Side side);
 /* Choices come from `given` while it lasts, then from the bits of `pattern`. */
 void interpret(Machine *machine, const Input *input, BitsList given, uint64_t pattern, uint64_t fuel);
+/* The aligned word that this address is in. */
+uint64_t interpret_seeded_word(uint64_t seed, uint64_t address);
 uint8_t interpret_initial_byte(const Input *input, uint64_t address);
 /* The caller's memory after the run. */
 uint32_t interpret_final_cell(const Machine *machine, const Input *input, uint64_t address);

@@ -321,6 +321,23 @@ static Term *stands_for(const Judge *judge, const EventTerms *device, const Even
   return step->variant == EVENT_STORE ? term_and(same, term_eq(device->value, host->value)) : same;
 }
 
+/* The host is given the device's answer to a call, which is right only if all before it was the same. So while both
+ * go on, their events must be alike, however they end. */
+static void doubt_answers(const Judge *judge, const EventTerms *host, Term *unmatched) {
+  EACH (device, judge->device->events)
+    add_doubt(judge, DOUBT_CALL, term_and(unmatched, term_and(device->when, term_eq(device->index, host->index))));
+}
+
+/* A call that the host does not make may be undefined, even of a pure function. */
+static void compare_calls(const Judge *judge) {
+  EACH (device, judge->device->calls) {
+    Term *unmatched = device->when;
+    EACH (host, judge->host->calls)
+      unmatched = term_unless(unmatched, term_and(host->when, call_stands_for(device, host, true)));
+    add_doubt(judge, DOUBT_CALL, unmatched);
+  }
+}
+
 /* Returning is the last event, so if the device has each of the host's, it has no others. */
 static void compare_events(const Judge *judge) {
   EACH (host, judge->host->events) {
@@ -328,6 +345,8 @@ static void compare_events(const Judge *judge) {
     EACH (device, judge->device->events)
       unmatched = term_unless(unmatched, stands_for(judge, device, host));
     add_doubt(judge, DOUBT_ORDER, unmatched);
+    if (judge->world->model->has_effects)
+      doubt_answers(judge, host, unmatched);
   }
 }
 
@@ -409,6 +428,7 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
   compare_memory(&judge);
   compare_footprints(&judge, &judgement);
   compare_events(&judge);
+  compare_calls(&judge);
   judge.doubtful = term_or(any_doubt(&judge), may_break_noalias(&judge));
   Term *faults =
       term_or(term_or(device->marks[MARK_FAULT], judgement.strays), breaks_noalias(&judge, SIDE_DEVICE, device));
@@ -425,7 +445,8 @@ Judgement summary_judge(World *world, Summary *const sides[SIDE_COUNT]) {
   Term *bound = judgement.binds = term_unless(judgement.admitted, host_is_free(&judge));
   Term *excused = term_or(is_unknown(host), term_or(host->marks[MARK_VAGUE], assume ? assume->marks[MARK_VAGUE] : no));
   judgement.differs = term_and(bound, term_unless(wrong, excused));
-  Term *open = term_or(term_or(term_or(is_unknown(host), is_unknown(device)), judgement.doubts[DOUBT_NULL]),
+  Term *always_open = term_or(judgement.doubts[DOUBT_NULL], judgement.doubts[DOUBT_CALL]);
+  Term *open = term_or(term_or(term_or(is_unknown(host), is_unknown(device)), always_open),
                        term_or(term_and(wrong, excused), term_and(both_return, judge.doubtful)));
   judgement.unsure = term_or(term_and(bound, open), assume ? is_unknown(assume) : no);
   if (world->model->claim->has_ulp)

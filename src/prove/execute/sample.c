@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_CONSTANTS = 512, FIRST_ADDRESS = 0x10000, FAR_ADDRESS = 0x1000000 };
+enum { MOST_CONSTANTS = 512, FIRST_ADDRESS = 0x10000, GLOBALS_APART_BITS = 32 };
 
 uint64_t sample_random(Sampler *sampler) { return interpret_mix(sampler->state += 0x9e3779b97f4a7c15U); }
 static unsigned below(Sampler *sampler, size_t limit) {
@@ -25,6 +25,8 @@ static void collect(Arena *arena, Sampler *sampler, const Flow *flow) {
 
 Sampler sample_start(Arena *arena, const Model *model, uint64_t seed) {
   Sampler sampler = {model, interpret_mix(seed), .input = {.args = NEW_ARRAY(arena, Bits, model->params.count)}};
+  for (size_t i = 0; i < model->params.count; i++)
+    sampler.input.args[i] = model->params.items[i].global ? (Bits)(i + 1) << GLOBALS_APART_BITS : 0;
   PUSH(arena, sampler.integers, 10);
   PUSH(arena, sampler.reals, 1);
   for (Side side = 0; side < SIDE_COUNT; side++)
@@ -115,10 +117,13 @@ static Bits related(Sampler *sampler, Leaf leaf, Bits other) {
 const Input *sample_next(Sampler *sampler) {
   const Leaves params = sampler->model->params;
   Bits *args = sampler->input.args;
-  for (size_t i = 0; i < params.count; i++) {
+  for (size_t i = 0; i < params.count && !params.items[i].global; i++) {
     const Leaf leaf = params.items[i];
     const size_t other = below(sampler, i);
-    if (i && params.items[other].kind == leaf.kind && params.items[other].width == leaf.width && !below(sampler, 4))
+    if (leaf.kind == LEAF_POINTER && params.items[params.count - 1].global && !below(sampler, 4))
+      args[i] = related(sampler, leaf, args[i + 1 + below(sampler, params.count - i - 1)]);
+    else if (i && params.items[other].kind == leaf.kind && params.items[other].width == leaf.width &&
+             !below(sampler, 4))
       args[i] = related(sampler, leaf, args[other]);
     else if (leaf.kind == LEAF_POINTER)
       args[i] = below(sampler, 32) ? FIRST_ADDRESS * (i + 1) : 0;
@@ -134,9 +139,11 @@ const Input *sample_next(Sampler *sampler) {
 
 /* Mostly apart and aligned; else some bytes off, or over the other. */
 static Bits some_buffer(Sampler *sampler, size_t index, const Bits *other) {
-  const Bits start = other && !below(sampler, 4) ? *other : FAR_ADDRESS * (index + 1);
+  const Bits start = other && !below(sampler, 4) ? *other : SAMPLE_BUFFERS_APART * (index + 1);
   const Bits offset = (Bits)((int)below(sampler, 19) - 9) << below(sampler, 4);
-  return (start + (start % FAR_ADDRESS || start != FAR_ADDRESS * (index + 1) || !below(sampler, 4) ? offset : 0)) &
+  return (start + (start % SAMPLE_BUFFERS_APART || start != SAMPLE_BUFFERS_APART * (index + 1) || !below(sampler, 4)
+                       ? offset
+                       : 0)) &
          bits_mask(ADDRESS_BITS);
 }
 
@@ -144,7 +151,7 @@ const Input *sample_with_length(Sampler *sampler, uint64_t length) {
   const Leaves params = sampler->model->params;
   Bits *args = sample_next(sampler)->args;
   const Bits *pointer = NULL;
-  for (size_t i = 0; i < params.count; i++) {
+  for (size_t i = 0; i < params.count && !params.items[i].global; i++) {
     const Leaf leaf = params.items[i];
     if (leaf.kind == LEAF_POINTER) {
       args[i] = some_buffer(sampler, i, pointer);

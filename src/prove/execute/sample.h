@@ -4,6 +4,9 @@
 
 #include "prove/execute/interpret.h"
 
+/* sample_with_length puts parameter `i` near i + 1 times this, or near an earlier one. */
+enum { SAMPLE_BUFFERS_APART = 1 << 24 };
+
 typedef struct {
   const Model *model;
   uint64_t state;

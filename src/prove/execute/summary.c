@@ -147,6 +147,16 @@ Summary *summary_of_run(World *world, const Machine *machine) {
           term_constant(terms, STRENGTH_BITS, event.strength), term_constant(terms, ADDRESS_BITS, event.address),
           term_constant(terms, WIDEST, event.value), yes, NULL, 0});
   }
+  size_t effects = 0;
+  EACH (call, machine->calls) {
+    CallTerms made = {call->step, yes,
+                      .index = term_constant(terms, EVENT_INDEX_BITS, call->step->is_pure ? 0 : effects++)};
+    for (size_t i = call->first; i < call->end; i++) {
+      const Passed passed = machine->passed.items[i];
+      PUSH(terms->arena, made.args, {term_constant(terms, passed.width, passed.bits), term_bool(terms, passed.poison)});
+    }
+    PUSH(terms->arena, summary->calls, made);
+  }
   if (model_has_loops(world->model))
     summary_drop_attempts(terms, summary);
   return summary;

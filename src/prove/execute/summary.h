@@ -58,6 +58,23 @@ typedef struct {
 } ChoiceTerms;
 
 typedef struct {
+  Term *bits, *poison;
+} PassedTerms;
+
+typedef VEC(PassedTerms) PassedList;
+
+/* Of an unknown function. */
+typedef struct {
+  const Step *step;
+  Term *when, *index; /* how many that are not pure come before it; or 0, if it is pure itself */
+  PassedList args;
+  TermList answers;
+} CallTerms;
+
+/* Whether the first is made, and is the same call as the second. */
+Term *call_stands_for(const CallTerms *device, const CallTerms *host, bool forgives_poison);
+
+typedef struct {
   const Step *step;
   Term *broken;
 } HintTerms;
@@ -70,6 +87,7 @@ typedef struct {
   VEC(TouchTerms) touches;
   VEC(ChoiceTerms) choices;
   VEC(EventTerms) events;
+  VEC(CallTerms) calls;
   VEC(HintTerms) hints;
   Term **reaches; /* for each block, if the world asks for that */
 } Summary;
@@ -90,11 +108,11 @@ typedef struct {
   bool leaves_choices_open; /* else the host copies the device's free choices, or takes 0 */
   bool notes_reaches;
   struct Plan *plan; /* for leaps over the passes of loops; or NULL */
-  bool has_others;   /* other threads may change the memory of a concurrent claim */
+  bool has_others;   /* other threads or unknown functions may change the memory of a claim that has events */
 } World;
 
 /* What the device may do that no run of one thread shows, but that other threads or an optimiser can make wrong. */
-typedef enum { DOUBT_NULL, DOUBT_ORDER, DOUBT_WRITE, DOUBT_ALIASING, DOUBT_ORIGIN, DOUBT_COUNT } Doubt;
+typedef enum { DOUBT_NULL, DOUBT_CALL, DOUBT_ORDER, DOUBT_WRITE, DOUBT_ALIASING, DOUBT_ORIGIN, DOUBT_COUNT } Doubt;
 
 typedef struct {
   Term *admitted; /* by `assume` */

@@ -203,6 +203,12 @@ static void take_step(Unroller *u, const Step *step) {
   case STEP_TOUCH:
     note_touch(u, step, in[0], in[1]);
     break;
+  case STEP_PASS:
+    PUSH(u->arena, u->passed, {in[0], in[1]});
+    break;
+  case STEP_ASK:
+    *out = calls_ask(u, step);
+    break;
   case STEP_EVENT: {
     Term *read = events_note(u, step, in);
     *out = read ? read : *out;
@@ -221,7 +227,8 @@ static void run_block(Unroller *u, size_t index, Arrival arrival) {
   for (size_t i = 0; i < block->live.count; i++)
     u->registers[block->live.items[i]] = arrival.values[i];
   EACH (step, block->steps) {
-    if (u->world->terms->count > u->most_terms)
+    const bool is_within_call = u->passed.count || (step->kind == STEP_ASK && step->variant);
+    if (u->world->terms->count > u->most_terms && !is_within_call)
       stop(u, END_BEYOND, term_bool(u->world->terms, true));
     else
       take_step(u, step);
@@ -301,7 +308,7 @@ Summary *summary_unroll(World *world, Side side, const size_t *bounds, const Sum
                 device,
                 summary_blank(world, flow),
                 .most_terms = world->terms->count + MOST_TERMS};
-  u.events = term_constant(world->terms, EVENT_INDEX_BITS, 0);
+  u.events = u.calls = term_constant(world->terms, EVENT_INDEX_BITS, 0);
   u.looked = term_bool(world->terms, false);
   u.progress = world->plan ? term_constant(world->terms, 2 * PROGRESS_BITS, 0) : NULL;
   u.summary->reaches = world->notes_reaches ? NEW_ARRAY(arena, Term *, flow->blocks.count) : NULL;

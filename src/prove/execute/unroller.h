@@ -29,6 +29,8 @@ typedef struct Unroller {
   Term *progress;
   size_t most_terms;
   Term *events;                  /* how many there have been, on whichever path is taken */
+  Term *calls;                   /* the same for the calls of unknown functions that are not pure */
+  PassedList passed;             /* to the next call */
   Term *looked;                  /* the last was a look, as events.c tells */
   const struct Stretch *stretch; /* within one of the two rounds after its leap; else NULL */
   size_t round;
@@ -50,5 +52,10 @@ Arrival unroll_pass(Unroller *u, size_t head, Arrival arrival);
 
 /* Gives what a load reads. */
 Term *events_note(Unroller *u, const Step *step, Term *const *in);
+
+/* ---- calls.c ---- */
+
+/* Takes a STEP_ASK. */
+Term *calls_ask(Unroller *u, const Step *step);
 
 #endif

@@ -31,6 +31,9 @@ static void induce(Trial *trial) {
   }
 }
 
-static bool has_loops(Trial *trial) { return model_has_loops(&trial->model) && trial_is_inducible(trial); }
+/* The calls of the rounds that are leapt over could not be paired. */
+static bool has_loops(Trial *trial) {
+  return model_has_loops(&trial->model) && !trial->model.calls.count && trial_is_inducible(trial);
+}
 
 const Method METHOD_INDUCTION = {"induction", .applies = has_loops, induce, .delay = 0.02, .share = 8};

@@ -60,8 +60,10 @@ static void sample_at_length(Trial *trial) {
   Bits *args = NEW_ARRAY(trial->arena, Bits, BATCH * trial->model.params.count);
   Filter filter = {.lanes = 1};
   bool compiled = false;
-  if (trial_needs_lengths(trial))
+  if (trial_needs_lengths(trial)) {
     sample_lengths(trial, &sampler);
+    buffers_try(trial, trial->timeout / 20);
+  }
   const double start = child_processor_seconds(NULL);
   const double budget = (trial->timeout - trial->spent) / 8;
   for (double due = 0; !trial_is_decided(trial) && (double)trial->verdict.inputs < MOST_SAMPLES;) {

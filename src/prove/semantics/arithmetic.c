@@ -140,7 +140,7 @@ static Term *compare_floats(Translator *t, unsigned predicate, Term *a, Term *b)
   return predicate & 4 ? term_or(holds, term_op(P_FLT, a, b)) : holds;
 }
 
-static Term *compare_integers(LLVMIntPredicate predicate, Term *a, Term *b) {
+Term *arithmetic_compare(LLVMIntPredicate predicate, Term *a, Term *b) {
   if (predicate == LLVMIntEQ || predicate == LLVMIntNE)
     return predicate == LLVMIntEQ ? term_eq(a, b) : term_ne(a, b);
   const Prim less = edit_is_signed(predicate) ? P_SLT : P_ULT;
@@ -167,7 +167,7 @@ static Term *compare_pointers(Translator *t, LLVMIntPredicate predicate, Term *a
   if (equality)
     known = term_or(together, term_and(near, term_or(pointer_is_null(a), pointer_is_null(b))));
   emit_stuck(t, term_not(known), "compares the address of a local or a constant");
-  return term_ite(together, compare_integers(predicate, pointer_address(a), pointer_address(b)),
+  return term_ite(together, arithmetic_compare(predicate, pointer_address(a), pointer_address(b)),
                   term_bool(t->terms, predicate == LLVMIntNE));
 }
 
@@ -176,7 +176,7 @@ static Scalar compare(Translator *t, LLVMValueRef instruction, const Scalar *in,
   Term *a = in[0].bits;
   Term *b = in[1].bits;
   Scalar result =
-      scalar_derive(t, pointers ? compare_pointers(t, predicate, a, b) : compare_integers(predicate, a, b), in, 2);
+      scalar_derive(t, pointers ? compare_pointers(t, predicate, a, b) : arithmetic_compare(predicate, a, b), in, 2);
   if (LLVMGetICmpSameSign(instruction))
     result.poison = term_or(result.poison, term_xor(term_negative(pointers ? pointer_address(a) : a),
                                                     term_negative(pointers ? pointer_address(b) : b)));
@@ -212,6 +212,8 @@ static const Prim PRIMITIVE_OF[] = {
     [LLVMAnd] = P_AND,   [LLVMOr] = P_OR,     [LLVMXor] = P_XOR,   [LLVMFAdd] = P_FADD, [LLVMFSub] = P_FSUB,
     [LLVMFMul] = P_FMUL, [LLVMFDiv] = P_FDIV, [LLVMFRem] = P_FREM,
 };
+
+Prim arithmetic_primitive(LLVMOpcode opcode) { return PRIMITIVE_OF[opcode]; }
 
 static Scalar convert(Translator *t, LLVMValueRef instruction, Scalar in, unsigned width) {
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);

@@ -79,7 +79,9 @@ Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex i
   add_or_null(&promises, number_in(find(holder, index, "dereferenceable_or_null")));
   LLVMAttributeRef range = find(holder, index, "range");
   Bits bounds[2] = {0};
-  if (range)
+  if (range && leaves_have_limbs(leaves))
+    emit_stuck(t, t->yes, "gives a `range` to a wide integer");
+  else if (range)
     bridge_range(range, &bounds[0], &bounds[1]);
   const unsigned classes = (unsigned)number_in(find(holder, index, "nofpclass"));
   Scalars result = {0};
@@ -123,6 +125,8 @@ Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalar
                        .alignment = metadata_number(t, instruction, "align"),
                        .dereferenceable = metadata_number(t, instruction, "dereferenceable")};
   add_or_null(&promises, metadata_number(t, instruction, "dereferenceable_or_null"));
+  if (leaves_have_limbs(scalar_leaves_of(t, instruction)) && metadata(t, instruction, "range", NULL))
+    emit_stuck(t, t->yes, "gives a `range` to a wide integer");
   Numbers bounds = {0};
   const bool ranged = metadata(t, instruction, "range", &bounds);
   const unsigned classes = (unsigned)metadata_number(t, instruction, "nofpclass");
@@ -203,8 +207,7 @@ PointerParams attribute_pointer_params(Translator *t, const Frame *frame) {
 
 static Term *same_object(Term *a, Term *b) { return term_eq(pointer_object(a), pointer_object(b)); }
 
-/* Both the call and the function may narrow it. */
-static uint64_t memory_allowed(const Frame *frame) {
+uint64_t attribute_memory(const Frame *frame) {
   LLVMAttributeRef at_call = find(frame->call, MODULE_FUNCTION_INDEX, "memory");
   LLVMAttributeRef own = find(frame->function, MODULE_FUNCTION_INDEX, "memory");
   return (at_call ? number_in(at_call) : UINT64_MAX) & (own ? number_in(own) : UINT64_MAX);
@@ -220,12 +223,11 @@ static void check_tail_call(Translator *t, const Frame *frame, Term *pointer) {
                    "uses a variable of its caller's in a `tail` call");
 }
 
-/* `memory` has two bits, for reading and writing, for each kind of memory: the arguments' first, and others' fourth.
- * An access is told to a parameter by its object, so one that several share is allowed if any of them allows it. */
+/* An access is told to a parameter by its object, so one that several share is allowed if any of them allows it. */
 void attribute_check_access(Translator *t, Term *pointer, bool writes) {
   for (const Frame *frame = t->frame; frame; frame = frame->caller) {
     check_tail_call(t, frame, pointer);
-    const uint64_t effects = memory_allowed(frame) >> writes;
+    const uint64_t effects = attribute_memory(frame) >> writes;
     Term *through_param = t->no;
     Term *allowed = t->no;
     const PointerParams params = attribute_pointer_params(t, frame);
@@ -293,18 +295,17 @@ void attribute_check_return(Translator *t, const Frame *frame) {
   if (attribute_find(frame, MODULE_FUNCTION_INDEX, "noreturn"))
     emit_undefined(t, t->yes, "returns from a `noreturn` function");
   size_t leaf = 0;
-  for (unsigned i = 0; frame->result.count == 1 && i < LLVMCountParams(frame->function); i++) {
-    const Scalar result = frame->result.items[0];
+  for (unsigned i = 0; i < LLVMCountParams(frame->function); i++) {
     LLVMValueRef param = LLVMGetParam(frame->function, i);
     const size_t count = scalar_leaves_of(t, param).count;
-    if (count == 1 && LLVMTypeOf(param) == LLVMGetReturnType(LLVMGlobalGetValueType(frame->function))) {
-      Term *given = frame->args.items[leaf].bits;
+    const bool is_alike = LLVMTypeOf(param) == LLVMGetReturnType(LLVMGlobalGetValueType(frame->function));
+    for (size_t part = 0; is_alike && part < frame->result.count; part++) {
+      const Scalar given = frame->args.items[leaf + part], result = frame->result.items[part];
       if (attribute_find(frame, i + 1, "returned"))
-        emit_undefined(t, term_unless(term_ne(given, result.bits), frame->args.items[leaf].poison),
-                       "breaks a `returned` promise");
+        emit_undefined(t, term_unless(term_ne(given.bits, result.bits), given.poison), "breaks a `returned` promise");
       LLVMAttributeRef captures = attribute_find(frame, i + 1, "captures");
       if (captures && (number_in(captures) & CAPTURES_ALL) != CAPTURES_ALL)
-        emit_stuck(t, same_object(given, result.bits), "returns a pointer that it promised not to capture");
+        emit_stuck(t, same_object(given.bits, result.bits), "returns a pointer that it promised not to capture");
     }
     leaf += count;
   }
@@ -312,7 +313,7 @@ void attribute_check_return(Translator *t, const Frame *frame) {
 
 bool attribute_needs_origins(const Translator *t) {
   for (const Frame *frame = t->frame; frame; frame = frame->caller)
-    if (memory_allowed(frame) & ~(memory_allowed(frame) >> 6) & 3)
+    if (attribute_memory(frame) & ~(attribute_memory(frame) >> 6) & 3)
       return true;
   return memchr(t->flow->noalias, true, t->model->params.count) != NULL;
 }

@@ -74,7 +74,7 @@ static bool may_be_set(const Step *step, const bool *set) {
   const bool a = set[step->in[0]];
   const bool b = set[step->in[1]];
   if (step->kind != STEP_COMPUTE)
-    return step->kind == STEP_LOAD || step->kind == STEP_EVENT || a;
+    return step->kind == STEP_LOAD || step->kind == STEP_EVENT || step->kind == STEP_ASK || a;
   switch (step->prim.op) {
   case P_AND:
     return a && b;
@@ -124,7 +124,7 @@ static void use(Liveness *live, Register reg) {
 }
 
 static bool is_needed(const Liveness *live, const Step *step) {
-  if (step->out && step->kind != STEP_EVENT)
+  if (step->out && step->kind != STEP_EVENT && step->kind != STEP_ASK)
     return live->stamp[step->out] == live->now;
   const RegisterInfo *condition = &live->flow->registers.items[step->in[0]];
   return (step->kind != STEP_STOP && step->kind != STEP_MARK) || !condition->is_constant || condition->value;

@@ -46,6 +46,10 @@ static Scalar start_of(Translator *t, unsigned object) {
   return scalar_plain(t, term_concat(object_constant(t, object), address_constant(t, 0)));
 }
 
+Term *memory_is_local(Translator *t, Term *pointer) {
+  return term_not(term_or(pointer_is_outside(pointer), term_extract(load_header(t, pointer), HEADER_CONSTANT, 1)));
+}
+
 Term *memory_misaligned(Translator *t, Term *pointer, uint64_t alignment) {
   if (alignment <= 1)
     return t->no;
@@ -62,7 +66,7 @@ static void touch(Translator *t, Term *object, Term *address, uint64_t size, Tou
 
 /* Outside the default address space, 0 is an address like any other: shared memory begins there. */
 static bool may_be_at_zero(const Frame *top, Leaf param) {
-  LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(top->function, param.owner));
+  LLVMTypeRef type = LLVMTypeOf(param.global ? param.global->variable : LLVMGetParam(top->function, param.owner));
   return LLVMGetTypeKind(type) == LLVMPointerTypeKind && LLVMGetPointerAddressSpace(type);
 }
 
@@ -78,7 +82,7 @@ static Term *stems_from_null(Translator *t, Term *pointer) {
     Term *from_it = term_equals(pointer_object(pointer), i + 1);
     null = may_be_at_zero(top, t->model->params.items[i])
                ? term_unless(null, from_it)
-               : term_or(null, term_and(from_it, pointer_is_null(top->args.items[i].bits)));
+               : term_or(null, term_and(from_it, pointer_is_null(t->params.items[i])));
   }
   if (!term_is(null, 0))
     attribute_check_null(t, t->frame);
@@ -96,6 +100,7 @@ void memory_check(Translator *t, Term *pointer, uint64_t size, unsigned alignmen
   Term *wraps = term_ult(end, address);
   emit_undefined(t, term_unless(term_or(wraps, term_ult(size_in(header), end)), outside),
                  "goes outside a local or a constant");
+  emit_undefined(t, global_is_overrun(t, pointer, size), "goes outside a global");
   Term *misaligned = memory_misaligned(t, pointer, alignment);
   emit_undefined(t, term_unless(misaligned, outside), "makes a misaligned access");
   if (writes)
@@ -149,6 +154,10 @@ Scalar memory_load_leaf(Translator *t, Term *pointer, Leaf leaf) {
                                                            : term_not(term_below(owner, FIRST_OWN_OBJECT)));
   }
   emit_stuck(t, confused, "mixes the bytes of pointers and numbers");
+  /* Its address may have changed, and with it the argument that it is made from. */
+  if (leaf.kind == LEAF_POINTER && t->model->has_effects)
+    emit_stuck(t, term_and(pointer_is_outside(pointer), attribute_needs_origins(t) ? t->yes : term_nonzero(object)),
+               "loads a pointer that an unknown function may have made from an argument");
   scalar.bits = order_load(t, pointer, leaf, scalar.bits);
   scalar.undef = term_ite(wholly, term_like(scalar.undef, UNDEF_WHOLLY), scalar.undef);
   scalar.bits =
@@ -233,6 +242,9 @@ static bool fill_constant(Translator *t, uint32_t *cells, LLVMValueRef constant)
 }
 
 Scalar memory_global(Translator *t, LLVMValueRef global) {
+  /* One that only a throw uses is no input of the claim. */
+  if (global_is_modelled(t, global) && !throws_doom(t))
+    return scalar_plain(t, global_pointer(t, global));
   const char *unknown = arena_printf(t->arena, "uses the global `%s`", module_name_of(global));
   const LLVMLinkage linkage = LLVMGetLinkage(global);
   const bool replaceable = linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage;

@@ -21,15 +21,34 @@ enum { UNDEF_PARTLY = 1, UNDEF_WHOLLY = 3, UNDEF_BITS = 2 };
 
 typedef enum { LEAF_INTEGER, LEAF_FLOAT, LEAF_POINTER } LeafKind;
 
+/* An integer that is wider than a term has a leaf for each limb. */
+enum { LIMB_BITS = 64, WIDEST_INTEGER = 1024 };
+
+/* A mutable global. */
+typedef struct {
+  LLVMValueRef variable;
+  unsigned size, alignment;
+  bool may_be_larger; /* its definition is elsewhere */
+} Global;
+
 /* A scalar within a value. */
 typedef struct {
   LeafKind kind;
   unsigned width;
-  uint64_t offset; /* in memory */
-  unsigned owner;  /* which parameter it is part of */
+  uint64_t offset;      /* in memory */
+  unsigned owner;       /* which parameter it is part of */
+  unsigned limb;        /* which one it is, from 1; or 0 */
+  const Global *global; /* if it is the address of one. Those follow the parameters that the functions have */
 } Leaf;
 
 typedef VEC(Leaf) Leaves;
+
+static inline bool leaves_have_limbs(Leaves leaves) {
+  EACH (leaf, leaves)
+    if (leaf->limb)
+      return true;
+  return false;
+}
 
 typedef enum {
   END_RETURNS,
@@ -71,7 +90,7 @@ typedef enum {
 } TouchKind;
 
 /* What other threads can see, as order.c tells. */
-typedef enum { EVENT_LOAD, EVENT_STORE, EVENT_RETURN } EventKind;
+typedef enum { EVENT_LOAD, EVENT_STORE, EVENT_RETURN, EVENT_CALL } EventKind;
 /* The low bits of an event's strength; the others are for its order, and the highest for the fences before it. An
  * access is safe if it is coherent in each scope that the host uses, and so races with no thread that the host may
  * meet. */
@@ -91,12 +110,17 @@ typedef enum {
   STEP_STORE,  /* that cell = in[2] */
   STEP_CLEAR,  /* object in[0] becomes `undef` */
   STEP_TOUCH,  /* `size` bytes at in[1] are used through object in[0] */
-  STEP_EVENT /* of strength in[0], unless that is 0: `size` bits at in[1] become in[2], or out = what is read for in[2]
-              */
+  STEP_EVENT,  /* of strength in[0], if not 0: `size` bits at in[1] become in[2], or out = what is read for in[2] */
+  STEP_PASS,   /* in[0], which is poison if in[1], is the next argument of the unknown function `note` */
+  STEP_ASK     /* out = its ending, if `variant` is 0; else that leaf of its result, from 1, at the offset `size` */
 } StepKind;
 
+/* How a call of an unknown function ends. It may spoil its result only if it was passed poison. */
+enum { ENDING_THROWS = 1, ENDING_SPOILS = 2, ENDING_BITS = 2 };
+
 static inline bool step_uses_memory(StepKind kind) {
-  return kind == STEP_LOAD || kind == STEP_STORE || kind == STEP_CLEAR || kind == STEP_TOUCH || kind == STEP_EVENT;
+  return kind == STEP_LOAD || kind == STEP_STORE || kind == STEP_CLEAR || kind == STEP_TOUCH || kind == STEP_EVENT ||
+         kind == STEP_ASK;
 }
 
 /* Register 0 holds 0, and stands for none. */
@@ -105,7 +129,9 @@ typedef uint32_t Register;
 typedef struct {
   StepKind kind;
   unsigned variant, size;
-  unsigned promise; /* of TOUCH_ALIASING */
+  unsigned promise;        /* of TOUCH_ALIASING; of STEP_ASK, a number that calls share if they may be the same */
+  bool is_pure, remembers; /* of STEP_ASK: the function uses no memory; it may keep some of its own */
+  bool is_float;           /* of STEP_ASK */
   Register out, in[3];
   Primitive prim;
   LLVMValueRef at;  /* the call of a hint */
@@ -162,7 +188,12 @@ typedef struct {
   bool is_concurrent;        /* the host has an atomic or a fence */
   Bits coherence;            /* of those, in each scope, as order.c spells it */
   bool has_aliasing;         /* the device makes promises about which accesses can overlap */
+  Strings calls;             /* the unknown functions that both sides call */
+  bool has_effects;          /* one of those may use memory */
 } Model;
+
+/* Whether something other than the sides may look at the caller's memory, and change it, while they run. */
+static inline bool model_has_events(const Model *model) { return model->is_concurrent || model->has_effects; }
 
 static inline bool model_has_loops(const Model *model) {
   return model->flows[SIDE_HOST]->has_loops || model->flows[SIDE_DEVICE]->has_loops;

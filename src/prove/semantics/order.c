@@ -1,5 +1,6 @@
 /* What other threads can see of a side, and do to it. This matters only if the host has an atomic or a fence: without
- * one, another thread that used the same memory would be a race, and then the host is undefined.
+ * one, another thread that used the same memory would be a race, and then the host is undefined. An unknown function
+ * that may use memory is treated like another thread, and each call of it is an event.
  *
  * Each access to the caller's memory is then an event, and so is returning. An event has a strength: a set of bits, for
  * how it is ordered among which threads, and for the fences since the last event. The judge wants the same events from
@@ -52,7 +53,7 @@ void order_survey(Arena *arena, LLVMValueRef host, Model *model) {
 }
 
 void order_begin(Translator *t) {
-  if (!t->model->is_concurrent || t->side == SIDE_ASSUME)
+  if (!model_has_events(t->model) || t->side == SIDE_ASSUME)
     return;
   t->fences = emit_register(t, STRENGTH_BITS);
   emit_move(t, t->fences, term_like(t->fences, 0));
@@ -100,9 +101,18 @@ void order_store(Translator *t, Term *pointer, Leaf leaf, Scalar scalar) {
   Term *when = pointer_is_outside(pointer);
   emit_stuck(t, term_and(when, term_or(scalar.poison, term_nonzero(scalar.undef))),
              "shows other threads a value that is not set");
-  Term *value = leaf.kind == LEAF_POINTER ? pointer_address(scalar.bits) : scalar.bits;
+  if (leaf.kind == LEAF_POINTER && t->model->has_effects)
+    emit_stuck(t, term_unless(when, pointer_is_outside(scalar.bits)),
+               "leaves a local or a constant where an unknown function finds it");
+  /* A callee that finds a pointer may use it, and then it matters which argument that came from. */
+  Term *value = leaf.kind == LEAF_POINTER && !t->model->has_effects ? pointer_address(scalar.bits) : scalar.bits;
   const Step step = {.variant = EVENT_STORE, .size = term_width(value)};
   emit_event(t, step, when, term_plus(pointer_address(pointer), leaf.offset), value);
+}
+
+void order_call(Translator *t, unsigned number) {
+  if (t->fences)
+    emit_event(t, (Step){.variant = EVENT_CALL}, t->yes, term_constant(t->terms, ADDRESS_BITS, number), NULL);
 }
 
 void order_return(Translator *t) {

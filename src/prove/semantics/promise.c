@@ -237,3 +237,56 @@ void promise_check_order(Translator *t, LLVMAtomicOrdering ordering) {
     if (ordering > LLVMAtomicOrderingMonotonic && attribute_find(frame, MODULE_FUNCTION_INDEX, "nosync"))
       emit_undefined(t, t->yes, "orders memory though it is `nosync`");
 }
+
+/* ---- Calls of unknown functions ---- */
+
+static void doubt_promise(Translator *t, const Frame *callee, const char *name) {
+  emit_inexact(
+      t, arena_printf(t->arena, "promises `%s`, which may not hold of `%s`", name, module_name_of(callee->function)));
+}
+
+/* A pointer that is not captured is out of the callee's reach, unless it is passed. */
+static void check_params_promises(Translator *t, const Frame *frame, const Frame *host, const Frame *callee,
+                                  TermList pointers) {
+  static const char *const NAMES[] = {"noalias", "readnone", "readonly", "writeonly", "nofree", "captures"};
+  const PointerParams params = attribute_pointer_params(t, frame);
+  EACH (param, params)
+    for (size_t i = 0; i < COUNT(NAMES); i++) {
+      LLVMAttributeRef promise = attribute_find(frame, param->index, NAMES[i]);
+      if (!promise || (!frame->caller && promise == attribute_find(host, param->index, NAMES[i])))
+        continue;
+      LLVMAttributeRef captures = attribute_find(frame, param->index, "captures");
+      if (string_equal(NAMES[i], "noalias") || !captures || LLVMGetEnumAttributeValue(captures))
+        doubt_promise(t, callee, NAMES[i]);
+      EACH (pointer, pointers)
+        emit_stuck(t, term_eq(pointer_object(param->pointer), pointer_object(*pointer)),
+                   "passes an unknown function a pointer of which it has promised more than the host");
+    }
+}
+
+/* The host makes the same call. So what it promises of itself it promises of that too. */
+void promise_check_call(Translator *t, const Frame *callee, TermList pointers, bool is_pure) {
+  enum { OF_ARGUMENTS = 3, OTHERS_SHIFT = 6 };
+  static const char *const NAMES[] = {"nounwind",   "willreturn", "mustprogress", "norecurse",
+                                      "nocallback", "nofree",     "nosync"};
+  const Frame host = {.function = LLVMGetNamedFunction(t->model->claim->module, t->model->claim->host)};
+  const uint64_t own = attribute_memory(callee);
+  const uint64_t effects = pointers.count ? own | (own & OF_ARGUMENTS) << OTHERS_SHIFT : own & ~(uint64_t)OF_ARGUMENTS;
+  for (const Frame *frame = callee->caller; frame; frame = frame->caller) {
+    for (size_t i = 0; i < COUNT(NAMES); i++) {
+      const char *stronger = string_equal(NAMES[i], "mustprogress") ? "willreturn" : NAMES[i];
+      if (attribute_find(frame, MODULE_FUNCTION_INDEX, NAMES[i]) &&
+          !attribute_find(&host, MODULE_FUNCTION_INDEX, NAMES[i]) &&
+          !attribute_find(callee, MODULE_FUNCTION_INDEX, stronger))
+        doubt_promise(t, callee, NAMES[i]);
+    }
+    const uint64_t forbidden = ~attribute_memory(frame);
+    if ((effects & forbidden) && (frame->caller || (attribute_memory(&host) & forbidden)))
+      doubt_promise(t, callee, "memory");
+    for (Aliasing kind = 0; !is_pure && kind < ALIASING_COUNT; kind++)
+      if (promise_of(frame->at, kind))
+        doubt_promise(t, callee, ALIASING[kind]);
+    if (!is_pure || pointers.count)
+      check_params_promises(t, frame, &host, callee, pointers);
+  }
+}

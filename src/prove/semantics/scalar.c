@@ -2,8 +2,16 @@
  * on its own. */
 #include "prove/semantics/translate.h"
 #include "llvm/bridge.h"
+#include "llvm/edit.h"
 
 enum { MOST_LEAVES = 1024 };
+
+static bool add_limbs(Translator *t, unsigned width, uint64_t offset, Leaves *leaves) {
+  for (unsigned at = 0; at < width && width <= WIDEST_INTEGER; at += LIMB_BITS)
+    PUSH(t->arena, *leaves,
+         {LEAF_INTEGER, width - at < LIMB_BITS ? width - at : LIMB_BITS, offset + at / 8, .limb = at / LIMB_BITS + 1});
+  return width <= WIDEST_INTEGER && leaves->count <= MOST_LEAVES;
+}
 
 static bool add_leaves(Translator *t, LLVMTypeRef type, uint64_t offset, Leaves *leaves) {
   Leaf leaf = {.kind = LEAF_FLOAT, .offset = offset};
@@ -12,6 +20,8 @@ static bool add_leaves(Translator *t, LLVMTypeRef type, uint64_t offset, Leaves 
   case LLVMVoidTypeKind:
     return true;
   case LLVMIntegerTypeKind:
+    if (LLVMGetIntTypeWidth(type) > WIDEST)
+      return add_limbs(t, LLVMGetIntTypeWidth(type), offset, leaves);
     leaf.kind = LEAF_INTEGER;
     /* fall through */
   case LLVMHalfTypeKind:
@@ -19,7 +29,7 @@ static bool add_leaves(Translator *t, LLVMTypeRef type, uint64_t offset, Leaves 
   case LLVMDoubleTypeKind:
     leaf.width = (unsigned)LLVMSizeOfTypeInBits(t->layout, type);
     PUSH(t->arena, *leaves, leaf);
-    return leaf.width <= WIDEST && leaves->count <= MOST_LEAVES;
+    return leaves->count <= MOST_LEAVES;
   case LLVMPointerTypeKind:
     PUSH(t->arena, *leaves, (Leaf){.kind = LEAF_POINTER, .width = POINTER_BITS, .offset = offset});
     return LLVMSizeOfTypeInBits(t->layout, type) == ADDRESS_BITS && leaves->count <= MOST_LEAVES;
@@ -35,7 +45,8 @@ static bool add_leaves(Translator *t, LLVMTypeRef type, uint64_t offset, Leaves 
     const uint64_t count = packed ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
     const uint64_t stride = (packed ? LLVMStoreSizeOfType : LLVMABISizeOfType)(t->layout, element);
     for (uint64_t i = 0; i < count; i++)
-      if (count > MOST_LEAVES || !add_leaves(t, element, offset + i * stride, leaves))
+      if (count > MOST_LEAVES || (packed && edit_width(element) > WIDEST) ||
+          !add_leaves(t, element, offset + i * stride, leaves))
         return false;
     return true;
   }
@@ -105,10 +116,10 @@ Scalars scalars_one(Translator *t, Scalar scalar) {
   return (Scalars){arena_copy(t->arena, &scalar, sizeof scalar), 1, 1};
 }
 
-static Term *number_of(Translator *t, LLVMValueRef constant, unsigned width) {
+static Term *number_of(Translator *t, LLVMValueRef constant, Leaf leaf) {
   if (LLVMIsAConstantFP(constant))
-    constant = LLVMConstBitCast(constant, LLVMIntTypeInContext(LLVMGetValueContext(constant), width));
-  return term_constant(t->terms, width, bridge_integer(constant));
+    constant = LLVMConstBitCast(constant, LLVMIntTypeInContext(LLVMGetValueContext(constant), leaf.width));
+  return term_constant(t->terms, leaf.width, bridge_integer(constant, 8 * (unsigned)leaf.offset));
 }
 
 static Scalar constant_leaf(Translator *t, LLVMValueRef constant, Leaf leaf) {
@@ -121,14 +132,18 @@ static Scalar constant_leaf(Translator *t, LLVMValueRef constant, Leaf leaf) {
   if (LLVMIsUndef(constant))
     return scalar_undef(t, leaf.width);
   if (LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant))
-    return scalar_plain(t, number_of(t, constant, leaf.width));
+    return scalar_plain(t, number_of(t, constant, leaf));
   if (LLVMIsAGlobalVariable(constant))
     return memory_global(t, constant);
   if (LLVMIsAConstantExpr(constant) && LLVMGetConstOpcode(constant) == LLVMGetElementPtr)
     return memory_element(t, constant);
   if (LLVMIsAConstantExpr(constant) && LLVMGetConstOpcode(constant) == LLVMAddrSpaceCast &&
-      LLVMIsAGlobalVariable(LLVMGetOperand(constant, 0)))
+      LLVMIsAGlobalVariable(LLVMGetOperand(constant, 0))) {
+    /* The address of a constant is never known, so it cannot show that the cast changes it. */
+    if (!LLVMIsGlobalConstant(LLVMGetOperand(constant, 0)) && !throws_doom(t))
+      emit_inexact(t, "casts a pointer to another address space");
     return memory_global(t, LLVMGetOperand(constant, 0));
+  }
   if (LLVMIsAGlobalValue(constant))
     emit_stuck(t, t->yes, arena_printf(t->arena, "takes the address of `%s`", module_name_of(constant)));
   else if (!LLVMIsNull(constant))

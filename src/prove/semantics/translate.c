@@ -3,6 +3,7 @@
 #include "prove/semantics/translate.h"
 
 #include "llvm/bridge.h"
+#include "llvm/edit.h"
 #include "llvm/marker.h"
 
 enum { LARGEST_FLOW = 300000, DEEPEST_RECURSION = 132, DEEPEST_CALLS = 400 };
@@ -207,15 +208,22 @@ static void translate_instruction(Translator *t, LLVMValueRef instruction) {
   bool modelled = check_type(t, instruction);
   for (int i = 0; modelled && i < LLVMGetNumOperands(instruction); i++)
     modelled = check_type(t, LLVMGetOperand(instruction, (unsigned)i));
-  if (!modelled || LLVMIsAPHINode(instruction) || translate_control(t, instruction))
+  const bool is_wide = wide_computes(instruction);
+  if (!modelled || LLVMIsAPHINode(instruction) || (!is_wide && translate_control(t, instruction)))
     return;
   Scalars result = {0};
-  if (calls)
+  if (is_wide)
+    modelled = wide_instruction(t, instruction, &result);
+  else if (calls)
     result = attribute_apply_metadata(t, instruction, translate_call(t, instruction));
   else if (arithmetic_instruction(t, instruction, &result))
     result = attribute_apply_metadata(t, instruction, result);
-  else if (!aggregate_instruction(t, instruction, &result) && !memory_instruction(t, instruction, &result))
+  else
+    modelled = aggregate_instruction(t, instruction, &result) || memory_instruction(t, instruction, &result);
+  if (!modelled)
     emit_stuck(t, t->yes, spelling_of(t, instruction));
+  if (LLVMIsALoadInst(instruction) || LLVMIsABitCastInst(instruction))
+    result = wide_spread_poison(t, scalar_leaves_of(t, instruction), result);
   scalars_bind(t, instruction, result);
   if (LLVMIsAInvokeInst(instruction) && !t->ended)
     jump(t, LLVMGetNormalDest(instruction));
@@ -261,6 +269,12 @@ static Scalars flush_all(Translator *t, Leaves leaves, Scalars value) {
 static bool call_declared(Translator *t, LLVMValueRef function, Scalars *args, Leaves results, Scalars *result) {
   static const char *const MOVERS[] = {"llvm.fabs.", "llvm.copysign.", "llvm.is.fpclass.", MARKER_CHOSEN};
   const unsigned count = LLVMCountParams(function);
+  bool has_limbs = leaves_have_limbs(results);
+  for (unsigned i = 0; i < count; i++)
+    has_limbs |= leaves_have_limbs(scalar_leaves_of(t, LLVMGetParam(function, i)));
+  if (has_limbs)
+    return LLVMGetIntrinsicID(function) && count && edit_width(LLVMTypeOf(LLVMGetParam(function, 0))) > WIDEST &&
+           wide_intrinsic(t, module_name_of(function) + strlen("llvm."), args, count, results, result);
   bool flushes = t->model->claim->flushes;
   for (size_t i = 0; i < COUNT(MOVERS); i++)
     flushes &= !string_starts(module_name_of(function), MOVERS[i]);
@@ -283,7 +297,8 @@ static Scalars call_function(Translator *t, LLVMValueRef function, LLVMValueRef 
     EACH (scalar, args[i])
       PUSH(t->arena, frame.args, *scalar);
   t->frame = &frame;
-  Scalars *given = NEW_ARRAY(t->arena, Scalars, count);
+  const unsigned passed = call ? LLVMGetNumArgOperands(call) : count;
+  Scalars *given = arena_copy(t->arena, args, passed * sizeof *args);
   for (unsigned i = 0; i < count; i++) {
     LLVMValueRef param = LLVMGetParam(function, i);
     given[i] = attribute_apply(t, function, i + 1, scalar_leaves_of(t, param), args[i]);
@@ -297,7 +312,8 @@ static Scalars call_function(Translator *t, LLVMValueRef function, LLVMValueRef 
     translate_body(t, &frame, results);
   else if (throws_never_returns(function))
     throws_emit(t, &frame, throws_type_of(function));
-  else if (!call_declared(t, function, given, results, &frame.result))
+  else if (!unknown_call(t, &frame, given, results, &frame.result) &&
+           !call_declared(t, function, given, results, &frame.result))
     emit_stuck(t, t->yes, arena_printf(t->arena, "calls `%s`", module_name_of(function)));
   attribute_check_return(t, &frame);
   const Scalars result = attribute_apply(t, function, LLVMAttributeReturnIndex, results, frame.result);
@@ -316,12 +332,15 @@ static Scalars *bind_params(Translator *t, LLVMValueRef function) {
     const Leaf leaf = params.items[i];
     Term *bits = emit_register(t, leaf.kind == LEAF_POINTER ? ADDRESS_BITS : leaf.width);
     t->flow->params[i] = (Register)bits->prim.detail;
-    t->flow->noalias[i] = module_has_attribute(function, leaf.owner + 1, "noalias");
+    t->flow->noalias[i] = !leaf.global && module_has_attribute(function, leaf.owner + 1, "noalias");
     if (leaf.kind == LEAF_POINTER)
       bits = term_concat(term_constant(t->terms, OBJECT_BITS, i + 1), bits);
     flush_excuse(t, leaf, scalar_plain(t, bits), t->no);
-    PUSH(t->arena, args[leaf.owner], scalar_plain(t, bits));
+    PUSH(t->arena, t->params, bits);
+    if (!leaf.global)
+      PUSH(t->arena, args[leaf.owner], scalar_plain(t, bits));
   }
+  global_place_all(t);
   return args;
 }
 
@@ -388,22 +407,37 @@ static const char *read_signature(Translator *t, LLVMValueRef function) {
                       module_take_string(t->arena, LLVMPrintTypeToString(type)));
 }
 
+/* False if the sides turned out to need more parameters or events than they were translated with. */
+static bool translate_sides(Translator t) {
+  Model *model = t.model;
+  const Claim *claim = model->claim;
+  const char *const names[SIDE_COUNT] = {claim->host, claim->device, claim->assume};
+  const bool had_effects = model->has_effects;
+  t.globals = NEW(t.arena, Table);
+  t.promises = NEW(t.arena, Table);
+  t.new_globals = NEW(t.arena, Leaves);
+  model->objects.count = 0;
+  for (t.side = 0; t.side < SIDE_COUNT; t.side++)
+    model->flows[t.side] = names[t.side] ? deepest_flow(&t, LLVMGetNamedFunction(claim->module, names[t.side])) : NULL;
+  EACH (leaf, *t.new_globals)
+    PUSH(t.arena, model->params, *leaf);
+  return !t.new_globals->count && had_effects == model->has_effects;
+}
+
 const char *model_build(Arena *arena, const Claim *claim, Model *model) {
   *model = (Model){.claim = claim};
-  const char *const names[SIDE_COUNT] = {claim->host, claim->device, claim->assume};
   const char *layout = LLVMGetDataLayoutStr(claim->module);
-  Translator t = {arena, model, .layout = LLVMCreateTargetData(*layout ? layout : USUAL_LAYOUT),
-                  .globals = NEW(arena, Table), .promises = NEW(arena, Table)};
+  Translator t = {arena, model, .layout = LLVMCreateTargetData(*layout ? layout : USUAL_LAYOUT)};
   if (claim->device) {
     order_survey(arena, LLVMGetNamedFunction(claim->module, claim->host), model);
     model->has_aliasing = promise_has_aliasing(arena, LLVMGetNamedFunction(claim->module, claim->device));
   }
   const char *problem = read_signature(&t, LLVMGetNamedFunction(claim->module, claim->host));
-  for (t.side = 0; !problem && t.side < SIDE_COUNT; t.side++)
-    if (names[t.side]) {
-      model->flows[t.side] = deepest_flow(&t, LLVMGetNamedFunction(claim->module, names[t.side]));
-      loops_order(arena, model->flows[t.side]);
-    }
+  while (!problem && !translate_sides(t))
+    continue;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    if (model->flows[side])
+      loops_order(arena, model->flows[side]);
   LLVMDisposeTargetData(t.layout);
   return problem;
 }

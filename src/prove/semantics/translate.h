@@ -67,6 +67,8 @@ typedef struct {
   bool recursed;
   bool exposes, forges; /* has met a `ptrtoint`, an `inttoptr` */
   Table *promises;      /* a number for each promise about aliasing, shared by the sides */
+  TermList params;      /* for each leaf */
+  Leaves *new_globals;  /* that are met, and are not yet parameters */
   VEC(OwnAccess) own_accesses;
   Term *fences;   /* a register with the strength of those since the last event; NULL where there are no events */
   Term *strength; /* of the access in hand; NULL if that is plain */
@@ -120,6 +122,9 @@ void scalars_bind(Translator *t, LLVMValueRef value, Scalars scalars);
 
 /* The instructions that work leaf by leaf. False for any other. */
 bool arithmetic_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
+/* Of a binary operator. */
+Prim arithmetic_primitive(LLVMOpcode opcode);
+Term *arithmetic_compare(LLVMIntPredicate predicate, Term *a, Term *b);
 Term *arithmetic_overflows(Prim op, bool is_signed, Term *a, Term *b);
 /* `flags` is an instruction to take flags from, or NULL. */
 Scalar arithmetic_integer(Translator *t, Prim op, const Scalar *in, LLVMValueRef flags);
@@ -131,6 +136,16 @@ Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar);
 /* Whether it has `nnan` or `ninf`. */
 bool arithmetic_forbids_values(LLVMValueRef instruction);
 Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes);
+
+/* ---- wide.c ---- */
+
+/* Whether it does more with limbs than move them about. Then it is modelled only if the next gives true. */
+bool wide_computes(LLVMValueRef instruction);
+bool wide_instruction(Translator *t, LLVMValueRef instruction, Scalars *result);
+/* As intrinsic_apply, where the first argument is wide. */
+bool wide_intrinsic(Translator *t, const char *name, const Scalars *args, size_t count, Leaves leaves, Scalars *result);
+/* An integer is poison as a whole, if one of its limbs is. */
+Scalars wide_spread_poison(Translator *t, Leaves leaves, Scalars value);
 
 /* ---- flush.c ---- */
 
@@ -155,6 +170,20 @@ bool intrinsic_apply(Translator *t, const char *name, const Scalars *args, size_
 bool intrinsic_is_known(const char *name);
 bool library_call(Translator *t, LLVMValueRef function, const Scalars *args, size_t count, Scalars *result);
 
+/* ---- unknown.c ---- */
+
+/* False unless the other side calls the frame's function too, and no throw is sure to follow. */
+bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves leaves, Scalars *result);
+
+/* ---- global.c ---- */
+
+bool global_is_modelled(Translator *t, LLVMValueRef variable);
+Term *global_pointer(Translator *t, LLVMValueRef variable);
+/* At the start of a side. */
+void global_place_all(Translator *t);
+/* Whether the pointer is made from a global, and these bytes are not within that. */
+Term *global_is_overrun(Translator *t, Term *pointer, uint64_t size);
+
 /* ---- memory.c ---- */
 
 static inline Term *pointer_object(Term *pointer) { return term_extract(pointer, ADDRESS_BITS, OBJECT_BITS); }
@@ -172,6 +201,7 @@ Scalar memory_element(Translator *t, LLVMValueRef gep);
 /* Checks that `size` bytes may be used, and records it. */
 void memory_check(Translator *t, Term *pointer, uint64_t size, unsigned alignment, TouchKind kind);
 Term *memory_misaligned(Translator *t, Term *pointer, uint64_t alignment);
+Term *memory_is_local(Translator *t, Term *pointer);
 void memory_leave(Translator *t, const Frame *frame);
 
 /* These check nothing. */
@@ -197,6 +227,7 @@ void order_fence(Translator *t, LLVMValueRef fence);
 /* Gives the bits that were loaded, as other threads may have changed them. */
 Term *order_load(Translator *t, Term *pointer, Leaf leaf, Term *bits);
 void order_store(Translator *t, Term *pointer, Leaf leaf, Scalar scalar);
+void order_call(Translator *t, unsigned number);
 void order_return(Translator *t);
 
 /* ---- promise.c ---- */
@@ -208,6 +239,8 @@ void promise_check_entry(Translator *t, const Frame *frame);
 /* For a pointer that is stored, or made into a number. */
 void promise_check_capture(Translator *t, Term *pointer);
 void promise_check_order(Translator *t, LLVMAtomicOrdering ordering);
+/* What the device's functions promise must also hold of an unknown one that they call with these pointers. */
+void promise_check_call(Translator *t, const Frame *callee, TermList pointers, bool is_pure);
 
 /* ---- attribute.c ---- */
 
@@ -224,6 +257,9 @@ typedef VEC(PointerParam) PointerParams;
 PointerParams attribute_pointer_params(Translator *t, const Frame *frame);
 /* Of the frame's call, or else of its function; or NULL. */
 LLVMAttributeRef attribute_find(const Frame *frame, LLVMAttributeIndex index, const char *name);
+/* What the frame's call and its function allow it. There are two bits, for reading and writing, for each kind of
+ * memory: the arguments' first, and others' fourth. */
+uint64_t attribute_memory(const Frame *frame);
 /* Applies the attributes at `index` of a function or call to a value. */
 Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex index, Leaves leaves, Scalars value);
 Scalars attribute_apply_metadata(Translator *t, LLVMValueRef instruction, Scalars value);

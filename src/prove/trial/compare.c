@@ -11,6 +11,8 @@ static const char *const SIDE_NAMES[] = {"the host", "the device", "`assume`"};
 static bool plainly_agree(const Trial *trial) {
   const Machine *host = trial->machines[SIDE_HOST];
   const Machine *device = trial->machines[SIDE_DEVICE];
+  if (trial->model.calls.count)
+    return false;
   if (host->end == END_UNDEFINED ||
       (host->end == END_THROWS && device->end == END_THROWS && !device->touches.count && !device->marks[MARK_FAULT]))
     return true;
@@ -30,6 +32,8 @@ static bool plainly_agree(const Trial *trial) {
 static void explain_doubt(const Trial *trial, const Judgement *judgement, Finding *finding) {
   static const char *const DOUBTS[DOUBT_COUNT] = {
       [DOUBT_ORDER] = "does not make the host's accesses in the same order, each as atomic and as strongly ordered",
+      [DOUBT_CALL] =
+          "does not make the host's unknown calls, with the same arguments and the same accesses between them",
       [DOUBT_WRITE] = "writes memory that the host does not, which another thread may be using",
       [DOUBT_ALIASING] = "makes a promise about aliasing that the host does not",
       [DOUBT_NULL] = "may use a null or misaligned pointer on its way to a throw",

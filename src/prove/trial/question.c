@@ -96,7 +96,7 @@ static Question *ask(Trial *trial, World wanted) {
 }
 
 /* What a solver finds has to show in a run, where no other thread acts. */
-static bool has_others(const Trial *trial) { return trial->model.is_concurrent && trial_is_provable(trial); }
+static bool has_others(const Trial *trial) { return model_has_events(&trial->model) && trial_is_provable(trial); }
 
 Question *question_of(Trial *trial) { return trial->question = ask(trial, (World){.has_others = has_others(trial)}); }
 Question *question_with_reaches(Trial *trial) { return ask(trial, (World){.notes_reaches = true}); }
@@ -158,6 +158,11 @@ Input question_input(Trial *trial, const Question *question, const Bits *variabl
     PUSH(arena, roots, read->address);
   EACH (choice, question->sides[SIDE_DEVICE]->choices)
     PUSH(arena, roots, choice->when);
+  EACH (call, question->sides[SIDE_DEVICE]->calls) {
+    PUSH(arena, roots, call->when);
+    EACH (answer, call->answers)
+      PUSH(arena, roots, *answer);
+  }
   const Bits *values = term_evaluate(arena, roots.items, roots.count, variables);
   for (size_t i = question->world.reads.count; i-- > 0;) {
     const MemoryRead *read = &question->world.reads.items[i];
@@ -168,6 +173,9 @@ Input question_input(Trial *trial, const Question *question, const Bits *variabl
   EACH (choice, question->sides[SIDE_DEVICE]->choices)
     if (values[choice->when->id])
       PUSH(arena, input.choices, variables[choice->value->prim.detail]);
+  EACH (call, question->sides[SIDE_DEVICE]->calls)
+    for (size_t i = 0; values[call->when->id] && i < call->answers.count; i++)
+      PUSH(arena, input.answers, values[call->answers.items[i]->id]);
   return input;
 }
 
@@ -205,6 +213,8 @@ bool question_pursue(Trial *trial, Search search) {
       continue;
     if (!term_is(question->chooses, 0))
       explain_choice(trial, &input);
+    if (trial->model.calls.count)
+      trial_doubt(trial, "the sides may differ for some of what their unknown functions can do");
     if (question->world.has_others)
       trial_doubt(trial, "the sides may differ where another thread acts between their accesses");
     return true;

@@ -91,6 +91,12 @@ FindingKind trial_observe(Trial *trial, const Input *input);
 /* Gives one of those two a first few samples. An input that takes long is left to later. */
 void trial_survey(Trial *trial, FindingKind (*look)(Trial *trial, const Input *input));
 
+/* ---- buffers.c ---- */
+
+/* Runs the compiled functions on many lengths of real memory, counts those inputs, and tries any on which they differ.
+ */
+void buffers_try(Trial *trial, double seconds);
+
 /* ---- shrink.c, replay.c and witness.c ---- */
 
 /* An input with simpler values, on which the sides differ too. */

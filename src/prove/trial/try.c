@@ -86,7 +86,8 @@ FindingKind trial_try(Trial *trial, const Input *input) {
   const Finding finding = compare_input(trial, input);
   const bool ran = end_is_known(trial->machines[SIDE_HOST]->end) && end_is_known(trial->machines[SIDE_DEVICE]->end);
   const bool is_admitted = note_admitted(trial, &finding);
-  trial->verdict.inputs += is_admitted && ran;
+  /* Made-up answers are evidence only if both sides asked for the same. */
+  trial->verdict.inputs += is_admitted && ran && (finding.kind != FINDING_UNSURE || !trial->model.calls.count);
   if (finding.kind == FINDING_UNSURE)
     note_doubt(trial, &finding);
   if (is_admitted && is_misled(trial, input))
@@ -109,7 +110,7 @@ FindingKind trial_try(Trial *trial, const Input *input) {
 
 void trial_survey(Trial *trial, FindingKind (*look)(Trial *trial, const Input *input)) {
   Sampler sampler = sample_start(trial->arena, &trial->model, 1);
-  const size_t count = trial->model.params.count ? FIRST_SAMPLES : 1;
+  const size_t count = trial->model.params.count || trial->model.calls.count ? FIRST_SAMPLES : 1;
   uint64_t steps = 0;
   for (size_t i = 0; i < count && steps < FIRST_STEPS && !trial_is_decided(trial); i++) {
     /* The input of all zeros goes first: a loop is likeliest to end on it. */

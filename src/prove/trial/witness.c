@@ -28,12 +28,19 @@ static const char *name_of(const Trial *trial, unsigned param) {
 static Strings names_of(const Trial *trial) {
   const Leaves params = trial->model.params;
   Strings names = {0};
-  for (size_t i = 0, part = 0; i < params.count; i++) {
-    const unsigned owner = params.items[i].owner;
-    part = i && params.items[i - 1].owner == owner ? part + 1 : 0;
-    const bool alone = !part && (i + 1 == params.count || params.items[i + 1].owner != owner);
-    PUSH(trial->arena, names,
-         alone ? name_of(trial, owner) : arena_printf(trial->arena, "%s.%zu", name_of(trial, owner), part));
+  for (size_t i = 0; i < params.count; i++) {
+    const Leaf leaf = params.items[i];
+    size_t part = 0, parts = 0;
+    for (size_t j = 0; j < params.count; j++) {
+      parts += params.items[j].owner == leaf.owner && params.items[j].limb <= 1;
+      part = j == i ? parts - 1 : part;
+    }
+    if (leaf.global)
+      PUSH(trial->arena, names, arena_printf(trial->arena, "@%s", module_name_of(leaf.global->variable)));
+    else if (parts == 1)
+      PUSH(trial->arena, names, name_of(trial, leaf.owner));
+    else
+      PUSH(trial->arena, names, arena_printf(trial->arena, "%s.%zu", name_of(trial, leaf.owner), part));
   }
   return names;
 }
@@ -42,7 +49,7 @@ static Spelling spell(const Teller *teller, Leaf leaf, size_t place, Bits bits) 
   const char *signs = teller->trial->claim->signs;
   const NumberFormat format = {leaf.kind == LEAF_POINTER ? ADDRESS_BITS : leaf.width, leaf.kind == LEAF_FLOAT,
                                signs && place < strlen(signs) && signs[place] == 'u'};
-  return (Spelling){leaf.kind == LEAF_POINTER ? "" : evaluate_decimal(teller->arena, format, bits),
+  return (Spelling){leaf.kind == LEAF_POINTER || leaf.limb ? "" : evaluate_decimal(teller->arena, format, bits),
                     evaluate_hexadecimal(teller->arena, format, bits)};
 }
 
@@ -50,6 +57,18 @@ static const char *in_words(const Teller *teller, Spelling value, size_t room) {
   if (!*value.decimal || string_equal(value.decimal, "true") || string_equal(value.decimal, "false"))
     return *value.decimal ? value.decimal : value.bits;
   return arena_printf(teller->arena, "%-*s (%s)", (int)room, value.decimal, value.bits);
+}
+
+/* The digits of a limb go before those of the one below. */
+static void add_value(const Teller *teller, Strings *values, Leaf leaf, const char *text) {
+  const char **below = leaf.limb > 1 ? &values->items[values->count - 1] : NULL;
+  const char *digits = below ? strstr(*below, "0x") : NULL;
+  if (!below)
+    PUSH(teller->arena, *values, text);
+  else if (digits && strstr(text, "0x"))
+    *below = arena_printf(teller->arena, "%s%s", text, digits + strlen("0x"));
+  else if (digits)
+    *below = text;
 }
 
 /* Relative to the nearest pointer among the arguments. */
@@ -145,8 +164,9 @@ static Spelling outcome_of(const Teller *teller, Side side, const Finding *findi
   Strings words = {0};
   Strings bits = {0};
   for (size_t i = 0; i < count; i++) {
-    PUSH(arena, words, in_words(teller, result_of(teller, machine, i), room));
-    PUSH(arena, bits, result_of(teller, machine, i).bits);
+    const Leaf leaf = teller->trial->model.results.items[i];
+    add_value(teller, &words, leaf, in_words(teller, result_of(teller, machine, i), room));
+    add_value(teller, &bits, leaf, result_of(teller, machine, i).bits);
   }
   Spelling text = {count ? strings_join(arena, words, ", ") : "returns",
                    count ? strings_join(arena, bits, ", ") : "returns"};
@@ -173,6 +193,35 @@ static Strings choices_of(const Teller *teller) {
   return parts;
 }
 
+/* What each unknown function was taken to do, in the calls that a side made. */
+static const char *answers_of(const Teller *teller, const Machine *machine) {
+  Text text = {.arena = teller->arena};
+  const Call *call = machine->calls.items;
+  EACH (answer, machine->answers) {
+    const Step *step = answer->step;
+    if (step->variant) {
+      const Leaf leaf = {step->is_float ? LEAF_FLOAT : LEAF_INTEGER,
+                         .width = machine->flow->registers.items[step->out].width};
+      const Answered *ending = answer - step->variant;
+      if (!(ending->value & ENDING_THROWS) || machine->end == END_RETURNS ||
+          call < machine->calls.items + machine->calls.count)
+        text_printf(&text, step->variant == 1 ? " = %s" : " and %s",
+                    spell(teller, leaf, SIZE_MAX, answer->value).decimal);
+      continue;
+    }
+    if (call - machine->calls.items == MOST_SHOWN)
+      return arena_printf(teller->arena, "%s, ...", text_string(&text));
+    Strings args = {0};
+    for (const Passed *at = machine->passed.items + call->first; at < machine->passed.items + call->end; at++) {
+      const NumberFormat format = {.width = at->width == POINTER_BITS ? ADDRESS_BITS : at->width};
+      PUSH(teller->arena, args, at->poison ? "poison" : evaluate_hexadecimal(teller->arena, format, at->bits));
+    }
+    text_printf(&text, "%s%s(%s)", text.size ? ", " : "", step->note, strings_join(teller->arena, args, ", "));
+    call++;
+  }
+  return text.size ? text_string(&text) : "nothing";
+}
+
 const Witness *witness_of_input(Trial *trial, const Input *input) {
   Arena *arena = trial->arena;
   const Teller teller = {trial, arena, input, names_of(trial)};
@@ -181,8 +230,11 @@ const Witness *witness_of_input(Trial *trial, const Input *input) {
   for (size_t i = 0; i < trial->model.params.count; i++) {
     const Leaf leaf = trial->model.params.items[i];
     const Spelling value = spell(&teller, leaf, leaf.owner, input->args[i]);
-    PUSH(arena, args, value.bits);
-    PUSH(arena, words, arena_printf(arena, "%s = %s", teller.names.items[i], in_words(&teller, value, 0)));
+    if (!leaf.global)
+      add_value(&teller, &args, leaf, value.bits);
+    const char *text = leaf.limb ? args.items[args.count - 1] : in_words(&teller, value, 0);
+    words.count -= leaf.limb > 1;
+    PUSH(arena, words, arena_printf(arena, "%s = %s", teller.names.items[i], text));
   }
   const Strings memory = memory_of(&teller, NULL);
   Text detail = {.arena = arena};
@@ -209,6 +261,9 @@ const Witness *witness_of(Trial *trial, const Input *input, const Finding *findi
   const Strings choices = choices_of(&teller);
   if (choices.count)
     text_printf(&detail, "where  %s\n", strings_join(arena, choices, ", "));
+  if (trial->machines[SIDE_HOST]->calls.count || trial->machines[SIDE_DEVICE]->calls.count)
+    text_printf(&detail, "where  the host calls %s\nand    the device calls %s\n",
+                answers_of(&teller, trial->machines[SIDE_HOST]), answers_of(&teller, trial->machines[SIDE_DEVICE]));
   text_printf(&detail, "host   %s%s\ndevice %s", host.decimal,
               store->size ? ", if that store comes last; no other timing gives what the device does" : "",
               device.decimal);
