@@ -158,6 +158,11 @@ static void find_twin(Checker *checker, Group *group, const Claim *claim) {
   *first = *first ? *first : group;
 }
 
+static const char *why_unprovable(Arena *arena, const Closure *closure, const Claim *claim) {
+  LLVMValueRef host = claim->host ? LLVMGetNamedFunction(claim->module, claim->host) : NULL;
+  return closure->needs->opaque ? closure->needs->opaque : close_why_open(arena, closure, host);
+}
+
 static void decide(Checker *checker, Groups groups) {
   Job *job = checker->job;
   const Program *program = checker->program;
@@ -197,8 +202,8 @@ static void decide(Checker *checker, Groups groups) {
       claim.parts = options->shard_count;
       group->shard = arena_printf(job->arena, "%u/%u", options->shard, options->shard_count);
     }
-    if (!throws)
-      claim.unprovable = group->needs.opaque ? group->needs.opaque : closure.open;
+    if (!throws && !group->failed)
+      claim.unprovable = why_unprovable(job->arena, &closure, &claim);
     if (!group->failed && depends_on_backend(checker, group->first, &group->needs))
       find_twin(checker, group, open ? &claim : NULL);
     if (!open || group->failed)
@@ -371,7 +376,7 @@ static void prove_by_lemmas(Checker *checker, const Member *member) {
   Claim claim;
   if (!closure.lemmas.count || !claim_build(job, checker->program, module_context(job), group->first, &closure, &claim))
     return;
-  claim.unprovable = group->needs.opaque ? group->needs.opaque : closure.open;
+  claim.unprovable = why_unprovable(job->arena, &closure, &claim);
   const Verdict *verdict = prove_claims(job, &checker->options->prove, &claim, 1);
   if (verdict && verdict->kind == VERDICT_PROVED) {
     group->verdict = verdict;

@@ -3,6 +3,7 @@
 #include "ir/lacks.h"
 #include "ir/latitude.h"
 #include "ir/modelled.h"
+#include "prove/semantics/model.h"
 #include "llvm/bridge.h"
 #include "llvm/extract.h"
 
@@ -31,15 +32,24 @@ static bool surely_runs(Arena *arena, const Backend *backend, LLVMValueRef funct
   return true;
 }
 
+static bool is_external(LLVMValueRef callee) {
+  return callee && LLVMIsDeclaration(callee) && !LLVMGetIntrinsicID(callee) &&
+         !string_starts(module_name_of(callee), "foible.") &&
+         !module_has_attribute(callee, MODULE_FUNCTION_INDEX, "noreturn");
+}
+
 /* The prover would take a function of libm's name for libm's, which a device's need not be. */
-static const char *left_open(Arena *arena, LLVMValueRef instruction) {
-  LLVMValueRef callee = module_callee(instruction);
-  if (!callee || !LLVMIsDeclaration(callee) || LLVMGetIntrinsicID(callee))
-    return NULL;
-  const char *name = module_name_of(callee);
-  const bool is_known =
-      string_starts(name, "foible.") || module_has_attribute(callee, MODULE_FUNCTION_INDEX, "noreturn");
-  return is_known ? NULL : arena_printf(arena, "it calls the external function `%s`", name);
+const char *close_why_open(Arena *arena, const Closure *closure, LLVMValueRef host) {
+  const Instructions hosts = host && closure->externals.count ? extract_instructions(arena, host) : (Instructions){0};
+  for (size_t i = 0; !closure->latitude && i < closure->externals.count; i++) {
+    const char *name = closure->externals.items[i];
+    bool is_shared = false;
+    EACH (at, hosts)
+      is_shared |= string_equal(edit_callee_name(*at), name) && is_external(module_callee(*at));
+    if (!is_shared || model_knows_function(arena, name))
+      return arena_printf(arena, "it calls the external function `%s`", name);
+  }
+  return closure->latitude;
 }
 
 static bool is_narrow_float(LLVMValueRef value) {
@@ -69,11 +79,11 @@ bool close_device(Job *job, Lowering *lowering, const Backend *backend, LLVMValu
   if (!lower_link(lowering, closure->libraries, place))
     return false;
   closure->replacements = rests_replacements(arena, lowering, device, closure->candidates);
-  closure->open = latitude_add(lowering, device);
+  closure->latitude = latitude_add(lowering, device);
   const Instructions instructions = extract_instructions(arena, device);
   EACH (instruction, instructions)
-    if (!modelled_replace(lowering, *instruction) && !closure->open)
-      closure->open = left_open(arena, *instruction);
+    if (!modelled_replace(lowering, *instruction) && is_external(module_callee(*instruction)))
+      PUSH(arena, closure->externals, arena_strdup(arena, edit_callee_name(*instruction)));
   closure->models = modelled_names(lowering);
   closure->has_other_code = lower_has_imports(lowering) || closure->models.count;
   const Strings answers = lower_answers(lowering);

@@ -17,11 +17,15 @@ typedef struct {
   Strings models;            /* and the answers to settings, which the claim now rests on */
   bool has_other_code;       /* than bodies: some was imported, or modelled */
   bool flushes;              /* it computes with floats whose subnormals the back end may flush */
-  const char *open;          /* why no proof can speak for the device, or NULL */
+  const char *latitude;      /* why its loose arithmetic cannot be proved, or NULL */
+  Strings externals;         /* the functions that it calls, and that are still only declared */
 } Closure;
 
 /* The module must hold nothing of the host's yet, or a library could define that too. False after an error. */
 bool close_device(Job *job, Lowering *lowering, const Backend *backend, LLVMValueRef device, Place place,
                   Closure *closure);
+/* Why no proof can speak for the device, or NULL. An unknown function is no reason if `host`, unless NULL, calls it
+ * too. */
+const char *close_why_open(Arena *arena, const Closure *closure, LLVMValueRef host);
 
 #endif

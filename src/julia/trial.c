@@ -102,7 +102,7 @@ static const char *close_overlay(Job *job, TrialDevice *device, JuliaTrial *tria
     if (!close_device(job, lowering, backend, overlay, (Place){0}, &closure))
       return "the code that it calls has an error";
     claim->flushes = closure.flushes;
-    claim->unprovable = claim->unprovable ? claim->unprovable : closure.open;
+    claim->unprovable = claim->unprovable ? claim->unprovable : close_why_open(job->arena, &closure, NULL);
     trial->given.count = 0;
     EACH (model, closure.models)
       PUSH(arena, trial->given, {"model", *model});

@@ -10,23 +10,10 @@
 
 #include <math.h>
 
-const Method *const PROVE_METHODS[] = {&METHOD_IDENTICAL,
-                                       &METHOD_SAMPLING,
-                                       &METHOD_INTERLEAVING,
-                                       &METHOD_EXHAUSTIVE,
-                                       &METHOD_REWRITING,
-                                       &METHOD_VACUITY,
-                                       &METHOD_SOLVER,
-                                       &METHOD_INTEGER,
-                                       &METHOD_POLYNOMIAL,
-                                       &METHOD_DIAGRAM,
-                                       &METHOD_MERGING,
-                                       &METHOD_CASES,
-                                       &METHOD_SOFTWARE,
-                                       &METHOD_INDUCTION,
-                                       &METHOD_CLIMBING,
-                                       &METHOD_AIMING,
-                                       NULL};
+const Method *const PROVE_METHODS[] = {
+    &METHOD_IDENTICAL, &METHOD_SAMPLING,   &METHOD_INTERLEAVING, &METHOD_EXHAUSTIVE, &METHOD_REWRITING, &METHOD_VACUITY,
+    &METHOD_SOLVER,    &METHOD_INTEGER,    &METHOD_POLYNOMIAL,   &METHOD_DIAGRAM,    &METHOD_MERGING,   &METHOD_CASES,
+    &METHOD_SOFTWARE,  &METHOD_RECIPROCAL, &METHOD_INDUCTION,    &METHOD_CLIMBING,   &METHOD_AIMING,    NULL};
 
 enum { MOST_METHODS = COUNT(PROVE_METHODS) };
 #define METHOD_MEMORY ((size_t)1 << 30)

@@ -142,10 +142,44 @@ end)
 
 t.test("floats in software are proved, and wrong ones are not", function()
   hold_to("soft_floats.lua", {
-    proved = { "add32", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow" },
+    proved = { "add32", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow", "fma32" },
     refuted = { "add_wrong32", "add_wrong64", "div_wrong32", "div_wrong64" },
-    ["not proved"] = { "div_by_bits_wrong32" },
+    ["not proved"] = { "div_by_bits_wrong32", "fma_wrong32" },
   })
+end)
+
+t.test("a division by an estimate of the reciprocal is proved, and a wrong one is not", function()
+  hold_to(
+    "reciprocals.lua",
+    { proved = { "quotient" }, refuted = { "corrected_once", "within_1", "rarely_off", "past_the_range" } }
+  )
+end)
+
+t.test("long buffers are tested on compiled code, past the lengths that are interpreted", function()
+  t.write(
+    "quirks.lua",
+    [[local q = require("foible")
+    local function filler(mask)
+      return function(p, n)
+        for i = q.u32(1), n do p[n - i & mask] = 1 end
+      end
+    end
+    q.override("fill", { sig = q.fn({ q.ptr(q.u8), q.u32 }), host = filler(0xffffffff), device = filler(0x1ffff) })]]
+  )
+  local report = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 60)
+  t.equal("0x00020001", report.quirks[1].counterexample.args[2])
+end)
+
+t.test("an unknown function that both sides call is among what a proof is given", function()
+  t.write(
+    "quirks.lua",
+    [[local q = require("foible")
+    local sig = q.fn({ q.u32 }, q.u32)
+    local hash = q.extern("hash", sig)
+    q.override("twice", { sig = sig, host = function(x) return hash(x) * 2 end, device = function(x) return hash(x) << 1 end })]]
+  )
+  local quirk = t.json("check", "quirks.lua", "-b", "cuda").quirks[1]
+  t.equal({ "proved", { { kind = "call", name = "hash" } } }, { quirk.verdict, quirk.given })
 end)
 
 t.test("no method proves the one that rounds twice", function()

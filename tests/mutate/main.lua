@@ -19,9 +19,13 @@ local TESTS = {
   identities = "prove_identity_test",
   evaluator = "prove_evaluate_test",
   methods = "prove_rule_test a_method*",
+  limbs = "prove_wide_test",
+  wide = "prove_rule_test rules_of_wide*",
+  unknown = "prove_rule_test rules_of_unknown*",
+  reciprocals = "prove_rule_test rules_of_reciprocals",
   ulp = "prove_rule_test an_ulp*",
 }
-for topic in ("instructions memory calls promises threads throws claims loops"):gmatch("%a+") do
+for topic in ("instructions memory calls promises threads throws claims loops globals"):gmatch("%a+") do
   TESTS[topic] = "prove_rule_test rules_of_" .. topic
 end
 
@@ -34,22 +38,28 @@ local COVERING = {
   algebra = "identities searches methods",
   compiled = "vectors ulp methods instructions throws",
   methods = "methods ulp claims searches instructions random",
-  execute = "claims ulp memory promises threads throws instructions calls model",
+  execute = "claims ulp memory promises threads unknown throws instructions calls model",
   ["execute/leap.c"] = "loops long",
   ["execute/attempts.c"] = "loops threads",
   ["execute/events.c"] = "loops threads",
+  ["execute/calls.c"] = "unknown",
+  ["execute/answer.c"] = "unknown",
+  ["methods/reciprocal.c"] = "reciprocals",
+  ["semantics/global.c"] = "globals",
+  ["semantics/unknown.c"] = "unknown",
+  ["semantics/wide.c"] = "limbs wide",
   induction = "loops long",
   trial = "claims ulp throws threads instructions methods memory",
   semantics = "instructions evaluator claims model calls memory",
-  ["semantics/attribute.c"] = "calls promises throws instructions",
+  ["semantics/attribute.c"] = "calls promises unknown globals throws instructions",
   ["semantics/bulk.c"] = "calls threads",
   ["semantics/emit.c"] = "throws instructions model memory",
   ["semantics/flush.c"] = "claims",
   ["semantics/library.c"] = "evaluator claims instructions methods calls",
   ["semantics/loops.c"] = "claims threads model memory methods instructions",
   ["semantics/memory.c"] = "memory threads promises calls throws instructions",
-  ["semantics/order.c"] = "threads",
-  ["semantics/promise.c"] = "promises",
+  ["semantics/order.c"] = "threads unknown",
+  ["semantics/promise.c"] = "promises unknown",
   ["semantics/throws.c"] = "throws calls",
   ["semantics/translate.c"] = "throws promises calls claims instructions memory threads",
 }

@@ -100,17 +100,10 @@ static void hold_to_duties(Fixture *f, const Pair *pairs, size_t count, const Du
 }
 
 static void no_method_is_ever_wrong(void **state) {
-  static const Duty DUTIES[] = {{&METHOD_REWRITING, 20, 0},
-                                {&METHOD_POLYNOMIAL, 20, 0},
-                                {&METHOD_SOLVER, 90, 90},
-                                {&METHOD_MERGING, 85, 85},
-                                {&METHOD_DIAGRAM, 80, 80},
-                                {&METHOD_CASES, 10, 10},
-                                {&METHOD_SAMPLING, 0, 55},
-                                {&METHOD_EXHAUSTIVE, 75, 70},
-                                {&METHOD_INTEGER, 25, 35},
-                                {&METHOD_SOFTWARE, 0, 0},
-                                {0}};
+  static const Duty DUTIES[] = {{&METHOD_REWRITING, 20, 0}, {&METHOD_POLYNOMIAL, 20, 0},  {&METHOD_SOLVER, 90, 90},
+                                {&METHOD_MERGING, 85, 85},  {&METHOD_DIAGRAM, 80, 80},    {&METHOD_CASES, 10, 10},
+                                {&METHOD_SAMPLING, 0, 55},  {&METHOD_EXHAUSTIVE, 75, 70}, {&METHOD_INTEGER, 25, 35},
+                                {&METHOD_SOFTWARE, 0, 0},   {&METHOD_RECIPROCAL, 0, 0},   {0}};
   Fixture *f = *state;
   const size_t count = PAIRS_PER_THEME * THEME_COUNT * setting("PROVE_ROUNDS", 1);
   Pair *pairs = NEW_ARRAY(&f->arena, Pair, count);

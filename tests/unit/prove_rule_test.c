@@ -228,6 +228,7 @@ static void rules_of_loops(void **state) { check_file(*state, "loops"); }
 static void rules_of_globals(void **state) { check_file(*state, "globals"); }
 static void rules_of_unknown_calls(void **state) { check_file(*state, "unknown"); }
 static void rules_of_wide_integers(void **state) { check_file(*state, "wide"); }
+static void rules_of_reciprocals(void **state) { check_file(*state, "reciprocals"); }
 static void rules_of_claims(void **state) { check_file(*state, "claims"); }
 static void a_method_decides_its_pairs(void **state) { check_file(*state, "methods"); }
 
@@ -325,6 +326,7 @@ int main(int count, char **words) {
                                      PROVE_TEST(rules_of_globals),
                                      PROVE_TEST(rules_of_unknown_calls),
                                      PROVE_TEST(rules_of_wide_integers),
+                                     PROVE_TEST(rules_of_reciprocals),
                                      PROVE_TEST(rules_of_claims),
                                      PROVE_TEST(a_method_decides_its_pairs),
                                      PROVE_TEST(a_method_proves_its_own_claim),

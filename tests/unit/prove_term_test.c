@@ -4,7 +4,9 @@
 
 #include "prove/sat/blast.h"
 #include "prove/term/long_hand.h"
+#include "prove/term/own_sum.h"
 #include "prove/term/restate.h"
+#include "prove/term/soft_float.h"
 
 #include <math.h>
 
@@ -182,7 +184,7 @@ static void soft_forms_agree(void **state) {
       beside = term_or(beside, term_eq(term_op(P_CTLZ, in[i], NULL), term_op(P_CTTZ, in[i], NULL)));
     Term *direct = term_make((Primitive){.op = op, .width = width, .from = width}, in[0],
                              prim_operands(op) > 1 ? in[1] : NULL, op == P_FMA ? in[2] : NULL);
-    const Softened soft = term_soften(&f->arena, term_xor(term_op(P_FSAME, direct, in[VARIABLES]), beside));
+    const Softened soft = term_soften(&f->arena, term_xor(term_op(P_FSAME, direct, in[VARIABLES]), beside), NULL);
     Term *agrees = term_and(term_xor(soft.term, beside), soft.facts);
     assert_int_equal(term_count_uses(&f->arena, agrees, PRIM_ROUNDS), 0);
     const TermList parts = term_closure(&f->arena, &agrees, 1);
@@ -275,6 +277,44 @@ static void restated_terms_keep_their_values(void **state) {
   }
 }
 
+/* The software's sum is the circuit's, moved by up to three places; and then often with a bit changed. */
+static void a_sum_that_is_near_rounds_alike(void **state) {
+  enum { DIGITS, EXPONENT, OWN, UNIT, SUM_BITS = 26, OWN_BITS = 32, KNOWN = 64, TRIES = 200000 };
+  Fixture *f = *state;
+  Terms terms = {.arena = &f->arena};
+  Term *digits = term_variable(&terms, SUM_BITS), *exponent = term_variable(&terms, EXPONENT_BITS);
+  Term *own = term_variable(&terms, OWN_BITS), *unit = term_variable(&terms, 32);
+  const Parts sum = {term_bool(&terms, false), exponent, digits};
+  Points points = {0};
+  for (size_t i = 0; i < KNOWN + TRIES; i++) {
+    Bits *point = NEW_ARRAY(&f->arena, Bits, terms.variables);
+    const int by = (int)draw_below(f, 7) - 3;
+    point[DIGITS] = draw(f) & bits_mask(SUM_BITS - draw_below(f, i < KNOWN || i % 2 ? 3 : SUM_BITS + 1)) &
+                    ~bits_mask(draw_below(f, 20));
+    point[EXPONENT] = ((Bits)draw_below(f, 60) - 15) & bits_mask(EXPONENT_BITS);
+    point[OWN] = (by < 0 ? point[DIGITS] >> -by : point[DIGITS] << by) ^
+                 (i >= KNOWN && i % 3 ? (Bits)1 << draw_below(f, 20) : 0);
+    point[UNIT] =
+        (Bits)(bits_signed(point[EXPONENT], EXPONENT_BITS) - by + 5 + (i >= KNOWN && i % 7 == 0)) & bits_mask(32);
+    PUSH(&f->arena, points, point);
+  }
+  const OwnSum found =
+      own_sum_find(&f->arena, term_xor(term_op(P_CTLZ, own, NULL), unit), sum, 16, (Points){points.items, KNOWN, 0});
+  assert_non_null(found.parts.digits);
+  Term *one = term_constant(&terms, 16, real_bits(1, 16));
+  Term *roots[] = {found.is_near, term_eq(circuit_fused(one, one, one, found.parts),
+                                          circuit_fused(one, one, one, parts_normalise(sum, NULL)))};
+  const TermList parts = term_closure(&f->arena, roots, COUNT(roots));
+  Bits *values = NEW_ARRAY(&f->arena, Bits, terms.count);
+  size_t near = 0;
+  EACH (point, points) {
+    term_evaluate_all(parts, values, *point);
+    near += values[roots[0]->id];
+    assert_true(!values[roots[0]->id] || values[roots[1]->id]);
+  }
+  assert_in_range(near, TRIES / 3, TRIES * 3 / 4);
+}
+
 int main(int count, char **words) {
   const struct CMUnitTest tests[] = {PROVE_TEST(simplified_terms_keep_their_values),
                                      PROVE_TEST(circuits_and_abstractions_keep_the_values),
@@ -282,6 +322,7 @@ int main(int count, char **words) {
                                      PROVE_TEST(fixed_point_agrees),
                                      PROVE_TEST(float_circuits_agree),
                                      PROVE_TEST(soft_forms_agree),
+                                     PROVE_TEST(a_sum_that_is_near_rounds_alike),
                                      PROVE_TEST(the_facts_of_long_hand_hold),
                                      PROVE_TEST(restated_terms_keep_their_values)};
   if (count > 1)

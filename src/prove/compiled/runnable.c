@@ -121,7 +121,11 @@ static void build_stand_in(Runnable *runnable, LLVMBuilderRef builder, LLVMValue
   LLVMValueRef result = LLVMBuildAlloca(builder, edit_is_void(type) ? LLVMInt8TypeInContext(context) : type, "");
   jit_build_call(builder, (JitFunction)answer, LLVMVoidTypeInContext(context),
                  (LLVMValueRef[]){jit_address(context, runnable), result}, 2);
-  LLVMBuildRet(builder, edit_is_void(type) ? NULL : LLVMBuildLoad2(builder, type, result, ""));
+  result = edit_is_void(type) ? NULL : LLVMBuildLoad2(builder, type, result, "");
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (module_has_attribute(function, i + 1, "returned") && LLVMTypeOf(LLVMGetParam(function, i)) == type)
+      result = LLVMGetParam(function, i);
+  LLVMBuildRet(builder, result);
 }
 
 static void adapt_function(Runnable *runnable, LLVMBuilderRef builder, LLVMValueRef function) {

@@ -8,9 +8,13 @@ static uint64_t with_bits(uint64_t key, Bits bits) {
   return interpret_mix(interpret_mix(key + (uint64_t)bits + 1) + (uint64_t)(bits >> 64));
 }
 
+static bool remembers(const Machine *machine, const Step *step) {
+  return !step->is_pure && !machine->model->calls_forget;
+}
+
 /* Which argument a pointer came from does not show to the callee, and two constants may be one. */
 static uint64_t key_of(const Machine *machine, const Call *call) {
-  uint64_t key = call->step->remembers ? machine->history : 0;
+  uint64_t key = remembers(machine, call->step) ? machine->history : 0;
   for (const char *letter = call->step->note; *letter; letter++)
     key = with_bits(key, (unsigned char)*letter);
   for (size_t i = call->first; i < call->end; i++) {
@@ -39,7 +43,7 @@ Bits answer_ask(Machine *machine, const Input *input, const Step *step) {
     const size_t first = machine->calls.count ? machine->calls.items[machine->calls.count - 1].end : 0;
     Call call = {step, first, machine->passed.count, 0};
     call.key = key_of(machine, &call);
-    machine->history = step->remembers ? call.key : machine->history;
+    machine->history = remembers(machine, step) ? call.key : machine->history;
     machine->changes += !step->is_pure;
     PUSH(machine->arena, machine->calls, call);
   }

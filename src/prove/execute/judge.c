@@ -251,7 +251,7 @@ static void compare_footprints(Judge *judge, Judgement *judgement) {
       add_doubt(judge, touch->kind == TOUCH_WRITE ? DOUBT_WRITE : DOUBT_ALIASING, goes_beyond_host(judge, touch));
     if (is_remark(touch))
       continue;
-    Term *strays = term_unless(touch->when, is_vouched_for(judge, touch, false));
+    Term *strays = term_unless(touch->when, is_vouched_for(judge, touch, touch->kind == TOUCH_REACH));
     if (touch->kind == TOUCH_REACH) {
       judge->doubtful = term_or(judge->doubtful, strays);
       continue;

@@ -10,6 +10,7 @@
  */
 #include "prove/induction/induction.h"
 #include "prove/sat/blast.h"
+#include "prove/term/soft_float.h"
 
 enum { MOST_SPLIT = 3, MOST_LOOPS = 8, FEW_ROUNDINGS = 6 };
 
@@ -416,7 +417,7 @@ static void find_long_hands(Induction *induction) {
   induction->fails = induction->question->fails;
   if (term_count_uses(arena, induction->fails, PRIM_ROUNDS) <= FEW_ROUNDINGS &&
       !cut_is_pair(induction->plan->cuts.items)) {
-    const Softened soft = term_soften(arena, induction->fails);
+    const Softened soft = term_soften(arena, induction->fails, NULL);
     induction->fails = term_and(soft.term, soft.facts);
     induction->long_hands = soft.long_hands;
   }

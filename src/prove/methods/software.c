@@ -3,11 +3,13 @@
  * inputs are split into regions until each is easy. In each, terms that samples show to be constant or alike are proved
  * so and made one, from the bottom up.
  *
- * Its proofs rely on the SAT solver, on the forms of term/soft_float.c, and on each split covering its region. */
+ * Its proofs rely on the SAT solver, on the forms of term/soft_float.c and term/own_sum.c, and on each split covering
+ * its region. */
 #include "prove/execute/sample.h"
 #include "prove/methods/methods.h"
 #include "prove/sat/blast.h"
-#include "prove/term/long_hand.h"
+#include "prove/term/own_sum.h"
+#include "prove/term/soft_float.h"
 
 enum { POOL = 3000, POINTS = 160, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 2 };
 enum {
@@ -17,8 +19,6 @@ enum {
   EXPONENT_REACH = 1 << 14,
   FEW_ROUNDINGS = 4
 };
-
-typedef VEC(const Bits *) Points;
 
 typedef struct {
   Term *goal, *care; /* it is asked whether both can hold */
@@ -344,12 +344,44 @@ static Region region_of(Arena *arena, Term *goal) {
     Term **part = is_plain && 3 * term_closure(arena, conjunct, 1).count < size ? &region.care : &region.goal;
     *part = term_and(*part, *conjunct);
   }
-  const Softened soft = term_soften(arena, region.goal);
+  return region;
+}
+
+static Term *in_integers(Arena *arena, Softened soft) {
   Term *facts = soft.facts;
   EACH (hand, soft.long_hands)
     facts = hand->divisor ? term_and(facts, facts_of_quotient(arena, *hand)) : facts;
-  region.goal = term_without_floats(arena, term_and(soft.term, facts), HIDES_LEAST);
-  return region;
+  return term_without_floats(arena, term_and(soft.term, facts), HIDES_LEAST);
+}
+
+/* Whether the region has no input on which `soft.term` holds. With the gap between the exponents known, each side only
+ * adds; so it gets a variable, which a sweep leaves alone, and each of its values is asked about in turn. */
+static bool holds_at_no_gap(Arena *arena, Region region, Softened soft, Term *gap) {
+  soft.term = term_and(soft.term, term_eq(gap, soft.gap));
+  region.goal = in_integers(arena, soft);
+  Term *goal = term_and(region.care, sweep(arena, region).goal);
+  Blaster *blaster = blast_start(arena, HIDES_PRODUCTS);
+  const unsigned reach = term_width(soft.sum.digits);
+  for (unsigned i = 0; i < 2 * reach; i++)
+    if (blast_is_possible(blaster, goal, term_equals(term_plus(gap, reach), i)))
+      return false;
+  return !blast_is_possible(blaster, goal, term_not(term_below(term_plus(gap, reach), 2 * reach)));
+}
+
+/* A fused multiply-add rounds the software's own sum, if that is proved to be near enough in this part. */
+static Answer solve_fused(Splitter *s, Region region, Term *condition, Softened soft, Term *gap) {
+  Arena *arena = s->trial->arena;
+  Region part = {region.goal, term_and(region.care, condition), .choices = {0}};
+  part.points = points_within(s, arena, region.points, part.care);
+  const OwnSum own = own_sum_find(arena, part.goal, soft.sum, soft.width, part.points);
+  if (own.parts.digits) {
+    trial_expect_proof(s->trial, true);
+    Softened apart = soft;
+    apart.term = term_not(own.is_near);
+    soft = holds_at_no_gap(arena, part, apart, gap) ? term_soften(arena, part.goal, &own.parts) : soft;
+  }
+  part.goal = in_integers(arena, soft);
+  return solve_part(s, part, condition);
 }
 
 Answer software_search(Trial *trial, Term *goal, Bits *variables) {
@@ -366,14 +398,25 @@ Answer software_search(Trial *trial, Term *goal, Bits *variables) {
       PUSH(arena, sizes, size);
     }
   Region all = region_of(arena, goal);
-  /* Zeros, infinities and NaNs go their own short ways. So does a claim with no floats, which has nothing to merge. */
-  Term *whole = term_and(all.goal, all.care);
-  const Answer answer = search(arena, sizes.count ? term_unless(whole, ordinary) : whole, 0, variables);
+  const Softened soft = term_soften(arena, all.goal, NULL);
+  Term *gap = soft.gap ? term_variable(goal->owner, term_width(soft.gap)) : NULL;
+  /* Zeros, infinities and NaNs go their own short ways, but for a zero that is added to a product. A claim with no
+   * floats has nothing to merge. */
+  Term *goal_in_integers = in_integers(arena, soft), *whole = term_and(goal_in_integers, all.care);
+  Term *only_multiplies = gap ? term_unless(soft.only_multiplies, ordinary) : term_bool(goal->owner, false);
+  s.variables = goal->owner->variables;
+  Answer answer =
+      search(arena, sizes.count ? term_unless(whole, term_or(ordinary, only_multiplies)) : whole, 0, variables);
   if (answer != ANSWER_NONE || !sizes.count)
     return answer;
   for (size_t i = 0; i < POOL; i++)
     PUSH(arena, all.points, some_point(&s));
+  if (gap) {
+    answer = solve_fused(&s, all, only_multiplies, soft, gap);
+    return answer == ANSWER_NONE ? solve_fused(&s, all, ordinary, soft, gap) : answer;
+  }
   all.care = term_and(all.care, ordinary);
+  all.goal = goal_in_integers;
   const bool adds = sizes.count == 2 && term_width(sizes.items[0]) == term_width(sizes.items[1]) &&
                     term_count_uses(arena, goal, PRIM_FLOAT_SUM);
   /* A sum is normalised one way after a carry and another without, which keeps its ends apart. */

@@ -219,10 +219,11 @@ static Scalar convert(Translator *t, LLVMValueRef instruction, Scalar in, unsign
   const LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if ((opcode == LLVMZExt || opcode == LLVMUIToFP) && LLVMGetNNeg(instruction))
     in.poison = term_or(in.poison, term_negative(in.bits));
-  /* An integer does not say which parameter it came from. */
+  /* An integer does not say which parameter it came from, and an unknown function may give one for any. */
   t->exposes |= opcode == LLVMPtrToInt;
   t->forges |= opcode == LLVMIntToPtr;
-  if ((opcode == LLVMPtrToInt || opcode == LLVMIntToPtr) && t->exposes && t->forges && attribute_needs_origins(t))
+  if ((opcode == LLVMPtrToInt || opcode == LLVMIntToPtr) && (t->exposes || t->model->calls.count) && t->forges &&
+      attribute_needs_origins(t))
     emit_stuck(t, t->yes, "turns a pointer into an integer and back under `noalias` or `memory`");
   switch (opcode) {
   case LLVMFPExt:

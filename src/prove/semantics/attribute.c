@@ -24,6 +24,7 @@ static Term *within(Term *value, Bits low, Bits high) { return term_below(term_p
 typedef struct {
   Term *broken; /* by its range or its class; NULL if nothing is said of those */
   bool noundef, nonnull, or_null;
+  bool is_hosts_too; /* and at the same point */
   uint64_t alignment, dereferenceable;
 } Promises;
 
@@ -50,6 +51,8 @@ static Scalar hold_to(Translator *t, Scalar scalar, Promises promises) {
     scalar.poison = t->no;
     scalar.undef = term_like(scalar.undef, 0);
   }
+  if (promises.dereferenceable && t->side == SIDE_DEVICE && t->model->has_effects && !promises.is_hosts_too)
+    emit_inexact(t, "promises `dereferenceable` of memory that an unknown function may make or free");
   if (promises.dereferenceable && promises.or_null) {
     const size_t check = emit_new_block(t);
     const size_t after = emit_new_block(t);
@@ -66,6 +69,17 @@ static Scalar hold_to(Translator *t, Scalar scalar, Promises promises) {
 
 static uint64_t number_in(LLVMAttributeRef attribute) { return attribute ? LLVMGetEnumAttributeValue(attribute) : 0; }
 
+/* Of `dereferenceable`. The calls of an unknown function are paired only if they promise the same. */
+static bool is_hosts_too(const Translator *t, LLVMValueRef holder, LLVMAttributeIndex index) {
+  LLVMValueRef function = LLVMIsAFunction(holder) ? holder : module_callee(holder);
+  LLVMValueRef host = LLVMGetNamedFunction(t->model->claim->module, t->model->claim->host);
+  if (LLVMIsDeclaration(function))
+    return !LLVMGetIntrinsicID(function);
+  return holder == function && t->frame && !t->frame->caller && index != LLVMAttributeReturnIndex &&
+         find(holder, index, "dereferenceable") == find(host, index, "dereferenceable") &&
+         find(holder, index, "dereferenceable_or_null") == find(host, index, "dereferenceable_or_null");
+}
+
 Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex index, Leaves leaves, Scalars value) {
   if (!(LLVMIsAFunction(holder) ? LLVMGetAttributeCountAtIndex : LLVMGetCallSiteAttributeCount)(holder, index))
     return value;
@@ -77,6 +91,7 @@ Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex i
                        .alignment = number_in(find(holder, index, "align")),
                        .dereferenceable = number_in(find(holder, index, "dereferenceable"))};
   add_or_null(&promises, number_in(find(holder, index, "dereferenceable_or_null")));
+  promises.is_hosts_too = is_hosts_too(t, holder, index);
   LLVMAttributeRef range = find(holder, index, "range");
   Bits bounds[2] = {0};
   if (range && leaves_have_limbs(leaves))
@@ -223,6 +238,27 @@ static void check_tail_call(Translator *t, const Frame *frame, Term *pointer) {
                    "uses a variable of its caller's in a `tail` call");
 }
 
+/* The judge checks `noalias` on the claim's own parameters. */
+static Term *is_checked_by_judge(Translator *t, Term *pointer) {
+  Term *checked = t->no;
+  for (size_t leaf = 0; leaf < t->model->params.count; leaf++)
+    checked = t->flow->noalias[leaf] ? term_or(checked, term_equals(pointer_object(pointer), leaf + 1)) : checked;
+  return checked;
+}
+
+/* Within a callee of the device's, for a pointer that is none of its parameters': a global, or one from memory. */
+static void check_other_access(Translator *t, const Frame *frame, PointerParams params, Term *pointer, Term *is_other) {
+  if (t->side != SIDE_DEVICE || !frame->caller)
+    return;
+  EACH (param, params)
+    if (attribute_find(frame, param->index, "noalias"))
+      emit_stuck(
+          t,
+          term_unless(term_and(term_and(is_other, pointer_is_outside(pointer)), pointer_is_outside(param->pointer)),
+                      is_checked_by_judge(t, param->pointer)),
+          "uses memory that may be a `noalias` parameter's");
+}
+
 /* An access is told to a parameter by its object, so one that several share is allowed if any of them allows it. */
 void attribute_check_access(Translator *t, Term *pointer, bool writes) {
   for (const Frame *frame = t->frame; frame; frame = frame->caller) {
@@ -241,6 +277,11 @@ void attribute_check_access(Translator *t, Term *pointer, bool writes) {
     Term *forbidden = term_ite(through_param, term_not(allowed), elsewhere);
     if (!writes && !term_is(forbidden, 0)) /* reading what cannot change is no effect */
       forbidden = term_and(forbidden, pointer_is_outside(pointer));
+    check_other_access(t, frame, params, pointer, term_or(term_not(through_param), global_is_origin(t, pointer)));
+    if (t->side == SIDE_DEVICE && frame->caller && !(effects >> 6 & 1))
+      emit_stuck(t, term_and(through_param, global_is_origin(t, pointer)), "may use a global against its `memory`");
+    if (effects >> 4 & 1) /* `errno` may be anywhere */
+      emit_stuck(t, term_unless(forbidden, through_param), "uses memory that may be `errno`");
     if (frame->caller && (effects >> 6 & 1)) /* a callee may have reached the parameter's object by another way */
       emit_stuck(t, forbidden, "may use a pointer against its `readonly` or `writeonly`");
     emit_undefined(t, forbidden,
@@ -275,7 +316,7 @@ void attribute_check_entry(Translator *t, const Frame *frame) {
     attribute_check_null(t, frame);
   if (frame->call && LLVMGetInstructionCallConv(frame->call) != LLVMGetFunctionCallConv(frame->function))
     emit_undefined(t, t->yes, "makes a call with the wrong calling convention");
-  /* The judge checks `noalias` on the claim's own parameters. Further in, it holds if the objects are distinct. */
+  /* Further in than the claim's own parameters, `noalias` holds if the objects are distinct. */
   const bool checks = frame->caller && !string_starts(module_name_of(frame->function), "llvm.memcpy."); /* bulk.c */
   for (size_t i = 0; checks && t->side == SIDE_DEVICE && i < params.count * params.count; i++) {
     const PointerParam a = params.items[i / params.count];
@@ -284,9 +325,7 @@ void attribute_check_entry(Translator *t, const Frame *frame) {
     if (a.index == b.index || only_read || !attribute_find(frame, a.index, "noalias"))
       continue;
     Term *unchecked = term_and(pointer_is_outside(a.pointer), pointer_is_outside(b.pointer));
-    for (size_t leaf = 0; leaf < t->model->params.count; leaf++)
-      if (t->flow->noalias[leaf])
-        unchecked = term_unless(unchecked, term_equals(pointer_object(a.pointer), leaf + 1));
+    unchecked = term_unless(unchecked, is_checked_by_judge(t, a.pointer));
     emit_stuck(t, term_or(unchecked, same_object(a.pointer, b.pointer)), "passes pointers that may alias as `noalias`");
   }
 }

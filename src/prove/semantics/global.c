@@ -25,8 +25,12 @@ Term *global_pointer(Translator *t, LLVMValueRef variable) {
                              linkage == LLVMLinkOnceAnyLinkage || linkage == LLVMCommonLinkage;
   LLVMTypeRef type = LLVMGlobalGetValueType(variable);
   const unsigned alignment = LLVMGetAlignment(variable);
-  const Global global = {variable, (unsigned)LLVMABISizeOfType(t->layout, type),
-                         alignment ? alignment : LLVMABIAlignmentOfType(t->layout, type), may_be_larger};
+  const bool is_strong = !may_be_larger && linkage != LLVMWeakODRLinkage && linkage != LLVMLinkOnceODRLinkage &&
+                         linkage != LLVMAvailableExternallyLinkage;
+  const unsigned usual =
+      is_strong ? LLVMPreferredAlignmentOfGlobal(t->layout, variable) : LLVMABIAlignmentOfType(t->layout, type);
+  const Global global = {variable, (unsigned)LLVMABISizeOfType(t->layout, type), alignment ? alignment : usual,
+                         may_be_larger};
   const size_t number = t->params.count + t->new_globals->count + 1;
   emit_stuck(t, term_bool(t->terms, is_new && number >= FIRST_OWN_OBJECT), "uses more globals than can be told apart");
   if (is_new && !t->ended)
@@ -61,15 +65,27 @@ void global_place_all(Translator *t) {
   }
 }
 
+Term *global_is_origin(Translator *t, Term *pointer) {
+  Term *is_origin = t->no;
+  for (size_t i = 0; i < t->params.count; i++)
+    is_origin =
+        t->model->params.items[i].global ? term_or(is_origin, term_equals(pointer_object(pointer), i + 1)) : is_origin;
+  return is_origin;
+}
+
 Term *global_is_overrun(Translator *t, Term *pointer, uint64_t size) {
   Term *overrun = t->no;
   for (size_t i = 0; i < t->params.count; i++) {
     const Global *global = t->model->params.items[i].global;
-    if (!global || global->may_be_larger)
+    if (!global)
       continue;
     Term *offset = term_sub(pointer_address(pointer), address_of(t, i));
+    Term *is_own = term_equals(pointer_object(pointer), i + 1);
     Term *within = size <= global->size ? term_below(offset, global->size - size + 1) : t->no;
-    overrun = term_or(overrun, term_unless(term_equals(pointer_object(pointer), i + 1), within));
+    Term *meets = size && global->size ? term_below(term_plus(offset, size - 1), global->size + size - 1) : t->no;
+    overrun = term_or(overrun, term_and(meets, term_unless(global_is_origin(t, pointer), is_own)));
+    if (!global->may_be_larger)
+      overrun = term_or(overrun, term_unless(term_or(is_own, term_and(meets, pointer_is_outside(pointer))), within));
   }
   return overrun;
 }

@@ -197,21 +197,26 @@ void memory_store_leaf(Translator *t, Term *pointer, Leaf leaf, Scalar scalar) {
     memory_store_cell(t, pointer, leaf.offset + byte, memory_cell_of(t, scalar, leaf, byte));
 }
 
+static void store_padding(Translator *t, Term *pointer, uint64_t first, uint64_t end) {
+  const Leaf byte = {.kind = LEAF_INTEGER, .width = 8};
+  if (t->fences && first < end)
+    emit_stuck(t, pointer_is_outside(pointer), "stores padding where another thread or an unknown function finds it");
+  for (uint64_t at = first; at < end; at++)
+    memory_store_cell(t, pointer, at, memory_cell_of(t, scalar_undef(t, 8), byte, 0));
+}
+
 static void store(Translator *t, LLVMValueRef instruction, Term *pointer, LLVMValueRef like, Scalars value) {
   memory_check(t, pointer, LLVMStoreSizeOfType(t->layout, LLVMTypeOf(like)), LLVMGetAlignment(instruction),
                TOUCH_WRITE);
   const Leaves leaves = leaves_in_memory(t, like);
   uint64_t filled = 0;
-  const Leaf padding = {.kind = LEAF_INTEGER, .width = 8};
   for (size_t i = 0; i < leaves.count; i++) {
     const Leaf leaf = leaves.items[i];
-    for (; filled < leaf.offset; filled++)
-      memory_store_cell(t, pointer, filled, memory_cell_of(t, scalar_undef(t, 8), padding, 0));
+    store_padding(t, pointer, filled, leaf.offset);
     memory_store_leaf(t, pointer, leaf, value.items[i]);
-    filled += bytes_in(leaf);
+    filled = leaf.offset + bytes_in(leaf);
   }
-  for (; filled < LLVMStoreSizeOfType(t->layout, LLVMTypeOf(like)); filled++)
-    memory_store_cell(t, pointer, filled, memory_cell_of(t, scalar_undef(t, 8), padding, 0));
+  store_padding(t, pointer, filled, LLVMStoreSizeOfType(t->layout, LLVMTypeOf(like)));
 }
 
 /* ---- Constants ---- */
@@ -304,7 +309,9 @@ static Term *leaves_object(Translator *t, Term *pointer, Term *address) {
   touch(t, pointer_object(pointer), address, 0, TOUCH_REACH);
   emit_stuck(t, term_unless(term_equals(header, 0), pointer_is_outside(pointer)),
              "steps through a local that is not alive");
-  return term_ite(pointer_is_outside(pointer), term_or(stems_from_null(t, pointer), term_equals(address, 0)),
+  Term *moved = term_concat(pointer_object(pointer), address);
+  Term *is_null = term_or(stems_from_null(t, pointer), stems_from_null(t, moved));
+  return term_ite(pointer_is_outside(pointer), term_or(is_null, global_is_overrun(t, moved, 0)),
                   term_ult(size_in(header), address));
 }
 

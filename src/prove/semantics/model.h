@@ -129,9 +129,8 @@ typedef uint32_t Register;
 typedef struct {
   StepKind kind;
   unsigned variant, size;
-  unsigned promise;        /* of TOUCH_ALIASING; of STEP_ASK, a number that calls share if they may be the same */
-  bool is_pure, remembers; /* of STEP_ASK: the function uses no memory; it may keep some of its own */
-  bool is_float;           /* of STEP_ASK */
+  unsigned promise;       /* of TOUCH_ALIASING; of STEP_ASK, a number that calls share if they may be the same */
+  bool is_pure, is_float; /* of STEP_ASK: the function uses no memory; the leaf is a float */
   Register out, in[3];
   Primitive prim;
   LLVMValueRef at;  /* the call of a hint */
@@ -190,6 +189,7 @@ typedef struct {
   bool has_aliasing;         /* the device makes promises about which accesses can overlap */
   Strings calls;             /* the unknown functions that both sides call */
   bool has_effects;          /* one of those may use memory */
+  bool calls_forget;         /* the host says that one of them keeps no memory of its own */
 } Model;
 
 /* Whether something other than the sides may look at the caller's memory, and change it, while they run. */

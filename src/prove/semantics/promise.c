@@ -248,7 +248,8 @@ static void doubt_promise(Translator *t, const Frame *callee, const char *name) 
 /* A pointer that is not captured is out of the callee's reach, unless it is passed. */
 static void check_params_promises(Translator *t, const Frame *frame, const Frame *host, const Frame *callee,
                                   TermList pointers) {
-  static const char *const NAMES[] = {"noalias", "readnone", "readonly", "writeonly", "nofree", "captures"};
+  static const char *const NAMES[] = {"noalias", "readnone", "readonly",   "writeonly",
+                                      "nofree",  "captures", "initializes"};
   const PointerParams params = attribute_pointer_params(t, frame);
   EACH (param, params)
     for (size_t i = 0; i < COUNT(NAMES); i++) {
@@ -256,7 +257,8 @@ static void check_params_promises(Translator *t, const Frame *frame, const Frame
       if (!promise || (!frame->caller && promise == attribute_find(host, param->index, NAMES[i])))
         continue;
       LLVMAttributeRef captures = attribute_find(frame, param->index, "captures");
-      if (string_equal(NAMES[i], "noalias") || !captures || LLVMGetEnumAttributeValue(captures))
+      if (string_equal(NAMES[i], "noalias") || string_equal(NAMES[i], "initializes") || !captures ||
+          LLVMGetEnumAttributeValue(captures))
         doubt_promise(t, callee, NAMES[i]);
       EACH (pointer, pointers)
         emit_stuck(t, term_eq(pointer_object(param->pointer), pointer_object(*pointer)),

@@ -78,10 +78,16 @@ static const char *doom_of(Translator *t, LLVMBasicBlockRef block) {
   return doom;
 }
 
-static bool is_caught(const Translator *t) {
-  for (const Frame *frame = t->frame; frame; frame = frame->caller)
-    if (may_catch(frame->at))
+static bool may_miss_throw(Translator *t, LLVMValueRef at, Table *seen);
+
+/* Or, on the device, lost in code that cleans up. */
+static bool is_caught(Translator *t) {
+  for (const Frame *frame = t->frame; frame; frame = frame->caller) {
+    const bool cleans_up = t->side == SIDE_DEVICE && frame->at && LLVMIsAInvokeInst(frame->at);
+    if (may_catch(frame->at) ||
+        (cleans_up && may_miss_throw(t, LLVMGetFirstInstruction(LLVMGetUnwindDest(frame->at)), &(Table){0})))
       return true;
+  }
   return false;
 }
 

@@ -407,12 +407,12 @@ static const char *read_signature(Translator *t, LLVMValueRef function) {
                       module_take_string(t->arena, LLVMPrintTypeToString(type)));
 }
 
-/* False if the sides turned out to need more parameters or events than they were translated with. */
+/* False if the sides turned out to use more globals or unknown functions than they were translated with. */
 static bool translate_sides(Translator t) {
   Model *model = t.model;
   const Claim *claim = model->claim;
   const char *const names[SIDE_COUNT] = {claim->host, claim->device, claim->assume};
-  const bool had_effects = model->has_effects;
+  const size_t calls = model->calls.count;
   t.globals = NEW(t.arena, Table);
   t.promises = NEW(t.arena, Table);
   t.new_globals = NEW(t.arena, Leaves);
@@ -421,7 +421,7 @@ static bool translate_sides(Translator t) {
     model->flows[t.side] = names[t.side] ? deepest_flow(&t, LLVMGetNamedFunction(claim->module, names[t.side])) : NULL;
   EACH (leaf, *t.new_globals)
     PUSH(t.arena, model->params, *leaf);
-  return !t.new_globals->count && had_effects == model->has_effects;
+  return !t.new_globals->count && calls == model->calls.count;
 }
 
 const char *model_build(Arena *arena, const Claim *claim, Model *model) {

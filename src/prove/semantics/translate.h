@@ -181,7 +181,8 @@ bool global_is_modelled(Translator *t, LLVMValueRef variable);
 Term *global_pointer(Translator *t, LLVMValueRef variable);
 /* At the start of a side. */
 void global_place_all(Translator *t);
-/* Whether the pointer is made from a global, and these bytes are not within that. */
+Term *global_is_origin(Translator *t, Term *pointer);
+/* Whether these bytes are not all within the global that the pointer is made from, or within one that they meet. */
 Term *global_is_overrun(Translator *t, Term *pointer, uint64_t size);
 
 /* ---- memory.c ---- */

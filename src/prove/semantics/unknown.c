@@ -7,9 +7,6 @@
 #include "llvm/edit.h"
 #include "llvm/extract.h"
 
-/* The bits of `memory` for reading and writing what only the callee can reach. */
-enum { OWN_MEMORY = 3 << 2 };
-
 static bool side_calls(Translator *t, const char *side, LLVMValueRef function) {
   const Instructions instructions = extract_instructions(t->arena, LLVMGetNamedFunction(t->model->claim->module, side));
   EACH (at, instructions)
@@ -33,8 +30,8 @@ static bool is_shared(Translator *t, const Frame *frame) {
 
 /* Those that attribute.c holds a value to, and those that promise nothing. */
 static bool is_accounted_for(unsigned kind) {
-  static const char *const NAMES[] = {"noundef",         "range", "nonnull",  "align",     "nofpclass",
-                                      "dereferenceable", "cold",  "noinline", "nobuiltin", "dereferenceable_or_null"};
+  static const char *const NAMES[] = {"noundef",   "range", "nonnull",  "align",
+                                      "nofpclass", "cold",  "noinline", "nobuiltin"};
   for (size_t i = 0; i < COUNT(NAMES); i++)
     if (kind == LLVMGetEnumAttributeKindForName(NAMES[i], strlen(NAMES[i])))
       return true;
@@ -86,10 +83,26 @@ static Scalars passed_values(Translator *t, const Frame *frame, const Scalars *a
   return passed;
 }
 
-static void throw_if(Translator *t, const Frame *frame, Term *condition) {
+/* A run makes up a function. One that breaks what the host says of it is no evidence. */
+static void note_limits(Translator *t, const Frame *frame) {
+  enum { OWN_MEMORY = 3 << 2 }; /* the bits for reading and writing what only the callee can reach */
+  for (const Frame *each = frame; each && t->side == SIDE_HOST; each = each->caller)
+    t->model->calls_forget |= (attribute_memory(each) & OWN_MEMORY) != OWN_MEMORY;
+  bool promises = attribute_find(frame, LLVMAttributeReturnIndex, "noalias") ||
+                  attribute_find(frame, MODULE_FUNCTION_INDEX, "allockind");
+  for (unsigned i = 0; i < LLVMCountParams(frame->function); i++)
+    promises |= attribute_find(frame, i + 1, "initializes") != NULL;
+  emit_mark(t, term_bool(t->terms, promises && t->side == SIDE_HOST), MARK_VAGUE,
+            "calls an unknown function that promises what a run cannot make up");
+}
+
+static void throw_if(Translator *t, const Frame *frame, Term *condition, bool is_pure) {
   const size_t throwing = emit_new_block(t), after = emit_new_block(t);
   emit_branch(t, condition, throwing, after);
   emit_enter(t, throwing);
+  const bool may_only_spin = is_pure && attribute_find(frame, MODULE_FUNCTION_INDEX, "nounwind");
+  emit_mark(t, term_bool(t->terms, may_only_spin && t->side == SIDE_HOST), MARK_VAGUE,
+            "calls an unknown function that may not return");
   throws_emit(t, frame, arena_printf(t->arena, "within `%s`", module_name_of(frame->function)));
   emit_enter(t, after);
 }
@@ -99,7 +112,7 @@ bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves
     return false;
   const char *name = module_name_of(frame->function);
   const bool is_pure = !attribute_memory(&(Frame){.function = frame->function});
-  const bool remembers = (attribute_memory(frame) & OWN_MEMORY) == OWN_MEMORY;
+  note_limits(t, frame);
   if (!strings_contain(t->model->calls, name))
     PUSH(t->arena, t->model->calls, name);
   t->model->has_effects |= !is_pure;
@@ -108,8 +121,7 @@ bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves
   /* It stands for any value, and a run passes but one. */
   if (t->side == SIDE_HOST)
     emit_mark(t, has_poison, MARK_VAGUE, "passes poison to an unknown function");
-  Step ask = {
-      .kind = STEP_ASK, .promise = number_of(t, frame), .is_pure = is_pure, .remembers = remembers, .note = name};
+  Step ask = {.kind = STEP_ASK, .promise = number_of(t, frame), .is_pure = is_pure, .note = name};
   if (!is_pure)
     order_call(t, ask.promise);
   EACH (value, passed)
@@ -126,11 +138,20 @@ bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves
     value.poison = term_and(has_poison, term_nonzero(term_and(ending, term_like(ending, ENDING_SPOILS))));
     PUSH(t->arena, *result, value);
   }
+  for (unsigned i = 0; i < LLVMCountParams(frame->function); i++)
+    if (attribute_find(frame, i + 1, "returned")) {
+      emit_stuck(t,
+                 term_bool(t->terms, !module_has_attribute(frame->function, i + 1, "returned") ||
+                                         LLVMTypeOf(LLVMGetParam(frame->function, i)) != LLVMTypeOf(frame->call)),
+                 "promises what an unknown function returns");
+      *result = t->ended ? *result : args[i];
+      gives_pointer = false;
+    }
   /* With the parts of a result poison or not each on its own, one bit would not cover all that can come of it. */
   emit_stuck(t, term_and(has_poison, term_bool(t->terms, leaves.count > 1)), "passes poison to an unknown function");
   emit_stuck(t, term_bool(t->terms, gives_pointer && attribute_needs_origins(t)),
              "takes a pointer from an unknown function under `noalias` or `memory`");
   if (!t->ended && !attribute_forbids_throw(&(Frame){.function = frame->function, .call = frame->call}))
-    throw_if(t, frame, term_nonzero(term_and(ending, term_like(ending, ENDING_THROWS))));
+    throw_if(t, frame, term_nonzero(term_and(ending, term_like(ending, ENDING_THROWS))), is_pure);
   return true;
 }

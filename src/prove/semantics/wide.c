@@ -209,8 +209,7 @@ static Term *would_overflow(const Operation *o, Prim op, bool is_signed) {
 static Limbs quotient(Operation *o, Prim op, bool is_exact) {
   Translator *t = o->t;
   const bool is_signed = op == P_SDIV || op == P_SREM;
-  EACH (part, o->b)
-    scalar_require(t, *part, "divides by");
+  scalar_require(t, scalar_derive(t, NULL, o->b.items, o->b.count), "divides by");
   /* Sizes are unsigned, so that of the least integer fits too. */
   const Limbs a = limbs_of(t, o->a, o->count, is_signed), b = limbs_of(t, o->b, o->count, is_signed);
   Term *signs[] = {is_signed ? term_negative(top(a)) : t->no, is_signed ? term_negative(top(b)) : t->no};

@@ -136,18 +136,32 @@ Term *circuit_product(Term *x, Term *y, Parts parts) {
                         term_or(is_special(x), is_special(y)), parts.sign);
 }
 
-Term *circuit_fused(Term *x, Term *y, Term *z, Parts product) {
+/* All that rounding needs of normal digits. */
+static Parts shortened(Parts parts, unsigned width) {
+  const unsigned kept = precision(width) + GUARD_BITS - 1, dropped = term_width(parts.digits) - kept;
+  parts.digits =
+      term_concat(term_extract(parts.digits, dropped, kept), term_nonzero(term_extract(parts.digits, 0, dropped)));
+  return parts;
+}
+
+Parts circuit_fused_sum(Parts product, Term *z, Term **gap) {
   Parts in[] = {product, parts_normalise(parts_unpack(z), NULL)};
   in[1].digits = widened(in[1].digits, term_width(in[0].digits));
   for (size_t i = 0; i < 2; i++)
     in[i].exponent = term_ite(sign_of(in[i].digits), in[i].exponent, term_like(in[i].exponent, (Bits)NO_EXPONENT));
-  Term *larger = term_ite(term_eq(in[0].exponent, in[1].exponent), term_ult(in[0].digits, in[1].digits),
-                          term_slt(in[0].exponent, in[1].exponent));
+  *gap = term_sub(in[0].exponent, in[1].exponent);
+  return add(in[0], in[1],
+             term_ite(term_eq(in[0].exponent, in[1].exponent), term_ult(in[0].digits, in[1].digits),
+                      term_slt(in[0].exponent, in[1].exponent)));
+}
+
+Term *circuit_fused(Term *x, Term *y, Term *z, Parts sum) {
+  Term *sign = term_xor(sign_of(x), sign_of(y));
   Term *endless = term_or(is_special(x), is_special(y));
-  Term *clash = term_and(term_and(endless, is_special(z)), term_xor(in[0].sign, in[1].sign));
-  return unless_special(parts_pack(parts_denormalise(parts_normalise(add(in[0], in[1], larger), NULL)), term_width(x)),
+  Term *clash = term_and(term_and(endless, is_special(z)), term_xor(sign, sign_of(z)));
+  return unless_special(parts_pack(parts_denormalise(shortened(sum, term_width(x))), term_width(x)),
                         term_or(clash, term_or(product_is_nan(x, y), is_nan(z))), term_or(endless, is_special(z)),
-                        term_ite(endless, in[0].sign, in[1].sign));
+                        term_ite(endless, sign, sign_of(z)));
 }
 
 Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division) {
@@ -327,7 +341,8 @@ static Term *circuit_of(Lowering *lowering, Term *term) {
   case P_FREM:
     return remainder_of(lowering, x, y);
   case P_FMA:
-    return circuit_fused(x, y, term->in[2], multiply(x, y));
+    return circuit_fused(x, y, term->in[2],
+                         parts_normalise(circuit_fused_sum(multiply(x, y), term->in[2], &(Term *){0}), NULL));
   case P_FSQRT:
     return circuit_root(x, precision(term_width(x)) + 1, &(LongHand){0});
   case P_FSCALE:

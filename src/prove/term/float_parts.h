@@ -39,7 +39,10 @@ Term *parts_pack(Parts parts, unsigned width);
 Term *circuit_sum(Term *x, Term *y, bool normalises);
 /* The first two are given the product of x and y, normalised. The others find `length` digits, and say how. */
 Term *circuit_product(Term *x, Term *y, Parts parts);
-Term *circuit_fused(Term *x, Term *y, Term *z, Parts product);
+/* Not yet normalised. `gap` is given the difference of the two exponents. */
+Parts circuit_fused_sum(Parts product, Term *z, Term **gap);
+/* `sum` is normalised. */
+Term *circuit_fused(Term *x, Term *y, Term *z, Parts sum);
 Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division);
 Term *circuit_root(Term *x, unsigned length, LongHand *root);
 

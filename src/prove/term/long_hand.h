@@ -29,14 +29,4 @@ Digits long_hand_digits(Arena *arena, LongHand hand);
 /* P_UREM_SCALED, of numbers of up to 64 bits. */
 Term *term_scaled_remainder(Term *number, Term *doublings, Term *divisor);
 
-/* ---- soft_float.c ---- */
-
-typedef struct {
-  Term *term, *facts;
-  LongHands long_hands;
-} Softened;
-
-/* The same value, with products, quotients, remainders and roots of floats computed from those of integers. */
-Softened term_soften(Arena *arena, Term *root);
-
 #endif

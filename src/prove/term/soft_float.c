@@ -1,6 +1,6 @@
 /* Operations on floats as software does them: the operands are normalised, and one operation on wide integers gives the
  * digits. Each form has the value of its primitive, and comes with facts that hold of any operands. */
-#include "prove/term/float_parts.h"
+#include "prove/term/soft_float.h"
 
 /* Software may find a few digits of a root more than rounding needs. */
 enum { SPARE_DIGITS = 4 };
@@ -8,6 +8,7 @@ enum { SPARE_DIGITS = 4 };
 typedef struct {
   Arena *arena;
   Softened soft;
+  const Parts *own_sum;
   bool normalises; /* the operands of a sum, which some software does and some does not */
 } Softener;
 
@@ -66,6 +67,19 @@ static Term *remainder_of(Term *x, Term *y) {
                   term_ite(term_ult(size_of(x), size_of(y)), x, exact));
 }
 
+static Term *fused(Softener *s, Term *x, Term *y, Term *z) {
+  Term *gap = NULL;
+  const Parts sum = circuit_fused_sum(multiply_normal(s, x, y), z, &gap);
+  if (s->soft.gap)
+    return circuit_fused(x, y, z, parts_normalise(sum, NULL));
+  s->soft.gap = gap;
+  s->soft.only_multiplies =
+      term_unless(is_zero(z), term_or(term_or(is_zero(x), is_zero(y)), term_or(is_special(x), is_special(y))));
+  s->soft.sum = sum;
+  s->soft.width = term_width(x);
+  return circuit_fused(x, y, z, s->own_sum ? *s->own_sum : parts_normalise(sum, NULL));
+}
+
 static Term *soften(const Term *old, Term *term, void *data) {
   Softener *s = data;
   Term *x = term->in[0], *y = term->in[1];
@@ -78,7 +92,7 @@ static Term *soften(const Term *old, Term *term, void *data) {
   case P_FMUL:
     return circuit_product(x, y, multiply_normal(s, x, y));
   case P_FMA:
-    return circuit_fused(x, y, term->in[2], multiply_normal(s, x, y));
+    return fused(s, x, y, term->in[2]);
   case P_FDIV:
     return quotient(s, x, y);
   case P_FREM:
@@ -95,9 +109,9 @@ static Term *soften(const Term *old, Term *term, void *data) {
 }
 
 /* One count of leading zeros is for the result. */
-Softened term_soften(Arena *arena, Term *root) {
+Softened term_soften(Arena *arena, Term *root, const Parts *own_sum) {
   Softener softener = {
-      arena, {.facts = term_bool(root->owner, true)}, term_count_uses(arena, root, PRIM_ZERO_COUNT) > 2};
+      arena, {.facts = term_bool(root->owner, true)}, own_sum, term_count_uses(arena, root, PRIM_ZERO_COUNT) > 2};
   softener.soft.term = term_rewrite(arena, root, soften, &softener);
   return softener.soft;
 }

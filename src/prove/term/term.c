@@ -1,6 +1,8 @@
 /* Makes terms: folds constants, orders operands that commute, simplifies, and looks the result up. */
 #include "prove/term/term.h"
 
+#include "base/table.h"
+
 static size_t hash_of(const Term *term) {
   uint64_t hash = term->prim.op + ((uint64_t)term->prim.width << 8) + (term->prim.detail << 16);
   for (size_t i = 0; i < 3 && term->in[i]; i++)
@@ -138,4 +140,20 @@ TermList term_conjuncts(Arena *arena, Term *condition) {
       PUSH(arena, conjuncts, term);
   }
   return conjuncts;
+}
+
+static Term *greater_of(Term *a, Term *b) {
+  return term_width(a) == 1 ? term_or(a, b) : term_ite(term_ult(a, b), b, a);
+}
+
+Term *term_greatest_over(Arena *arena, Term *term, Term *variable) {
+  Term *greatest = NULL;
+  Table seen = {0};
+  for (Bits value = 0; value <= bits_mask(term_width(variable)); value++) {
+    Term *one = term_replace(term, variable, term_like(variable, value));
+    if (!table_get_at(&seen, one))
+      greatest = greatest ? greater_of(greatest, one) : one;
+    table_put_at(arena, &seen, one, one);
+  }
+  return greatest;
 }

@@ -47,6 +47,8 @@ Bits *term_evaluate(Arena *arena, Term *const *roots, size_t count, const Bits *
 /* Makes a term anew from the bottom up. `change` is given each part, and what that is with its operands changed. */
 Term *term_rewrite(Arena *arena, Term *root, Term *(*change)(const Term *old, Term *now, void *data), void *data);
 Term *term_replace(Term *root, Term *old, Term *replacement);
+/* The greatest that a term is for any value of a narrow variable. What does not depend on that is shared. */
+Term *term_greatest_over(Arena *arena, Term *term, Term *variable);
 /* The same value, without the choices that cannot matter. */
 Term *term_prune(Term *root);
 /* The same value, with sums and comparisons of floats whose exponents are known done in integers. */

@@ -82,7 +82,7 @@ static void fill(Tester *tester, uint64_t seed) {
     if (buffer)
       mprotect(buffer, 2 * tester->reach, PROT_READ | PROT_WRITE);
     for (size_t at = 0; buffer && at < 2 * tester->reach; at += sizeof seed) {
-      const uint64_t word = interpret_seeded_word(seed, (uintptr_t)(buffer + at));
+      const uint64_t word = interpret_seeded_word(seed, (uint64_t)(buffer + at - tester->base));
       memcpy(tester->first + i * 2 * tester->reach + at, &word, sizeof word);
     }
   }
@@ -93,17 +93,17 @@ static void test_lengths(const Caller *caller, Tester *tester, Sampler *sampler,
   const Leaves params = tester->trial->model.params;
   Text wire = {.arena = tester->trial->arena}, results = wire;
   tester->reach = MARGIN * (1 + ((size_t)2 * BYTES_PER_ELEMENT << power) / MARGIN / 2);
+  const Input placed = {.args = NEW_ARRAY(wire.arena, Bits, params.count)};
   uint64_t agreed = 0, seed = 0;
   for (size_t count = 0; !count || child_processor_seconds(NULL) < until; count++) {
     const uint64_t length =
         ((uint64_t)1 << power) - sample_random(sampler) % 2 * (sample_random(sampler) % ((uint64_t)1 << power) / 2);
-    Input input = *sample_with_length(sampler, length);
+    const Input input = *sample_with_length(sampler, length);
     if (count % INPUTS_PER_SEED == 0)
       fill(tester, seed = input.seed);
-    input.seed = seed;
     for (size_t i = 0; i < params.count; i++)
-      input.args[i] += params.items[i].kind == LEAF_POINTER ? (uintptr_t)tester->base : 0;
-    const FindingKind finding = compare(tester, &input, &results);
+      placed.args[i] = input.args[i] + (params.items[i].kind == LEAF_POINTER ? (uintptr_t)tester->base : 0);
+    const FindingKind finding = compare(tester, &placed, &results);
     agreed += finding == FINDING_AGREES;
     if (finding != FINDING_DIFFERS)
       continue;
@@ -148,7 +148,7 @@ static bool suits(const Trial *trial) {
   EACH (param, trial->model.params)
     has_buffers = (has_buffers || param->kind == LEAF_POINTER) && !param->global;
   return has_buffers && !trial->claim->assume && !trial->claim->flushes && !trial->model.calls.count &&
-         !trial->is_stuck && !trial->model.flows[SIDE_HOST]->unmodelled && !trial->model.flows[SIDE_DEVICE]->unmodelled;
+         !trial->is_stuck;
 }
 
 void buffers_try(Trial *trial, double seconds) {

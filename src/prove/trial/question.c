@@ -110,23 +110,6 @@ Question *question_with_leaps(Trial *trial, Plan *plan) {
   return ask(trial, (World){.plan = plan, .has_others = trial->model.is_concurrent});
 }
 
-static Term *greater_of(Term *a, Term *b) {
-  return term_width(a) == 1 ? term_or(a, b) : term_ite(term_ult(a, b), b, a);
-}
-
-/* The greatest that a term is for any value of a variable. What does not depend on that is shared. */
-static Term *greatest_over(Arena *arena, Term *term, Term *variable) {
-  Term *greatest = NULL;
-  Table seen = {0};
-  for (Bits value = 0; value <= bits_mask(term_width(variable)); value++) {
-    Term *one = term_replace(term, variable, term_like(variable, value));
-    if (!table_get_at(&seen, one))
-      greatest = greatest ? greater_of(greatest, one) : one;
-    table_put_at(arena, &seen, one, one);
-  }
-  return greatest;
-}
-
 Question question_over_models(Trial *trial, const Question *question) {
   Question over = *question;
   unsigned bits = 0;
@@ -145,7 +128,7 @@ Question question_over_models(Trial *trial, const Question *question) {
   Term **const parts[] = {&over.fails, &over.chooses, &judgement->differs, &judgement->unsure, &judgement->distance};
   EACH (choice, question->sides[SIDE_DEVICE]->choices)
     for (size_t i = 0; choice->step->variant == CHOICE_MODEL && i < COUNT(parts) && *parts[i]; i++)
-      *parts[i] = greatest_over(trial->arena, *parts[i], choice->value);
+      *parts[i] = term_greatest_over(trial->arena, *parts[i], choice->value);
   return over;
 }
 

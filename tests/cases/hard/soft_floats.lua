@@ -120,7 +120,7 @@ local function define(F, U, Wide, fraction)
     return pack(U(0), q.ashr(e + bias, 1), m << 2 | (rest ~= 0 and U(1) or U(0)))
   end
 
-  local function fused(x, y, z)
+  local function fused(x, y, z, is_wrong)
     local a, b, c, s = size(x), size(y), size(z), sign(x) ~ sign(y)
     if q.maximum(a, b) >= infinity then
       local is_nan = q.maximum(q.maximum(a, b), c) > infinity or q.minimum(a, b) == 0 or c == infinity and sign(z) ~= s
@@ -138,7 +138,7 @@ local function define(F, U, Wide, fraction)
     if c ~= 0 and ec > e then
       large, small, e, ec, s, other = small, large, ec, e, other, s
     end
-    small = c == 0 and small or jammed(small, e - ec)
+    small = c == 0 and small or is_wrong and e - ec == fraction + 9 and small >> fraction + 9 or jammed(small, e - ec)
     local m = s == other and large + small or large >= small and large - small or small - large
     s = (s == other or large >= small) and s or other
     if m == 0 then
@@ -160,7 +160,9 @@ local function define(F, U, Wide, fraction)
   claim("div_by_bits", 2, over, divider(by_bits(false)))
   claim("div_by_bits_wrong", 2, over, divider(by_bits(true)))
   claim("sqrt", 1, function(x) return q.sqrt(x) end, root)
-  claim("fma", 3, function(x, y, z) return q.fma(x, y, z) end, fused)
+  local function fma(x, y, z) return q.fma(x, y, z) end
+  claim("fma", 3, fma, function(x, y, z) return fused(x, y, z, false) end)
+  claim("fma_wrong", 3, fma, function(x, y, z) return fused(x, y, z, true) end)
 
   q.override("from_i64_" .. F.bits, { sig = q.fn({ q.i64 }, F), host = function(n) return F(n) end, device = function(n)
     local m = q.u64(q.abs(n))
