@@ -275,7 +275,8 @@ typedef struct {
    * numbers of its own. */
   uint32_t first_site;
   /* From version 2. */
-  const char *const *links; /* as for foible_check; what the output calls in them becomes part of it */
+  const char *const *links;   /* as for foible_check; what the output calls in them becomes part of it */
+  const char *llvm, *mailbox; /* as for foible_apply */
 } foible_lower_options;
 
 /* Validates the definitions and compiles them into one module for a back end. */
@@ -301,6 +302,9 @@ typedef struct {
   const void *module_data; /* if not NULL, the module's bitcode or text; `module` then only names it */
   size_t module_size;
   bool reader; /* add the kernel foible_take_exception, for a host that cannot read the device's variables */
+  /* From version 2. NULL is the back end's own. */
+  const char *llvm;    /* who is to read a .ll or .bc: a version of LLVM from "14" to "22", or "nvvm" */
+  const char *mailbox; /* "global", or "argument": each kernel takes its address as a last parameter */
 } foible_apply_options;
 
 /* Puts the quirks into a front end's module, and compiles it for a back end. */
@@ -452,6 +456,8 @@ typedef struct {
   unsigned repeat;    /* launch this many times, and list each launch in the report; 0 is once */
   double seconds;     /* that a launch may take; 0 is the context's timeout or, with none, 20 */
   bool require_proved;
+  /* From version 2. */
+  const char *llvm, *mailbox; /* as for foible_apply; `llvm` is for the host and for simulations */
 } foible_run_options;
 
 /* Applies the quirks to a module and launches one kernel of it. A throw is FOIBLE_FINDING, with no diagnostic. */
@@ -500,7 +506,7 @@ typedef struct {
 FOIBLE_API foible_status foible_decoder_new(foible_decoder **out, const char *manifest, size_t size,
                                             const char **problem);
 FOIBLE_API void foible_decoder_free(foible_decoder *decoder);
-/* The bytes of the global `foible_exception`. Zero them between launches. */
+/* The bytes of the mailbox. Zero them between launches. */
 FOIBLE_API size_t foible_decoder_mailbox_size(const foible_decoder *decoder);
 
 /* FOIBLE_OK if no thread threw, FOIBLE_FINDING if one did, and FOIBLE_USAGE for a mailbox that is too short or is

@@ -4,6 +4,7 @@
 
 ---@alias foible.Value any
 ---@alias foible.Ordering "relaxed"|"acquire"|"release"|"acq_rel"|"seq_cst"
+---@alias foible.Scope "system"|"device"|"group"
 ---@alias foible.Space "global"|"constant"|"shared"|"private"|integer
 ---@alias foible.Body fun(...: foible.Value): ...: foible.Value
 
@@ -132,6 +133,13 @@
 ---@field driver? "jit"|"opencl"|"cuda" what `run` launches it with
 ---@field platform? string a pattern for the name of its OpenCL platform
 ---@field simulate? table<string, foible.Device|string> what stands in on the CPU for a symbol or for assembly
+---@field llvm? integer|"nvvm" whose form of IR it writes, unless --llvm says otherwise
+---@field substitutes? table<string, foible.Device|string|integer>[] what replaces an intrinsic, `before` a version
+---@field intrinsics? string[] patterns of all the intrinsics that its tools take
+---@field capabilities? string[] patterns of the SPIR-V capabilities and extensions that its drivers have
+---@field variables? boolean a program can have variables of its own that it writes (default: true)
+---@field module_flags? table<string, integer> the flags of a module that does not set them
+---@field scopes? table<foible.Scope, string> LLVM's name for each scope of an atomic
 ---@field [string] any
 
 ---Some bits of an integer in a mailbox.
@@ -144,6 +152,7 @@
 ---@class foible.Protocol
 ---@field layout? foible.Type the mailbox
 ---@field report foible.Body|function fills the mailbox: (mailbox, site, code, type, reason)
+---@field narrow_report? foible.Body|function the same, for a back end that avoids 64-bit atomics
 ---@field codes? table<string, integer> by exception type
 ---@field unknown? integer the code of any other type
 ---@field read? table<string, string|foible.BitField> where the host finds thrown, site, code, type, reason and thread
@@ -489,36 +498,41 @@ function q.mul_overflow(a, b) end
 ---Reads an integer. Atomics are "seq_cst" unless they say otherwise.
 ---@param pointer foible.Value
 ---@param ordering? foible.Ordering
+---@param scope? foible.Scope
 ---@return foible.Value
-function q.atomic_load(pointer, ordering) end
+function q.atomic_load(pointer, ordering, scope) end
 
 ---Writes an integer.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
-function q.atomic_store(pointer, value, ordering) end
+---@param scope? foible.Scope
+function q.atomic_store(pointer, value, ordering, scope) end
 
 ---Writes an integer, and gives the old one.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
+---@param scope? foible.Scope
 ---@return foible.Value
-function q.atomic_exchange(pointer, value, ordering) end
+function q.atomic_exchange(pointer, value, ordering, scope) end
 
 ---Adds to an integer, and gives the old one.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
+---@param scope? foible.Scope
 ---@return foible.Value
-function q.atomic_add(pointer, value, ordering) end
+function q.atomic_add(pointer, value, ordering, scope) end
 
 ---Writes `desired` if `expected` is there, and gives what was there.
 ---@param pointer foible.Value
 ---@param expected foible.Value
 ---@param desired foible.Value
 ---@param ordering? foible.Ordering
+---@param scope? foible.Scope
 ---@return foible.Value
-function q.atomic_cas(pointer, expected, desired, ordering) end
+function q.atomic_cas(pointer, expected, desired, ordering, scope) end
 
 ---A hint for the prover, first in a loop's body. It is proved before it is used, and emits no code.
 ---@param condition foible.Value
@@ -526,7 +540,8 @@ function q.invariant(condition) end
 
 ---Orders memory accesses.
 ---@param ordering? foible.Ordering
-function q.fence(ordering) end
+---@param scope? foible.Scope
+function q.fence(ordering, scope) end
 
 ---The thread's index in its group, as a u32, in dimension 0, 1 or 2.
 ---@param dimension foible.Value

@@ -24,6 +24,8 @@ q.backend("cuda", {
   settings = { __nvvm_reflect = { __CUDA_PREC_SQRT = 1 }, ["llvm.nvvm.reflect"] = { __CUDA_PREC_SQRT = 1 } },
   default_settings = { __nvvm_reflect = defaults, ["llvm.nvvm.reflect"] = defaults },
   mixes_processors = true,
+  scopes = { device = "device", group = "block" },
+  substitutes = require("quirks.backends.older").cuda,
   local_id = grid.by_dimension("llvm.nvvm.read.ptx.sreg.tid"),
   group_id = grid.by_dimension("llvm.nvvm.read.ptx.sreg.ctaid"),
   group_size = grid.by_dimension("llvm.nvvm.read.ptx.sreg.ntid"),

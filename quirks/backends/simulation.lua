@@ -40,15 +40,36 @@ for name, operation in pairs({ minnum = q.minnum, maxnum = q.maxnum }) do
     end
   end
 end
+cuda["mov.b* $0, $1;"] = function(x)
+  return x
+end
 cuda.vprintf, cuda.malloc, cuda.free = "foible_simulated_vprintf", "malloc", "free"
 
 amdgpu["llvm.amdgcn.s.barrier"] = "foible_simulated_barrier"
-amdgpu["llvm.amdgcn.implicitarg.ptr"] = "foible_simulated_grid"
+-- Before version 5 of the code object, the hidden arguments begin with offsets, which are 0.
+local setting = q.extern("foible_setting", q.fn({ q.cstring }, q.u32))
+local hidden = q.extern("foible_simulated_grid", q.fn({ q.bool }, q.ptr(q.u8)))
+amdgpu["llvm.amdgcn.implicitarg.ptr"] = function()
+  return hidden(setting("code object") >= 500)
+end
 amdgpu["llvm.amdgcn.dispatch.ptr"] = "foible_simulated_packet"
 amdgpu["llvm.amdgcn.endpgm"] = STOP
 
 metal["air.wg.barrier"] = function(_, _)
   q.barrier()
+end
+metal["air.atomic.fence"] = function(_, _, _)
+  q.fence()
+end
+for name, hook in pairs({
+  thread_position_in_threadgroup = q.local_id,
+  threadgroup_position_in_grid = q.group_id,
+  dispatch_threads_per_threadgroup = q.group_size,
+  threadgroups_per_grid = q.group_count,
+}) do
+  metal["foible_input_" .. name] = function(dimension)
+    return hook(dimension)
+  end
 end
 
 for name, hook in pairs({
@@ -77,7 +98,7 @@ spirv._Z9mem_fencej = function(_)
 end
 spirv.printf = "printf"
 
----OpenCL 1's atomics, by what each makes of the old value and its operand.
+---Atomics, by what each makes of the old value and its operand.
 local UPDATES = {
   add = function(old, x)
     return old + x
@@ -105,6 +126,64 @@ local UPDATES = {
   end,
 }
 
+---@param T foible.Type
+---@param update function
+---@return function
+local function atomically(T, update)
+  local Pointer = q.ptr(T)
+  return function(p, x)
+    local cell = q.bitcast(Pointer, p)
+    while true do
+      local old = q.atomic_load(cell)
+      if q.atomic_cas(cell, old, update(old, T(x))) == old then
+        return q.typeof(x)(old)
+      end
+    end
+  end
+end
+
+-- AIR's take an ordering, a scope and whether they are volatile.
+local Cell = q.ptr(q.u32)
+for operation, update in pairs(UPDATES) do
+  for sign, T in pairs(operation == "xchg" and { [""] = q.u32 } or { [".s"] = q.i32, [".u"] = q.u32 }) do
+    local modify = atomically(T, update)
+    metal["air.atomic.*." .. operation .. sign .. ".i32"] = function(p, x, _, _, _)
+      return modify(p, x)
+    end
+  end
+end
+metal["air.atomic.*.load.i32"] = function(p, _, _, _)
+  return q.atomic_load(q.bitcast(Cell, p))
+end
+metal["air.atomic.*.store.i32"] = function(p, x, _, _, _)
+  q.atomic_store(q.bitcast(Cell, p), x)
+end
+metal["air.atomic.*.cmpxchg.weak.i32"] = function(p, expected, desired, _, _, _, _)
+  local slot = q.bitcast(Cell, expected)
+  slot[0] = q.atomic_cas(q.bitcast(Cell, p), slot[0], desired)
+  return slot[0]
+end
+
+for _, bits in ipairs({ 8, 16, 32, 64 }) do
+  for name, intrinsic in pairs({
+    ["min.s"] = "smin",
+    ["max.s"] = "smax",
+    ["min.u"] = "umin",
+    ["max.u"] = "umax",
+    popcount = "ctpop",
+    reverse_bits = "bitreverse",
+  }) do
+    metal["air." .. name .. ".i" .. bits] = q.intrinsic("llvm." .. intrinsic)
+  end
+end
+metal["air.clz.i*"] = function(x, _)
+  return q.typeof(x)(q.clz(x))
+end
+metal["air.ctz.i*"] = function(x, _)
+  return q.typeof(x)(q.ctz(x))
+end
+
+-- OpenCL 1's.
 for letter, T in pairs({ i = q.i32, j = q.u32, l = q.i64, m = q.u64 }) do
   local Pointer = q.ptr(T)
   local function define(operation, operands, body)
@@ -113,15 +192,7 @@ for letter, T in pairs({ i = q.i32, j = q.u32, l = q.i64, m = q.u64 }) do
     end
   end
   for operation, update in pairs(UPDATES) do
-    define(operation, 1, function(p, x)
-      local cell = q.bitcast(Pointer, p)
-      while true do
-        local old = q.atomic_load(cell)
-        if q.atomic_cas(cell, old, update(old, T(x))) == old then
-          return q.typeof(x)(old)
-        end
-      end
-    end)
+    define(operation, 1, atomically(T, update))
   end
   local Word = T.bits == 32 and q.u32 or q.u64
   for operation, step in pairs({ inc = 1, dec = -1 }) do

@@ -17,6 +17,16 @@ local BUILT_INS = [[
 local FAMILIES =
   "__spirv_ native_ half_ fast_ convert_ vload vstore atomic_ atom_ work_group_ sub_group_ get_sub_group_"
 
+---@param text string
+---@return string[]
+local function words(text)
+  local list = {}
+  for word in text:gmatch("%S+") do
+    list[#list + 1] = word
+  end
+  return list
+end
+
 local provides = { "llvm.spv.*", "printf", "__spirv_*" }
 for name in BUILT_INS:gmatch("%S+") do
   provides[#provides + 1] = "_Z" .. #name .. name .. "*"
@@ -73,6 +83,14 @@ q.backend("spirv", {
   generic = 4,
   -- `avoids` is left at its default for this triple, which is everything.
   provides = provides,
+  -- Those of OpenCL 2.2; then of cl_khr_fp64, cl_khr_fp16 and cl_khr_int64_*_atomics, and of the extensions for
+  -- sub-groups. A module declares one of these only if its own code uses it.
+  capabilities = words([[
+    Addresses Linkage Kernel Int8 Int16 Int64 Vector16 Float16Buffer GenericPointer Groups Pipes DeviceEnqueue
+    SubgroupDispatch PipeStorage ImageBasic ImageReadWrite LiteralSampler Sampled1D Image1D SampledBuffer ImageBuffer
+    Float64 Float16 Int64Atomics GroupNonUniform*
+  ]]),
+  scopes = { device = "device", group = "workgroup" },
   rejects = { "indirect calls", "dynamic allocas", "bfloat", "recursion", "llvm.*shl.sat.*", "llvm.canonicalize.*" },
   barriers = barriers,
   local_id = query("get_local_id"),

@@ -4,7 +4,7 @@ local amd = require("quirks.models.amd")
 local q = require("foible")
 require("quirks.models.amd_floats")
 
-local f16, f32 = q.f16, q.f32
+local f32 = q.f32
 local PROCESSORS = { "gfx9*", "gfx1*" }
 
 ---@type fun(name: string, sig: foible.Signature, means: function)
@@ -31,72 +31,6 @@ for _, T in ipairs({ f32, q.f64 }) do
   end)
 end
 
-local unary, half = q.fn({ f32 }, f32), q.fn({ f16 }, f16)
-local v_exp, v_log = q.intrinsic("llvm.amdgcn.exp2", unary), q.intrinsic("llvm.amdgcn.log", unary)
-local v_half_exp, v_half_log = q.intrinsic("llvm.amdgcn.exp2", half), q.intrinsic("llvm.amdgcn.log", half)
-local ldexp = q.intrinsic("llvm.ldexp", q.fn({ f32, q.i32 }, f32))
-
----@param bits integer
----@return number
-local function real(bits)
-  return (string.unpack("f", string.pack("I4", bits)))
+for _, row in ipairs(require("quirks.backends.amd_maths")) do
+  lowers(row.name, q.fn({ row.type }, row.type), row.body)
 end
-
-lowers("exp2", unary, function(x)
-  return ldexp(v_exp(x + (x < -126 and 64 or 0)), x < -126 and -64 or 0)
-end)
-
--- The logarithm of the base to base 2 in two parts, and where the result underflows and overflows.
-for _, row in ipairs({
-  { "exp", 0x3fb8aa3b, 0x32a5705f, 0xc2ce8ed0, 0x42b17218 },
-  { "exp10", 0x40549a78, 0x33979a37, 0xc23369f4, 0x421a209b },
-}) do
-  local head, tail, least, most = real(row[2]), real(row[3]), real(row[4]), real(row[5])
-  lowers(row[1], unary, function(x)
-    local product = x * head
-    local whole = q.rint(product)
-    local power = ldexp(v_exp((product - whole) + q.fma(x, tail, q.fma(x, head, -product))), q.i32(whole))
-    return x > most and f32.inf or x < least and 0 or power
-  end)
-end
-
----The logarithm of a subnormal is that of 2^32 times as much.
----@param x any
----@return any logarithm, any is_scaled
-local function scaled_log(x)
-  local is_small = x < 2 ^ -126
-  return v_log(is_small and x * 2 ^ 32 or x), is_small
-end
-
-lowers("log2", unary, function(x)
-  local logarithm, is_scaled = scaled_log(x)
-  return logarithm - (is_scaled and 32 or 0)
-end)
-lowers("log2", half, function(x)
-  return v_half_log(x)
-end)
-
--- The logarithm of 2 in two parts, that of 2^32, and that of 2 as a half.
-for _, row in ipairs({
-  { "log", 0x3f317217, 0x3377d1cf, 0x41b17218, 0x398c },
-  { "log10", 0x3e9a209a, 0x3284fbcf, 0x411a209b, 0x34d1 },
-}) do
-  local head, tail, of_scale, narrow = real(row[2]), real(row[3]), real(row[4]), row[5]
-  lowers(row[1], unary, function(x)
-    local binary, is_scaled = scaled_log(x)
-    local product = binary * head
-    local sum = product + q.fma(binary, tail, q.fma(binary, head, -product))
-    return (q.abs(binary) < f32.inf and sum or binary) - (is_scaled and of_scale or 0)
-  end)
-  lowers(row[1], half, function(x)
-    return v_half_log(x) * q.bitcast(f16, q.u16(narrow))
-  end)
-end
-
-local LOG2_OF_E = real(0x3fb8aa3b)
-lowers("exp2", half, function(x)
-  return v_half_exp(x)
-end)
-lowers("exp", half, function(x)
-  return f16(v_exp(f32(x) * LOG2_OF_E))
-end)

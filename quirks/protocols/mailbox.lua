@@ -49,7 +49,7 @@ q.protocol("mailbox", {
     box.thread[2], box.threadgroup[2] = q.local_id(2) + 1, q.group_id(2) + 1
     copy(q.address(box.name[0]), type)
     copy(q.address(box.reason[0]), reason)
-    -- Last, so that a host that polls it never sees half a report.
-    q.atomic_store(q.address(box.status), 1, "release")
+    -- The host reads it once the kernel has ended. A release would take a fence, which Metal has only from 3.2 on.
+    q.atomic_store(q.address(box.status), 1, "relaxed")
   end,
 })

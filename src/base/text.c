@@ -31,6 +31,14 @@ void text_printf(Text *text, const char *format, ...) {
   va_end(args);
 }
 
+bool string_has_word(const char *words, const char *word) {
+  const size_t length = strlen(word);
+  for (const char *at = strstr(words, word); at && length; at = strstr(at + 1, word))
+    if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+      return true;
+  return false;
+}
+
 bool string_ends(const char *string, const char *end) {
   const size_t length = strlen(string);
   const size_t end_length = strlen(end);

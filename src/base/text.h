@@ -32,6 +32,8 @@ static inline bool string_starts(const char *string, const char *start) {
   return strncmp(string, start, strlen(start)) == 0;
 }
 bool string_ends(const char *string, const char *end);
+/* Whether it is one of these words, which spaces separate. */
+bool string_has_word(const char *words, const char *word);
 /* `*` in the pattern matches any run of characters. */
 bool string_matches(const char *string, const char *pattern);
 /* The bytes of the well-formed UTF-8 character at `at`, or 0 if there is none. */

@@ -67,6 +67,7 @@ struct Expr {
     struct {
       size_t index;
       Ordering ordering;
+      Reach reach;
     };
     Op op;
     const Local *local;

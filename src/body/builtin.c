@@ -99,9 +99,9 @@ enum { ACCESS_LOAD = ATOMIC_FENCE + 1, ACCESS_STORE };
 
 static Ordering read_ordering(Typer *typer, const Builtin *builtin, Exprs arguments) {
   static const char *const names[] = {NULL, "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
-  if (arguments.count < builtin->most)
+  if (arguments.count == builtin->least)
     return ORDER_SEQ_CST;
-  const Expr *last = arguments.items[arguments.count - 1];
+  const Expr *last = arguments.items[builtin->least];
   const char *name = constant_string(typer, last, "an ordering");
   Strings allowed = {0};
   for (Ordering order = ORDER_RELAXED; name && order <= ORDER_SEQ_CST; order++) {
@@ -120,12 +120,25 @@ static Ordering read_ordering(Typer *typer, const Builtin *builtin, Exprs argume
   return ORDER_SEQ_CST;
 }
 
+static Reach read_reach(Typer *typer, const Builtin *builtin, Exprs arguments) {
+  const Expr *last = arguments.count == builtin->most ? arguments.items[arguments.count - 1] : NULL;
+  const char *name = last ? constant_string(typer, last, "a scope") : NULL;
+  for (Reach reach = 0; reach < REACH_COUNT; reach++)
+    if (string_equal(program_reach_names[reach], name))
+      return reach;
+  if (name)
+    diag_suggest(typer->diags, typer_error(typer, "type", last->at, "there is no scope `%s`", name), name,
+                 strings_copy(typer->arena, program_reach_names));
+  return REACH_SYSTEM;
+}
+
 static const Expr *type_atomic(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
   const size_t variant = builtin->variant;
   const ExprKind kind = variant == ACCESS_LOAD ? EXPR_LOAD : variant == ACCESS_STORE ? EXPR_STORE : EXPR_ATOMIC;
   Expr *expr = typer_make(typer, kind, NULL, at, NULL, NULL);
   expr->index = variant;
   expr->ordering = read_ordering(typer, builtin, arguments);
+  expr->reach = read_reach(typer, builtin, arguments);
   if (variant == ATOMIC_FENCE)
     return expr;
   const Expr *pointer = typer_firm(typer, arguments.items[0]);
@@ -187,12 +200,12 @@ static const Builtin builtins[] = {
     {"group_size", 1, 1, type_hook, HOOK_GROUP_SIZE},
     {"group_count", 1, 1, type_hook, HOOK_GROUP_COUNT},
     {"barrier", 0, 0, type_hook, HOOK_BARRIER},
-    {"atomic_load", 1, 2, type_atomic, ACCESS_LOAD},
-    {"atomic_store", 2, 3, type_atomic, ACCESS_STORE},
-    {"atomic_exchange", 2, 3, type_atomic, ATOMIC_EXCHANGE},
-    {"atomic_add", 2, 3, type_atomic, ATOMIC_ADD},
-    {"atomic_cas", 3, 4, type_atomic, ATOMIC_CAS},
-    {"fence", 0, 1, type_atomic, ATOMIC_FENCE},
+    {"atomic_load", 1, 3, type_atomic, ACCESS_LOAD},
+    {"atomic_store", 2, 4, type_atomic, ACCESS_STORE},
+    {"atomic_exchange", 2, 4, type_atomic, ATOMIC_EXCHANGE},
+    {"atomic_add", 2, 4, type_atomic, ATOMIC_ADD},
+    {"atomic_cas", 3, 5, type_atomic, ATOMIC_CAS},
+    {"fence", 0, 2, type_atomic, ATOMIC_FENCE},
 };
 
 const Expr *typer_builtin(Typer *typer, const char *name, Exprs arguments, const char *at) {

@@ -50,7 +50,9 @@ static int lower(const Arguments *arguments) {
   foible_lower_options options = {.version = FOIBLE_OPTIONS_VERSION,
                                   .only = arguments->only.items,
                                   .require_proved = arguments->require,
-                                  .links = arguments->links.items};
+                                  .links = arguments->links.items,
+                                  .llvm = arguments->llvm,
+                                  .mailbox = arguments->mailbox};
   uint64_t first_site = 0;
   if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format) ||
       !cli_number(arguments, "--first-site", arguments->first_site, 1, (1 << 24) - 1, &first_site))
@@ -73,6 +75,8 @@ static int apply(const Arguments *arguments) {
                                   .bounded = arguments->bounded,
                                   .optimize = arguments->optimize,
                                   .reader = arguments->reader,
+                                  .llvm = arguments->llvm,
+                                  .mailbox = arguments->mailbox,
                                   .require_proved = arguments->require};
   if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
     return FOIBLE_USAGE;
@@ -110,6 +114,8 @@ static int run(const Arguments *arguments) {
                                 .links = arguments->links.items,
                                 .args = arguments->args.items,
                                 .simulate = arguments->simulate,
+                                .llvm = arguments->llvm,
+                                .mailbox = arguments->mailbox,
                                 .device = arguments->device,
                                 .require_proved = arguments->require};
   uint64_t group_size[LENGTH(options.group_size)] = {0};
@@ -236,13 +242,15 @@ const Command cli_commands[] = {
      "Prove each quirk consistent with its host function, or show where it is not",
      "--backend --against --link --require --only --shard --watch --cross-check --emit-smt", check},
     {"lower", "[SCRIPT...] -b BACKEND -o OUT", "Compile quirks to .ll .bc .ptx .hsaco .spv or .o, as OUT's suffix says",
-     "--backend --output --link --require --only --first-site", lower},
+     "--backend --output --link --require --only --first-site --llvm --mailbox", lower},
     {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
      "Put the quirks into a front end's module, and compile it for a device",
-     "--backend --output --kernel --each --link --bounded --optimize --reader --require", apply},
+     "--backend --output --kernel --each --link --bounded --optimize --reader --require --llvm --mailbox", apply},
     {"run", "MODULE [SCRIPT...] -b BACKEND (--kernel NAME | --each NAME) --threads N [--arg ARG]... [--simulate]",
      "Launch a kernel of a front end's module, and show its arrays and what it threw",
-     "--backend --kernel --each --link --threads --group-size --arg --simulate --device --repeat --require", run},
+     "--backend --kernel --each --link --threads --group-size --arg --simulate --device --repeat --require --llvm "
+     "--mailbox",
+     run},
     {"throws", "[SCRIPT...] [-b BACKEND]...", "List every throw site: type, reason, code, and what the back end keeps",
      "--backend --only", throws},
     {"diff", "OLD NEW [-b BACKEND]...", "Show the sites, codes, verdicts and coverage that a change of script changes",

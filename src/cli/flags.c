@@ -18,6 +18,8 @@ const Flag cli_flags[] = {
   {"--require",  NULL, FLAG_VALUE,  AT(require),      "proved",    "make a claim that is only tested an error", false},
   {"--shard",    NULL, FLAG_VALUE,  AT(shard),        "I/N",       "check only part I, from 1, of N", false},
   {"--first-site", NULL, FLAG_VALUE, AT(first_site),  "N",         "number the throw sites from N, to link with other outputs", false},
+  {"--llvm",     NULL, FLAG_VALUE,  AT(llvm),         "N",         "write IR that LLVM N reads, from 14 up; nvvm is NVIDIA's libNVVM", false},
+  {"--mailbox",  NULL, FLAG_VALUE,  AT(mailbox),      "WHERE",     "global, or argument: a last parameter of each kernel", false},
   {"--kernel",   NULL, FLAG_LIST,   AT(kernels),      "NAME",      "make a kernel of this function", false},
   {"--each",     NULL, FLAG_LIST,   AT(each),         "NAME",      "the same, passing the thread's index as its first parameter", false},
   {"--link",     NULL, FLAG_LIST,   AT(links),        "MODULE",    "take the functions that are only declared from this one, such as libdevice", false},

@@ -9,6 +9,8 @@ static const char *choices_of(const Flag *flag) {
       {"BACKEND", "amdgpu cuda host metal oneapi opencl pocl"},
       {"--protocol", "site record packed mailbox print"},
       {"--limit", "memory= code= definitions= instructions= seconds= nesting= body="},
+      {"--llvm", "14 15 16 17 18 19 20 21 22 nvvm"},
+      {"--mailbox", "global argument"},
       {"--to", "julia c-header"},
       {"--generate", "man bash zsh fish"},
       {"WHEN", "always never auto"},

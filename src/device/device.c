@@ -1,6 +1,7 @@
 /* The order of the device stage's steps. */
 #include "device/device.h"
 #include "device/calls/calls.h"
+#include "device/dialect/dialect.h"
 #include "device/kernels/kernels.h"
 #include "device/kernels/reader.h"
 #include "device/legalize/legal.h"
@@ -9,8 +10,10 @@
 #include "device/spaces/spaces.h"
 #include "device/target/target.h"
 #include "device/throws/throws.h"
+#include "ir/settings.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 
 static const char *const format_names[] = {[FOIBLE_FORMAT_LL] = "ll",   [FOIBLE_FORMAT_BC] = "bc",
                                            [FOIBLE_FORMAT_PTX] = "ptx", [FOIBLE_FORMAT_HSACO] = "hsaco",
@@ -32,6 +35,48 @@ static bool check_format(const Device *device) {
   return false;
 }
 
+/* 0 if it names none. */
+static unsigned dialect_named(const char *name) {
+  char *end = NULL;
+  const unsigned long version = strtoul(name, &end, 10);
+  if (string_equal(name, "nvvm"))
+    return DIALECT_NVVM;
+  return !*end && version >= MODULE_OLDEST && version <= LLVM_VERSION_MAJOR ? (unsigned)version : 0;
+}
+
+static bool choose_dialect(Device *device, const char *name) {
+  Diags *diags = device->job->diags;
+  const unsigned dialect = dialect_named(name);
+  if (!dialect)
+    diag_misuse(diags, "usage", NULL, "--llvm takes a version from %d to %d, or `nvvm`, not `%s`", MODULE_OLDEST,
+                LLVM_VERSION_MAJOR, name);
+  else if (device_writes_machine_code(device))
+    diag_misuse(diags, "usage", NULL, "--llvm is for .ll and .bc, and has no say in a .%s",
+                format_names[device->format]);
+  else if (dialect == DIALECT_NVVM && !device_is(device, "nvptx"))
+    diag_misuse(diags, "usage", NULL, "libNVVM cannot compile for back end `%s`", device->backend->name)->help =
+        "use -b cuda";
+  else
+    return (device->dialect = dialect);
+  return false;
+}
+
+bool device_configure(Device *device, const char *llvm, const char *mailbox) {
+  Diags *diags = device->job->diags;
+  if (mailbox && !string_has_word("global argument", mailbox)) {
+    diag_misuse(diags, "usage", NULL, "--mailbox takes `global` or `argument`, not `%s`", mailbox);
+    return false;
+  }
+  if (string_equal(mailbox, "global") && !device->backend->has_variables) {
+    diag_misuse(diags, "usage", NULL, "back end `%s` has no global variables, so its mailbox is an argument",
+                device->backend->name)
+        ->help = "leave out --mailbox";
+    return false;
+  }
+  device->passes_mailbox |= string_equal(mailbox, "argument");
+  return !llvm || choose_dialect(device, llvm);
+}
+
 Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format) {
   const Backend *backend = program_require_backend(program, target->backend, job->diags);
   if (!backend)
@@ -45,9 +90,13 @@ Device *device_open(Job *job, const Program *program, const foible_target *targe
                      .format = format,
                      .cpu = target->cpu ? target->cpu : backend->cpu,
                      .features = backend->features,
-                     .is_cpu_chosen = target->cpu};
+                     .is_cpu_chosen = target->cpu,
+                     .dialect = LLVM_VERSION_MAJOR,
+                     .passes_mailbox = !backend->has_variables};
   device->optimize = device_writes_machine_code(device);
   if (!device->protocol || !target_open(device) || !check_format(device))
+    return NULL;
+  if (backend->llvm && !device_writes_machine_code(device) && !choose_dialect(device, backend->llvm))
     return NULL;
   device->selection = select_all(program, backend, job->arena, job->diags);
   device->context = module_context(job);
@@ -74,7 +123,7 @@ bool device_prepare(Device *device) {
     LLVMSetLinkage(*function, LLVMInternalLinkage);
   if (device->held.count && !device_run_passes(device, "globaldce"))
     return false;
-  if (!kernel_wrap_entries(device))
+  if (!flags_settle(device) || !kernel_wrap_entries(device))
     return false;
   cast_redirect_all(device);
   const Values unmatched = indirect_choose(device);
@@ -116,6 +165,8 @@ static bool define_runtime(Device *device) {
   if (!sites_define_protocol(device) || !define_hooks(device))
     return false;
   sites_silence_after(device, last);
+  for (LLVMValueRef added = last; added && (added = LLVMGetNextFunction(added));)
+    settings_answer(device->job->arena, &(Settings){device->backend, .cpu = device->cpu}, added);
   edit_inline_after(last);
   device_use(device, lower_reached(device->lowering));
   kernel_define_thread(device);
@@ -141,8 +192,8 @@ bool device_complete(Device *device) {
   promises_forget_for_throws(device);
   if (!define_runtime(device) || (device_throws_return(device) && !returning_propagate(device)))
     return false;
-  air_thread_inputs(device);
-  spaces_place(device);
+  if (!inputs_thread(device) || !spaces_place(device))
+    return false;
   kernel_set_conventions(device);
   if (device->optimize || device->suspected || (device->foreign && device->backend->generic)) {
     if (!legalize_module(device))
@@ -152,9 +203,11 @@ bool device_complete(Device *device) {
   } else {
     remove_unused(device);
   }
-  air_describe(device);
   if (device->has_reader)
     reader_define(device);
+  if (device->job->diags->errors != errors || !dialect_adapt(device))
+    return false;
+  air_describe(device);
   /* Debug information describes the machine that the module was compiled for. */
   if (device->foreign && device_has_grid(device))
     LLVMStripModuleDebugInfo(device->module);

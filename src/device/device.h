@@ -14,12 +14,16 @@
 
 /* NULL after an error. */
 Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format);
+/* Overrides the back end's defaults with --llvm and --mailbox, either of which may be NULL. False after misuse. */
+bool device_configure(Device *device, const char *llvm, const char *mailbox);
 /* Gives the module, which is of `device->context`, the device's triple and layout. NULL makes an empty one. */
 void device_adopt(Device *device, LLVMModuleRef module);
 
 bool device_prepare(Device *device);
 bool device_complete(Device *device);
 bool device_emit(Device *device, Bytes *output);
+/* For a simulation: replaces the module by what is read from its text, where Foible writes that itself. */
+bool device_read_back(Device *device);
 /* The JSON that maps site numbers to throws. */
 const char *device_manifest(const Device *device);
 

@@ -74,7 +74,10 @@ const char *device_manifest(const Device *device) {
   json_put_integer(root, "format", MANIFEST_FORMAT);
   json_put_string(root, "backend", device->backend->name);
   json_put_string(root, "protocol", device->protocol->name);
-  json_put_string(root, "mailbox", device->protocol->layout ? DEVICE_MAILBOX : NULL);
+  json_put_string(root, "mailbox",
+                  !device->protocol->layout ? NULL
+                  : device->passes_mailbox  ? "argument"
+                                            : DEVICE_MAILBOX);
   put_layout(json_put_object(root, "layout"), device->protocol);
   if (LLVMGetNamedFunction(device->module, READER_KERNEL))
     put_reader(json_put_object(root, "reader"), device);

@@ -54,6 +54,7 @@ static const char *device_code(const Inspection *inspection, const Check *check,
   device->linkable = true;
   device->optimize = stage != STAGE_LOWERED;
   device->assembly = stage == STAGE_ASSEMBLY;
+  device->dialect = LLVM_VERSION_MAJOR;
   device_adopt(device, NULL);
   Bytes code;
   LLVMValueRef function = device_lower_export(device, check->quirk);

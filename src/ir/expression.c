@@ -154,6 +154,13 @@ static const LLVMAtomicOrdering orderings[] = {
     LLVMAtomicOrderingNotAtomic, LLVMAtomicOrderingMonotonic,      LLVMAtomicOrderingAcquire,
     LLVMAtomicOrderingRelease,   LLVMAtomicOrderingAcquireRelease, LLVMAtomicOrderingSequentiallyConsistent};
 
+static LLVMValueRef in_scope(const Lowering *lowering, const Expr *expr, LLVMValueRef atomic) {
+  const char *name = expr->ordering ? lowering->selection->backend->scopes[expr->reach] : NULL;
+  if (name)
+    LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(lowering->context, name, strlen(name)));
+  return atomic;
+}
+
 static LLVMValueRef load_or_store(Lowering *lowering, const Expr *expr, LLVMValueRef *operands) {
   const Type *type = expr->operands.items[0]->type->element;
   const bool loads = expr->kind == EXPR_LOAD;
@@ -162,6 +169,7 @@ static LLVMValueRef load_or_store(Lowering *lowering, const Expr *expr, LLVMValu
             : LLVMBuildStore(lowering->builder, to_stored(lowering, operands[1], type), operands[0]);
   LLVMSetAlignment(instruction, (unsigned)type->alignment);
   LLVMSetOrdering(instruction, orderings[expr->ordering]);
+  in_scope(lowering, expr, instruction);
   return loads ? from_stored(lowering, instruction, type) : NULL;
 }
 
@@ -169,17 +177,17 @@ static LLVMValueRef atomic(Lowering *lowering, const Expr *expr, LLVMValueRef *o
   LLVMBuilderRef builder = lowering->builder;
   const LLVMAtomicOrdering ordering = orderings[expr->ordering];
   if (expr->index == ATOMIC_FENCE)
-    return LLVMBuildFence(builder, ordering, false, "");
+    return in_scope(lowering, expr, LLVMBuildFence(builder, ordering, false, ""));
+  const LLVMAtomicRMWBinOp update = expr->index == ATOMIC_ADD ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpXchg;
   if (expr->index != ATOMIC_CAS)
-    return LLVMBuildAtomicRMW(builder, expr->index == ATOMIC_ADD ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpXchg,
-                              operands[0], operands[1], ordering, false);
+    return in_scope(lowering, expr, LLVMBuildAtomicRMW(builder, update, operands[0], operands[1], ordering, false));
   /* A comparison that fails writes nothing, so it releases nothing. */
   const Ordering failing = expr->ordering == ORDER_RELEASE   ? ORDER_RELAXED
                            : expr->ordering == ORDER_ACQ_REL ? ORDER_ACQUIRE
                                                              : expr->ordering;
   LLVMValueRef pair =
       LLVMBuildAtomicCmpXchg(builder, operands[0], operands[1], operands[2], ordering, orderings[failing], false);
-  return LLVMBuildExtractValue(builder, pair, 0, "");
+  return LLVMBuildExtractValue(builder, in_scope(lowering, expr, pair), 0, "");
 }
 
 /* What is left of a call whose callee gave `result`, or does not return. */

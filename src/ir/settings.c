@@ -2,7 +2,6 @@
 
 #include "llvm/bridge.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 /* The setting that the call asks for, or NULL. One of `settings` beats any default. */
@@ -29,11 +28,7 @@ static int64_t value_of(const Settings *settings, const Setting *setting, LLVMMo
     const char *digits = settings->cpu ? strpbrk(settings->cpu, "0123456789") : NULL;
     return digits ? 10 * strtoll(digits, NULL, 10) : 0;
   }
-  LLVMMetadataRef flag = LLVMGetModuleFlag(module, setting->source, strlen(setting->source));
-  LLVMValueRef number = NULL;
-  if (flag && LLVMGetMetadataKind(flag) == LLVMConstantAsMetadataMetadataKind)
-    LLVMGetMDNodeOperands(LLVMMetadataAsValue(LLVMGetModuleContext(module), flag), &number);
-  return LLVMIsAConstantInt(number) ? LLVMConstIntGetSExtValue(number) : 0;
+  return edit_module_flag(module, setting->source);
 }
 
 /* A builder folds a comparison of constants, and nothing else is touched: a proof must see the code as it is. */

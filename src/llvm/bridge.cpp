@@ -1,6 +1,7 @@
 #include "llvm/bridge.h"
 
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -111,6 +112,29 @@ void bridge_range(LLVMAttributeRef attribute, Uint128 *first, Uint128 *end) {
 }
 
 const char *bridge_opcode_name(LLVMValueRef instruction) { return unwrap<Instruction>(instruction)->getOpcodeName(); }
+
+const char *bridge_scope_name(LLVMValueRef atomic, size_t *size) {
+  const auto *at = unwrap<Instruction>(atomic);
+  const StringRef name = at->getContext().getSyncScopeName(getAtomicSyncScopeID(at).value_or(SyncScope::System)).value_or("");
+  *size = name.size();
+  return name.data();
+}
+
+const char *bridge_metadata_name(LLVMContextRef context, unsigned kind, size_t *size) {
+  SmallVector<StringRef> names;
+  unwrap(context)->getMDKindNames(names);
+  *size = names[kind].size();
+  return names[kind].data();
+}
+
+bool bridge_is_distinct(LLVMMetadataRef node) { return unwrap<MDNode>(node)->isDistinct(); }
+
+unsigned bridge_producer(const char *bitcode, size_t size) {
+  const std::string producer = expectedToOptional(getBitcodeProducerString({{bitcode, size}, ""})).value_or("");
+  StringRef rest = producer;
+  unsigned major = 0;
+  return rest.consume_front("LLVM") && !rest.consumeInteger(10, major) ? major : 0;
+}
 
 namespace {
 

@@ -56,6 +56,14 @@ void bridge_range(LLVMAttributeRef attribute, Uint128 *first, Uint128 *end);
 /* As IR spells it: "add". */
 const char *bridge_opcode_name(LLVMValueRef instruction);
 
+/* The name of an atomic's scope, which is empty for the whole system; and that of a kind of metadata. No NUL follows.
+ */
+const char *bridge_scope_name(LLVMValueRef atomic, size_t *size);
+const char *bridge_metadata_name(LLVMContextRef context, unsigned kind, size_t *size);
+bool bridge_is_distinct(LLVMMetadataRef node);
+/* The major version of the LLVM that wrote this bitcode, or 0. */
+unsigned bridge_producer(const char *bitcode, size_t size);
+
 /* Removes the module's flags, which a linker would add to those of the module that takes it in. */
 void bridge_drop_flags(LLVMModuleRef module);
 

@@ -323,6 +323,17 @@ LLVMValueRef edit_move_body(Arena *arena, LLVMValueRef function, LLVMTypeRef typ
   return moved;
 }
 
+void edit_copy_metadata(LLVMValueRef from, LLVMValueRef to) {
+  const unsigned debug = LLVMGetMDKindIDInContext(LLVMGetValueContext(from), "dbg", strlen("dbg"));
+  size_t count = 0;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(from, &count);
+  for (unsigned i = 0; i < count; i++)
+    if (LLVMValueMetadataEntriesGetKind(entries, i) != debug)
+      LLVMGlobalSetMetadata(to, LLVMValueMetadataEntriesGetKind(entries, i),
+                            LLVMValueMetadataEntriesGetMetadata(entries, i));
+  LLVMDisposeValueMetadataEntries(entries);
+}
+
 void edit_move_global(Arena *arena, LLVMValueRef global, LLVMValueRef value, unsigned space) {
   LLVMValueRef moved = LLVMAddGlobalInAddressSpace(
       LLVMGetGlobalParent(global), value ? LLVMTypeOf(value) : LLVMGlobalGetValueType(global), "", space);

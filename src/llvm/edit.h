@@ -7,6 +7,9 @@
 typedef VEC(LLVMValueRef) Values;
 typedef VEC(LLVMBasicBlockRef) Blocks;
 
+/* A list of the values that are given, which lasts as long as the enclosing block. */
+#define VALUES(...) ((Values){(LLVMValueRef[]){__VA_ARGS__}, COUNT(((LLVMValueRef[]){__VA_ARGS__})), 0})
+
 /* Each of these loops may erase the item that it is at, and does not visit what is put right after it. */
 #define EACH_OF(Type, item, first, next)                                                                               \
   for (Type item = (first), item##_next; (item) && (item##_next = next(item), true); (item) = item##_next)
@@ -102,6 +105,8 @@ void edit_inline_after(LLVMValueRef last);
 void edit_make_unknown(Arena *arena, LLVMValueRef function, const char *name);
 /* Moves the body to a new internal function, whose parameters begin with the old ones. */
 LLVMValueRef edit_move_body(Arena *arena, LLVMValueRef function, LLVMTypeRef type, const char *name);
+/* Gives one symbol the metadata that is attached to another, but for debug information. */
+void edit_copy_metadata(LLVMValueRef from, LLVMValueRef to);
 /* Replaces a variable by one that holds `value` (NULL for a declaration) in another address space. */
 void edit_move_global(Arena *arena, LLVMValueRef global, LLVMValueRef value, unsigned space);
 
@@ -114,6 +119,17 @@ const char *edit_get_string(Arena *arena, LLVMValueRef target, const char *key);
 const char *edit_constant_string(LLVMValueRef pointer);
 /* The type of an attribute such as `byval` on parameter `index` of a function, from 0, or NULL. */
 LLVMTypeRef edit_param_type_attribute(LLVMValueRef function, unsigned index, const char *name);
+
+/* node.c: tuples of metadata, and the strings in them, as values. */
+LLVMValueRef edit_text(LLVMContextRef context, const char *text);
+LLVMValueRef edit_node(Arena *arena, LLVMContextRef context, Values operands);
+/* None for what is no tuple. */
+Values edit_node_operands(Arena *arena, LLVMValueRef node);
+/* NULL for what is no string. */
+const char *edit_node_text(Arena *arena, LLVMValueRef operand);
+Values edit_named_nodes(Arena *arena, LLVMModuleRef module, const char *name);
+/* 0 if it is not set to a number. */
+int64_t edit_module_flag(LLVMModuleRef module, const char *name);
 
 static inline bool edit_is_signed(LLVMIntPredicate predicate) {
   return predicate == LLVMIntSGT || predicate == LLVMIntSGE || predicate == LLVMIntSLT || predicate == LLVMIntSLE;

@@ -1,10 +1,15 @@
 #include "llvm/module.h"
 
+#include "llvm/bridge.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
+
+/* What the parser says of the constant expressions that older versions wrote. Only in bitcode does it convert them. */
+static const char OUTDATED[] = "no longer supported";
 
 const char *module_take_string(Arena *arena, char *message) {
   const char *copy = arena_strdup(arena, message);
@@ -32,6 +37,17 @@ const char *module_verify(Arena *arena, LLVMModuleRef module) {
   return broken ? complaint : NULL;
 }
 
+static bool is_bitcode(Bytes content) {
+  return string_starts(content.data, "BC\xc0\xde") || string_starts(content.data, "\xde\xc0\x17\x0b");
+}
+
+ToolOutcome module_assemble(Job *job, unsigned version, bool keeps_types, Bytes text, Bytes *bitcode) {
+  const char *const programs[] = {arena_printf(job->arena, "llvm-as-%u", version), NULL};
+  const char *const arguments[] = {"-o", "-", keeps_types && version > MODULE_OLDEST ? "-opaque-pointers=0" : NULL,
+                                   NULL};
+  return tool_run(job, programs, arguments, text, bitcode);
+}
+
 /* LLVM's parsers say "NAME:LINE:COLUMN: error: MESSAGE", or "NAME: error: MESSAGE". */
 static void report_parse_error(Job *job, const char *name, Bytes content, const char *message) {
   Place place = {.file = name};
@@ -43,7 +59,7 @@ static void report_parse_error(Job *job, const char *name, Bytes content, const 
   }
   const char *cause = strstr(at, "error: ");
   cause = cause ? cause + strlen("error: ") : at;
-  const bool bitcode = string_starts(content.data, "BC\xc0\xde") || string_starts(content.data, "\xde\xc0\x17\x0b");
+  const bool bitcode = is_bitcode(content);
   if (!bitcode && memchr(content.data, 0, content.size)) {
     diag_help(job->diags,
               diag_error(job->diags, "module", (Place){.file = name}, "this is neither LLVM IR nor bitcode"),
@@ -52,7 +68,11 @@ static void report_parse_error(Job *job, const char *name, Bytes content, const 
   }
   Diagnostic *error = diag_error(job->diags, "module", place, "cannot read this as LLVM %s: %.*s",
                                  bitcode ? "bitcode" : "IR", (int)strcspn(cause, "\n"), cause);
-  diag_help(job->diags, error, "check that the file is whole, and that LLVM %d or older wrote it", LLVM_VERSION_MAJOR);
+  if (strstr(cause, OUTDATED))
+    diag_help(job->diags, error, "give bitcode, or install the `llvm-as-N` of the LLVM that wrote this");
+  else
+    diag_help(job->diags, error, "check that the file is whole, and that LLVM %d or older wrote it",
+              LLVM_VERSION_MAJOR);
 }
 
 /* LLVM names a module by the path that it was given, and no output may depend on the working folder. */
@@ -63,18 +83,45 @@ static void forget_folder(LLVMModuleRef module, const char *path) {
     LLVMSetSourceFileName(module, name, strlen(name));
 }
 
-LLVMModuleRef module_parse(Job *job, LLVMContextRef context, const char *name, Bytes content) {
+static LLVMModuleRef parse(Job *job, LLVMContextRef context, const char *name, Bytes content, const char **problem) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(content.data, content.size, name, false);
   LLVMModuleRef module = NULL;
   char *message = NULL;
-  if (LLVMParseIRInContext2(context, buffer, &module, &message)) {
-    report_parse_error(job, name, content, module_take_string(job->arena, message));
-    module = NULL;
-  }
+  const bool failed = LLVMParseIRInContext2(context, buffer, &module, &message);
   LLVMDisposeMemoryBuffer(buffer);
-  if (module)
-    forget_folder(module, name);
-  const char *complaint = module ? module_verify(job->arena, module) : NULL;
+  if (failed)
+    *problem = module_take_string(job->arena, message);
+  return failed ? NULL : module;
+}
+
+/* x86 has aligned an i128 to 16 bytes since LLVM 18. The reader of bitcode says so of older modules too, which would
+ * move the members of their structs. */
+static void restore_layout(Arena *arena, LLVMModuleRef module, Bytes content) {
+  static const char added[] = "-i128:128";
+  const char *layout = LLVMGetDataLayoutStr(module), *at = strstr(layout, added);
+  if (!at || !string_starts(LLVMGetTarget(module), "x86_64"))
+    return;
+  const unsigned producer = is_bitcode(content) ? bridge_producer(content.data, content.size) : 0;
+  if (is_bitcode(content) ? producer && producer < 18 : !strstr(content.data, added))
+    LLVMSetDataLayout(module, arena_printf(arena, "%.*s%s", (int)(at - layout), layout, at + strlen(added)));
+}
+
+LLVMModuleRef module_parse(Job *job, LLVMContextRef context, const char *name, Bytes content) {
+  const char *problem = "";
+  LLVMModuleRef module = parse(job, context, name, content, &problem);
+  for (unsigned version = MODULE_OLDEST; !module && strstr(problem, OUTDATED) && version < LLVM_VERSION_MAJOR;
+       version++) {
+    Bytes bitcode;
+    if (module_assemble(job, version, false, content, &bitcode) == TOOL_DONE)
+      module = parse(job, context, name, bitcode, &problem);
+  }
+  if (!module) {
+    report_parse_error(job, name, content, problem);
+    return NULL;
+  }
+  restore_layout(job->arena, module, content);
+  forget_folder(module, name);
+  const char *complaint = module_verify(job->arena, module);
   if (!complaint)
     return module;
   diag_error(job->diags, "module", (Place){.file = name}, "the module fails LLVM's verifier")->detail = complaint;
@@ -99,6 +146,12 @@ const char *module_run_passes(Arena *arena, LLVMModuleRef module, const char *pi
   const char *copy = arena_strdup(arena, message);
   LLVMDisposeErrorMessage(message);
   return copy;
+}
+
+void module_run_passes_on(LLVMValueRef function, const char *pipeline) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMConsumeError(LLVMRunPassesOnFunction(function, pipeline, NULL, options));
+  LLVMDisposePassBuilderOptions(options);
 }
 
 const char *module_name_of(LLVMValueRef value) {

@@ -150,8 +150,9 @@ bool run_module(Job *job, const Program *program, const foible_run_options *opti
   launch.driver = backend ? choose_driver(job, backend, options->simulate) : NULL;
   run->device = launch.device =
       launch.driver ? device_open(job, program, &options->target, launch.driver->format) : NULL;
-  if (!launch.device)
+  if (!launch.device || (options->version >= 2 && !device_configure(launch.device, options->llvm, options->mailbox)))
     return false;
+  launch_follow_device(&launch);
   launch.device->bounded = ragged;
   launch.device->optimize = launch.device->decodes = true;
   if (!compile(&launch, options, checking, verdicts))

@@ -3,6 +3,15 @@
 #include "check/needs.h"
 #include "check/plan.h"
 
+/* In SPIR-V a half takes a capability, for want of which a driver would refuse the whole module. */
+static bool needs_extension(const Device *device, const Quirk *quirk) {
+  bool has_half = false;
+  for (int side = 0; side < 2 && quirk->signature; side++)
+    EACH (type, side ? quirk->signature->results : quirk->signature->params)
+      has_half |= *type == &type_f16;
+  return has_half && quirk->layer == LAYER_LIBRARY && device->backend->capabilities.count;
+}
+
 /* What is to be exported, in the order of its throw sites. The whole library makes a module that stands alone. */
 static Checks exportable(const Device *device, Checks checks, bool by_name) {
   Job *job = device->job;
@@ -15,7 +24,8 @@ static Checks exportable(const Device *device, Checks checks, bool by_name) {
       diag_add(job->diags, FOIBLE_NOTE, "unsupported", quirk->place,
                "`%s` replaces its instruction on %s, but is not exported, for want of i128", quirk->name,
                device->backend->name);
-    if (!splits && (by_name || !needs_linking(job, device->program, device->selection, quirk)))
+    if (!splits &&
+        (by_name || !(needs_linking(job, device->program, device->selection, quirk) || needs_extension(device, quirk))))
       PUSH(job->arena, kept, *check);
   }
   return kept;
@@ -75,6 +85,8 @@ static void lower(Operation *operation, const void *data) {
   Job *job = &operation->job;
   Device *device = device_open(job, operation->program, &options->target, options->format);
   const Quirks subjects = operation_subjects(operation, options->only);
+  if (device && options->version >= 2)
+    device_configure(device, options->llvm, options->mailbox);
   if (!device || job->diags->misused)
     return;
   operation->checking.require_proved = options->require_proved;
@@ -103,6 +115,8 @@ static bool spell(Text *question, const Program *program, const void *data) {
   wire_put_list(question, options->only);
   wire_put(question, options->require_proved);
   wire_put(question, options->first_site);
+  wire_put_string(question, options->version >= 2 ? options->llvm : NULL);
+  wire_put_string(question, options->version >= 2 ? options->mailbox : NULL);
   if (links_of(options) && *links_of(options))
     return false;
   if (!program)

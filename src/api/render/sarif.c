@@ -33,7 +33,20 @@ static void put_location(Json location, Place place) {
     json_put_integer(region, "startColumn", place.column);
 }
 
-static void put_result(Json result, const Diagnostic *diagnostic) {
+/* Code hosts refuse a result that has no place. So it takes that of a note, or the first file that was read, or the
+ * folder that the command ran in. */
+static Place place_of(const foible_report *report, const Diagnostic *diagnostic) {
+  Place place = diagnostic->place;
+  for (size_t i = 0; !place.file && i < diagnostic->note_count; i++)
+    place = diagnostic->notes[i].place;
+  if (!place.file)
+    place.file = report->results.rewrites     ? report->results.rewrites
+                 : report->dependencies.count ? report->dependencies.items[0]
+                                              : ".";
+  return place;
+}
+
+static void put_result(Json result, const Diagnostic *diagnostic, Place place) {
   static const char *const levels[] = {"error", "warning", "note"};
   json_put_string(result, "ruleId", diagnostic->code);
   json_put_string(result, "level", levels[diagnostic->severity]);
@@ -44,8 +57,7 @@ static void put_result(Json result, const Diagnostic *diagnostic) {
   if (diagnostic->help)
     text_printf(&text, "%shelp: %s", string_ends(text_string(&text), "\n") ? "" : "\n", diagnostic->help);
   put_message(result, text_string(&text));
-  if (diagnostic->place.file)
-    put_location(json_put_object(json_put_array(result, "locations"), NULL), diagnostic->place);
+  put_location(json_put_object(json_put_array(result, "locations"), NULL), place);
   const Json related = diagnostic->note_count ? json_put_array(result, "relatedLocations") : result;
   for (size_t i = 0; i < diagnostic->note_count; i++) {
     const Json location = json_put_object(related, NULL);
@@ -72,7 +84,7 @@ const char *render_sarif(foible_report *report) {
       PUSH(arena, codes, (*diagnostic)->code);
       json_put_string(json_put_object(rules, NULL), "id", (*diagnostic)->code);
     }
-    put_result(json_put_object(results, NULL), *diagnostic);
+    put_result(json_put_object(results, NULL), *diagnostic, place_of(report, *diagnostic));
   }
   return json_text(root);
 }

@@ -15,8 +15,6 @@ void load_close(Walk *walk);
 void retarget_function(Walk *walk, LLVMValueRef function);
 /* Keeps a function that the host would define apart from a device's of the same name. */
 void retarget_declaration(Walk *walk, LLVMValueRef function);
-/* Keeps the offsets that the module's own data layout gives, where the device's would give others. */
-void retarget_layout(Device *device, LLVMModuleRef module);
 
 /* processor.c */
 /* Takes from a function of the device's own what added code would make false, and answers its library's questions. */

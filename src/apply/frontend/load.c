@@ -45,11 +45,13 @@ static LLVMModuleRef read_module(Walk *walk, const char *path, bool *foreign) {
     walk->julia = true;
     julia_remove_spaces(module);
   }
-  if (device_is_native(device, LLVMGetTarget(module)))
-    return module;
-  *foreign = true;
-  LLVMSetModuleInlineAsm2(module, "", 0);
-  retarget_layout(device, module);
+  const bool is_native = device_is_native(device, LLVMGetTarget(module));
+  *foreign |= !is_native;
+  if (!is_native)
+    LLVMSetModuleInlineAsm2(module, "", 0);
+  /* Before LLVM 18, even this machine's layout was another. */
+  if (!is_native || !device_has_grid(device))
+    relayout_module(device, module, device->layout);
   return module;
 }
 

@@ -19,6 +19,8 @@ Values indirect_calls(const Device *device);
 LLVMValueRef indirect_promote(Device *device, LLVMValueRef call, LLVMValueRef target);
 /* As graph_add_callers, but through pointers too. Gives the calls that may reach one of the functions. */
 ValueSet indirect_add_callers(const Device *device, ValueSet *functions);
+/* As graph_add_callers, after each call through a pointer that may reach one of them is promoted to it. */
+void indirect_promote_callers(Device *device, ValueSet *functions);
 /* Promotes each call through a pointer to those functions that the back end could not call so. Gives what is left of
  * the calls, if the back end has none. */
 Values indirect_choose(Device *device);

@@ -74,6 +74,24 @@ ValueSet indirect_add_callers(const Device *device, ValueSet *functions) {
   return calls;
 }
 
+void indirect_promote_callers(Device *device, ValueSet *functions) {
+  Values indirect = {0};
+  bool listed = false;
+  for (size_t next = 0; next < functions->list.count; next++) {
+    LLVMValueRef function = functions->list.items[next];
+    if (edit_address_taken(function) && !target_is_kernel(function)) {
+      indirect = listed ? indirect : indirect_calls(device);
+      listed = true;
+      EACH (call, indirect)
+        if (cast_fits(*call, function))
+          indirect_promote(device, *call, function);
+    }
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+      if (module_callee(LLVMGetUser(use)) == function)
+        graph_add(device->job->arena, functions, edit_function_of(LLVMGetUser(use)));
+  }
+}
+
 static Values taken_functions(const Device *device) {
   Values taken = {0};
   EACH_FUNCTION (function, device->module)

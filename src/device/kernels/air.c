@@ -1,185 +1,181 @@
-/* Apple's AIR. A kernel learns its ids from parameters, so they are passed down to each function that asks for them;
- * and kernels are known by metadata that describes each parameter. An exported function that is no kernel keeps its
- * signature, and so goes on calling the DEVICE_INPUT declarations until it is linked into a kernel. */
+/* Apple's AIR knows a kernel by metadata that describes each of its parameters, and needs more for the module. */
 #include "device/kernels/kernels.h"
+#include "llvm/bridge.h"
 
-enum { DIMENSIONS = 3, AIR_MAJOR = 2, AIR_MINOR = 5, METAL_MAJOR = 3 };
+#include <llvm-c/Target.h>
+
+enum { MOST_BUFFERS = 31, DESCRIBED_PARAMS = 2 /* the operand of a kernel's node */ };
 
 bool air_is_used(const Device *device) { return string_equal(device->backend->kernels, "air"); }
 
-bool air_is_described(const Device *device, LLVMValueRef function) {
-  const unsigned count = LLVMGetNamedMetadataNumOperands(device->module, "air.kernel");
-  LLVMValueRef *kernels = NEW_ARRAY(device->job->arena, LLVMValueRef, count);
-  LLVMGetNamedMetadataOperands(device->module, "air.kernel", kernels);
-  for (unsigned i = 0; i < count; i++)
-    if (LLVMGetMDNodeNumOperands(kernels[i]) && LLVMGetOperand(kernels[i], 0) == function)
-      return true;
-  return false;
+static LLVMValueRef description_of(const Device *device, LLVMValueRef function) {
+  const Values kernels = edit_named_nodes(device->job->arena, device->module, "air.kernel");
+  EACH (kernel, kernels)
+    if (LLVMGetMDNodeNumOperands(*kernel) > DESCRIBED_PARAMS && LLVMGetOperand(*kernel, 0) == function)
+      return *kernel;
+  return NULL;
 }
 
-static LLVMTypeRef input_type(const Device *device) {
-  return LLVMVectorType(LLVMInt32TypeInContext(device->context), DIMENSIONS);
+bool air_is_described(const Device *device, LLVMValueRef function) { return description_of(device, function); }
+
+static Values described_params(const Device *device, LLVMValueRef function) {
+  LLVMValueRef kernel = description_of(device, function);
+  return edit_node_operands(device->job->arena, kernel ? LLVMGetOperand(kernel, DESCRIBED_PARAMS) : NULL);
 }
 
-static const char *input_name(LLVMValueRef input) { return module_name_of(input) + strlen(DEVICE_INPUT); }
+/* The operand of a parameter's node that is `offset` from this key, or NULL. Its index comes just before its kind. */
+static LLVMValueRef beside_key(const Device *device, LLVMValueRef node, const char *key, int offset) {
+  const Values parts = edit_node_operands(device->job->arena, node);
+  for (size_t i = 1; i < parts.count && i + (size_t)offset < parts.count; i++)
+    if (string_equal(edit_node_text(device->job->arena, parts.items[i]), key))
+      return LLVMIsAConstantInt(parts.items[i + (size_t)offset]);
+  return NULL;
+}
 
-/* The input as `function` has it: its last parameter if it has gained one, or else by asking. */
-static LLVMValueRef input_in(Device *device, LLVMValueRef function, LLVMValueRef input, const Table *gained) {
-  if (table_get_at(gained, function))
-    return LLVMGetLastParam(function);
-  LLVMValueRef vector = LLVMGetPoison(input_type(device));
-  for (unsigned d = 0; d < DIMENSIONS; d++) {
-    LLVMValueRef dimension = LLVMConstInt(LLVMInt32TypeInContext(device->context), d, false);
-    vector = LLVMBuildInsertElement(device->builder, vector,
-                                    edit_call(device->builder, input, (Values){&dimension, 1, 0}), dimension, "");
+const char *air_input_name(Arena *arena, LLVMValueRef kernel, unsigned index) {
+  LLVMAttributeRef mark = LLVMGetStringAttributeAtIndex(kernel, index + 1, AIR_INPUT, strlen(AIR_INPUT));
+  return mark ? arena_strdup(arena, LLVMGetStringAttributeValue(mark, &(unsigned){0})) : NULL;
+}
+
+LLVMValueRef air_own_input(const Device *device, LLVMValueRef kernel, const char *name) {
+  const Values params = described_params(device, kernel);
+  EACH (node, params) {
+    LLVMValueRef index = beside_key(device, *node, arena_printf(device->job->arena, "air.%s", name), -1);
+    if (index && LLVMConstIntGetZExtValue(index) < LLVMCountParams(kernel))
+      return LLVMGetParam(kernel, (unsigned)LLVMConstIntGetZExtValue(index));
   }
-  return vector;
+  return NULL;
 }
 
-static LLVMValueRef add_parameter(Device *device, LLVMValueRef function, LLVMValueRef input) {
-  Arena *arena = device->job->arena;
-  Values params = edit_params(arena, function);
-  PUSH(arena, params, LLVMGetPoison(input_type(device)));
-  LLVMValueRef moved = edit_move_body(
-      arena, function, edit_function_type(arena, LLVMGetReturnType(LLVMGlobalGetValueType(function)), params), "");
-  LLVMSetLinkage(moved, LLVMGetLinkage(function));
-  edit_rename(LLVMGetLastParam(moved), input_name(input));
-  const char *name = arena_strdup(arena, module_name_of(function));
-  edit_rename(function, "");
-  edit_rename(moved, name);
-  return moved;
+static LLVMValueRef number(const Device *device, unsigned long long value) {
+  return LLVMConstInt(LLVMInt32TypeInContext(device->context), value, false);
 }
 
-static void thread_input(Device *device, LLVMValueRef input) {
-  Arena *arena = device->job->arena;
-  Table fixed = {0}, gained = {0};
-  EACH (entry, device->entries)
-    if (entry->kind == ENTRY_FUNCTION || air_is_described(device, device_function(device, entry)))
-      table_put_at(arena, &fixed, device_function(device, entry), device);
-  ValueSet askers = {0};
-  graph_add(arena, &askers, input);
-  graph_add_callers(arena, &askers);
-  Values moved = {0};
-  EACH (function, askers.list) {
-    const bool stays = *function == input || table_get_at(&fixed, *function) || edit_address_taken(*function);
-    PUSH(arena, moved, stays ? NULL : add_parameter(device, *function, input));
-    if (!stays)
-      table_put_at(arena, &gained, moved.items[moved.count - 1], device);
+static LLVMValueRef text(const Device *device, const char *string) { return edit_text(device->context, string); }
+static LLVMValueRef node(const Device *device, Values parts) {
+  return edit_node(device->job->arena, device->context, parts);
+}
+
+/* What the host puts in the buffer. */
+static LLVMTypeRef held_in(const Device *device, const Entry *entry, unsigned index, bool is_mailbox) {
+  if (is_mailbox)
+    return lower_type(device->lowering, device->protocol->layout);
+  if (index >= LLVMCountParamTypes(entry->launch))
+    return LLVMInt64TypeInContext(device->context); /* the count of threads */
+  LLVMTypeRef given = edit_param_type(entry->launch, index);
+  return edit_is_pointer(given) ? LLVMInt8TypeInContext(device->context) : given;
+}
+
+static const char *type_name(const Device *device, LLVMTypeRef type) {
+  static const char *const integers[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+  const unsigned bytes = edit_width(type) / 8;
+  const LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (bytes < COUNT(integers) && integers[bytes])
+    return integers[bytes];
+  if (kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind)
+    return kind == LLVMHalfTypeKind ? "half" : "float";
+  return arena_printf(device->job->arena, "bytes%llu",
+                      LLVMABISizeOfType(LLVMGetModuleDataLayout(device->module), type));
+}
+
+static LLVMValueRef describe_param(const Device *d, const Entry *entry, unsigned index, unsigned *location) {
+  Arena *arena = d->job->arena;
+  LLVMValueRef param = LLVMGetParam(device_function(d, entry), index);
+  const char *input = air_input_name(arena, device_function(d, entry), index);
+  const char *name = input                    ? input
+                     : *module_name_of(param) ? module_name_of(param)
+                                              : arena_printf(arena, "arg%u", index);
+  if (!edit_is_pointer(LLVMTypeOf(param)))
+    return node(d, VALUES(number(d, index), text(d, arena_printf(arena, "air.%s", name)), text(d, "air.arg_type_name"),
+                          text(d, "uint3"), text(d, "air.arg_name"), text(d, name)));
+  const unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(param)), own = (*location)++;
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(d->module);
+  LLVMTypeRef held = held_in(d, entry, index, input);
+  return node(d,
+              VALUES(number(d, index), text(d, "air.buffer"), text(d, "air.location_index"), number(d, own),
+                     number(d, 1), text(d, space == d->backend->spaces[SPACE_CONSTANT] ? "air.read" : "air.read_write"),
+                     text(d, "air.address_space"), number(d, space), text(d, "air.arg_type_size"),
+                     number(d, LLVMABISizeOfType(layout, held)), text(d, "air.arg_type_align_size"),
+                     number(d, LLVMABIAlignmentOfType(layout, held)), text(d, "air.arg_type_name"),
+                     text(d, type_name(d, held)), text(d, "air.arg_name"), text(d, name)));
+}
+
+/* A kernel that came with a description has it extended by the parameters that it has gained. */
+static void describe_kernel(const Device *device, const Entry *entry) {
+  LLVMValueRef function = device_function(device, entry), described = description_of(device, function);
+  Values params = described_params(device, function);
+  unsigned location = 0;
+  EACH (param, params) {
+    LLVMValueRef taken =
+        beside_key(device, *param, "air.buffer", -1) ? beside_key(device, *param, "air.location_index", 1) : NULL;
+    if (taken && LLVMConstIntGetZExtValue(taken) >= location)
+      location = (unsigned)LLVMConstIntGetZExtValue(taken) + 1;
   }
-  const Values reads = edit_calls(arena, input);
-  EACH (call, reads)
-    if (table_get_at(&gained, edit_function_of(*call))) {
-      edit_before(device->builder, *call);
-      edit_replace(*call, LLVMBuildExtractElement(device->builder, LLVMGetLastParam(edit_function_of(*call)),
-                                                  LLVMGetOperand(*call, 0), ""));
-    }
-  for (size_t i = 0; i < moved.count; i++) {
-    if (!moved.items[i])
-      continue;
-    const Values calls = edit_calls(arena, askers.list.items[i]);
-    EACH (call, calls) {
-      edit_before(device->builder, *call);
-      Values arguments = edit_arguments(arena, *call);
-      PUSH(arena, arguments, input_in(device, edit_function_of(*call), input, &gained));
-      edit_replace(*call, edit_call_like(arena, device->builder, *call, moved.items[i], arguments));
-    }
-    LLVMDeleteFunction(askers.list.items[i]);
-  }
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (!described || air_input_name(device->job->arena, function, i))
+      PUSH(device->job->arena, params, describe_param(device, entry, i, &location));
+  /* A simulation still has to tell them. */
+  for (unsigned i = 0; i < LLVMCountParams(function) && !device->decodes; i++)
+    edit_drop_attributes(function, i + 1, (const char *[]){AIR_INPUT, NULL});
+  if (location > MOST_BUFFERS)
+    diag_error(device->job->diags, "unsupported", entry->place, "`%s` takes %u buffers, and %s has %d", entry->name,
+               location, device->backend->name, MOST_BUFFERS)
+        ->help = "pass several of its arguments in one struct";
+  if (described)
+    LLVMReplaceMDNodeOperandWith(described, DESCRIBED_PARAMS, LLVMValueAsMetadata(node(device, params)));
+  else
+    LLVMAddNamedMetadataOperand(device->module, "air.kernel",
+                                node(device, VALUES(function, node(device, (Values){0}), node(device, params))));
 }
 
-void air_thread_inputs(Device *device) {
-  if (!air_is_used(device))
-    return;
-  LLVMTypeRef word = LLVMInt32TypeInContext(device->context);
-  Values inputs = {0};
-  EACH_FUNCTION (function, device->module)
-    if (string_starts(module_name_of(function), DEVICE_INPUT) &&
-        LLVMGlobalGetValueType(function) == LLVMFunctionType(word, &word, 1, false))
-      PUSH(device->job->arena, inputs, function);
-  EACH (input, inputs)
-    thread_input(device, *input);
+static void add_flag(const Device *device, unsigned behaviour, const char *name, LLVMValueRef value) {
+  if (!LLVMGetModuleFlag(device->module, name, strlen(name)))
+    LLVMAddNamedMetadataOperand(device->module, "llvm.module.flags",
+                                node(device, VALUES(number(device, behaviour), text(device, name), value)));
 }
 
-typedef VEC(LLVMMetadataRef) Node;
-
-static void add_text(const Device *device, Node *node, const char *text) {
-  PUSH(device->job->arena, *node, LLVMMDStringInContext2(device->context, text, strlen(text)));
+static void add_named(const Device *device, const char *name, Values parts) {
+  LLVMAddNamedMetadataOperand(device->module, name, node(device, parts));
 }
 
-static void add_number(const Device *device, Node *node, const char *key, unsigned long long number) {
-  if (key)
-    add_text(device, node, key);
-  PUSH(device->job->arena, *node,
-       LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(device->context), number, false)));
-}
-
-static LLVMMetadataRef close_node(const Device *device, Node node) {
-  return LLVMMDNodeInContext2(device->context, node.items, node.count);
-}
-
-static void add_named(const Device *device, const char *name, Node node) {
-  LLVMAddNamedMetadataOperand(device->module, name, LLVMMetadataAsValue(device->context, close_node(device, node)));
-}
-
-static LLVMMetadataRef describe_param(const Device *device, const Entry *entry, LLVMValueRef param, unsigned index) {
-  Arena *arena = device->job->arena;
-  Node node = {0};
-  add_number(device, &node, NULL, index);
-  if (!edit_is_pointer(LLVMTypeOf(param))) {
-    add_text(device, &node, arena_printf(arena, "air.%s", module_name_of(param)));
-    add_text(device, &node, "air.arg_type_name");
-    add_text(device, &node, "uint3");
-    return close_node(device, node);
-  }
-  const unsigned count = LLVMCountParamTypes(entry->launch), space = LLVMGetPointerAddressSpace(LLVMTypeOf(param));
-  LLVMTypeRef *types = NEW_ARRAY(arena, LLVMTypeRef, count);
-  LLVMGetParamTypes(entry->launch, types);
-  LLVMTypeRef held = index < count ? types[index] : LLVMInt64TypeInContext(device->context);
-  held = edit_is_pointer(held) ? LLVMInt8TypeInContext(device->context) : held;
-  add_text(device, &node, "air.buffer");
-  add_number(device, &node, "air.location_index", index);
-  add_number(device, &node, NULL, 1);
-  add_text(device, &node, space == device->backend->spaces[SPACE_CONSTANT] ? "air.read" : "air.read_write");
-  add_number(device, &node, "air.address_space", space);
-  add_number(device, &node, "air.arg_type_size", LLVMABISizeOfType(LLVMGetModuleDataLayout(device->module), held));
-  add_number(device, &node, "air.arg_type_align_size",
-             LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(device->module), held));
-  add_text(device, &node, "air.arg_type_name");
-  add_text(device, &node, module_take_string(arena, LLVMPrintTypeToString(held)));
-  add_text(device, &node, "air.arg_name");
-  add_text(device, &node, *module_name_of(param) ? module_name_of(param) : arena_printf(arena, "arg%u", index));
-  return close_node(device, node);
-}
-
-static void describe_versions(const Device *device) {
-  Node air = {0}, language = {0}, options = {0};
-  add_number(device, &air, NULL, AIR_MAJOR);
-  add_number(device, &air, NULL, AIR_MINOR);
-  add_number(device, &air, NULL, 0);
-  add_named(device, "air.version", air);
-  add_number(device, &language, "Metal", METAL_MAJOR);
-  add_number(device, &language, NULL, 0);
-  add_number(device, &language, NULL, 0);
-  add_named(device, "air.language_version", language);
-  add_text(device, &options, "air.compile.fast_math_disable");
-  add_named(device, "air.compile_options", options);
+/* It asks for macOS 13, or for 15 if it has a fence, which came with Metal 3.2. */
+static void describe_module(const Device *d) {
+  enum { MUST_AGREE = 1, SHOULD_AGREE = 2, GREATEST = 7 };
+  static const struct {
+    const char *name;
+    unsigned most;
+  } limits[] = {{"air.max_device_buffers", MOST_BUFFERS},
+                {"air.max_constant_buffers", MOST_BUFFERS},
+                {"air.max_threadgroup_buffers", MOST_BUFFERS},
+                {"air.max_textures", 128},
+                {"air.max_read_write_textures", 8},
+                {"air.max_samplers", 16}};
+  static const char *const options[] = {"air.compile.denorms_disable", "air.compile.fast_math_disable",
+                                        "air.compile.framebuffer_fetch_enable"};
+  const bool has_fence = LLVMGetNamedFunction(d->module, AIR_FENCE);
+  if (has_fence)
+    LLVMSetTarget(d->module, "air64_v27-apple-macosx15.0.0");
+  add_flag(d, SHOULD_AGREE, "SDK Version",
+           LLVMConstArray2(LLVMTypeOf(number(d, 0)), VALUES(number(d, has_fence ? 15 : 13), number(d, 0)).items, 2));
+  add_flag(d, MUST_AGREE, "wchar_size", number(d, sizeof(int32_t)));
+  for (size_t i = 0; i < COUNT(limits); i++)
+    add_flag(d, GREATEST, limits[i].name, number(d, limits[i].most));
+  add_named(d, "llvm.ident", VALUES(text(d, "Foible " FOIBLE_VERSION)));
+  add_named(d, "air.version", VALUES(number(d, 2), number(d, has_fence ? 7 : 5), number(d, 0)));
+  add_named(d, "air.language_version",
+            VALUES(text(d, "Metal"), number(d, 3), number(d, has_fence ? 2 : 0), number(d, 0)));
+  for (size_t i = 0; i < COUNT(options); i++)
+    add_named(d, "air.compile_options", VALUES(text(d, options[i])));
 }
 
 void air_describe(Device *device) {
   if (!air_is_used(device))
     return;
+  if (device->foreign) /* a host's say how its own code is generated */
+    bridge_drop_flags(device->module);
   if (!LLVMGetNamedMetadataNumOperands(device->module, "air.version"))
-    describe_versions(device);
-  EACH (entry, device->entries) {
-    LLVMValueRef function = device_function(device, entry);
-    if (entry->kind == ENTRY_FUNCTION || air_is_described(device, function))
-      continue;
-    Node params = {0}, kernel = {0};
-    for (unsigned i = 0; i < LLVMCountParams(function); i++)
-      PUSH(device->job->arena, params, describe_param(device, entry, LLVMGetParam(function, i), i));
-    PUSH(device->job->arena, kernel, LLVMValueAsMetadata(function));
-    PUSH(device->job->arena, kernel, close_node(device, (Node){0}));
-    PUSH(device->job->arena, kernel, close_node(device, params));
-    add_named(device, "air.kernel", kernel);
-  }
+    describe_module(device);
+  EACH (entry, device->entries)
+    if (entry->kind != ENTRY_FUNCTION)
+      describe_kernel(device, entry);
 }

@@ -67,12 +67,14 @@ void reader_define(Device *device) {
     diag_misuse(device->job->diags, "usage", NULL, "back end `%s` cannot have a --reader", device->backend->name);
     return;
   }
-  LLVMValueRef mailbox = device->protocol->layout ? LLVMGetNamedGlobal(device->module, DEVICE_MAILBOX) : NULL;
-  if (!mailbox)
+  if (!device->protocol->layout)
     return;
-  LLVMTypeRef global = LLVMTypeOf(mailbox);
-  LLVMValueRef kernel = LLVMAddFunction(device->module, READER_KERNEL,
-                                        LLVMFunctionType(LLVMVoidTypeInContext(device->context), &global, 1, false));
+  LLVMTypeRef global = LLVMPointerTypeInContext(device->context, device->backend->spaces[SPACE_GLOBAL]);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(device->context), (LLVMTypeRef[]){global, global},
+                                      1 + device->passes_mailbox, false);
+  LLVMValueRef kernel = LLVMAddFunction(device->module, READER_KERNEL, type);
+  LLVMValueRef mailbox =
+      device->passes_mailbox ? LLVMGetLastParam(kernel) : LLVMGetNamedGlobal(device->module, DEVICE_MAILBOX);
   LLVMSetFunctionCallConv(kernel, target_convention(device->backend->kernels));
   edit_new_block(device->builder, kernel, "");
   LLVMValueRef buffer = LLVMGetParam(kernel, 0);

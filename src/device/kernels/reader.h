@@ -5,7 +5,7 @@
 #include "device/target/state.h"
 
 /* One thread runs it on a buffer of reader_size bytes. It copies the mailbox there, then each string that the mailbox
- * points to, and zeroes the mailbox. */
+ * points to, and zeroes the mailbox. Where that is an argument, it is this kernel's last too. */
 #define READER_KERNEL "foible_take_exception"
 
 /* For device_complete. It adds nothing if the protocol has no mailbox. */

@@ -2,6 +2,7 @@
  * One that overflows or saturates works on operands that are shifted to the top, where it does so at the same values.
  */
 #include "device/legalize/legalize.h"
+#include "llvm/expand.h"
 
 typedef struct {
   Device *device;
@@ -27,9 +28,7 @@ static LLVMValueRef from_top(const Promotion *p, LLVMValueRef value) {
 /* `y` may be NULL. */
 static LLVMValueRef call_named(const Promotion *p, const char *name, LLVMTypeRef result, LLVMValueRef x,
                                LLVMValueRef y) {
-  const Values arguments = {(LLVMValueRef[]){x, y}, y ? 2 : 1, 0};
-  LLVMTypeRef type = edit_function_type(p->device->job->arena, result, arguments);
-  return edit_call(p->builder, module_intrinsic(p->device->module, name, type), arguments);
+  return device_call_intrinsic(p->device, name, result, y ? VALUES(x, y) : VALUES(x));
 }
 
 static const char *base_name(LLVMValueRef call) {
@@ -43,13 +42,7 @@ static LLVMValueRef call_whole(const Promotion *p, LLVMValueRef x, LLVMValueRef 
 static LLVMValueRef promote_choice(const Promotion *p) { return call_whole(p, extended(p, 0), extended(p, 1)); }
 
 /* Its operands keep their type, which may be whole where only the result's is odd. */
-static LLVMValueRef promote_comparison(const Promotion *p) {
-  LLVMValueRef x = LLVMGetOperand(p->call, 0), y = LLVMGetOperand(p->call, 1);
-  LLVMValueRef above = LLVMBuildICmp(p->builder, p->is_signed ? LLVMIntSGT : LLVMIntUGT, x, y, "");
-  LLVMValueRef below = LLVMBuildICmp(p->builder, p->is_signed ? LLVMIntSLT : LLVMIntULT, x, y, "");
-  above = LLVMBuildZExt(p->builder, above, LLVMTypeOf(p->call), "");
-  return LLVMBuildSub(p->builder, above, LLVMBuildZExt(p->builder, below, LLVMTypeOf(p->call), ""), "");
-}
+static LLVMValueRef promote_comparison(const Promotion *p) { return expand_intrinsic(p->builder, p->call); }
 
 static LLVMValueRef promote_abs(const Promotion *p) {
   return call_whole(p, extended(p, 0), LLVMGetOperand(p->call, 1));

@@ -2,6 +2,8 @@
 #include "device/legalize/legalize.h"
 #include "device/spaces/variables.h"
 
+#include <stdlib.h>
+
 /* The generator gives every stack variable a generic address, and would use that as a local one. */
 static void make_generic(LLVMBuilderRef builder, LLVMValueRef variable) {
   edit_before(builder, variable);
@@ -23,4 +25,18 @@ bool ptx_prepare(Device *device) {
   EACH (variable, local)
     make_generic(device->builder, *variable);
   return variables_flatten(device, FLATTEN_CYCLES);
+}
+
+/* LLVM does not read assembly, so only the front end knows what it may use. */
+unsigned ptx_version_of_assembly(const Device *device) {
+  unsigned version = 0;
+  EACH_FUNCTION (function, device->module) {
+    const char *features = edit_get_string(device->job->arena, function, "target-features");
+    const char *named = features ? strstr(features, "+ptx") : NULL;
+    const unsigned own = named ? (unsigned)strtoul(named + strlen("+ptx"), NULL, 10) : 0;
+    EACH_INSTRUCTION (at, function)
+      if (own > version && LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at)))
+        version = own;
+  }
+  return version;
 }

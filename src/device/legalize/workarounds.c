@@ -1,6 +1,7 @@
 /* Valid IR that LLVM 22's SPIR-V generator or a driver translates wrongly, rewritten as IR that they translate well. */
 #include "device/legalize/legalize.h"
 #include "device/target/target.h"
+#include "llvm/expand.h"
 
 /* It takes true for 1 here, not -1. */
 static LLVMValueRef expand_signed_truth(LLVMBuilderRef builder, LLVMValueRef at) {
@@ -26,9 +27,7 @@ static LLVMValueRef expand_abs(LLVMBuilderRef builder, LLVMValueRef at) {
   if (!string_starts(edit_callee_name(at), "llvm.abs."))
     return NULL;
   edit_before(builder, at);
-  LLVMValueRef x = LLVMGetOperand(at, 0);
-  LLVMValueRef negative = LLVMBuildICmp(builder, LLVMIntSLT, x, LLVMConstNull(LLVMTypeOf(x)), "");
-  return LLVMBuildSelect(builder, negative, LLVMBuildNeg(builder, x, ""), x, "");
+  return expand_intrinsic(builder, at);
 }
 
 /* It makes a plain copy of a `memmove`, which is wrong where the two ranges overlap. */

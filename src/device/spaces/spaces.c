@@ -75,9 +75,22 @@ static void copy_in_callee(Device *device, LLVMValueRef function) {
       }
 }
 
-void spaces_place(Device *device) {
+/* Where a program has no variables, no host can set one either, so one that nothing writes is a constant. */
+static bool find_constants(Device *device) {
+  bool any = false;
+  EACH_GLOBAL (global, device->module)
+    if (!LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) && flat_is_pointer(global)) {
+      LLVMSetLinkage(global, LLVMInternalLinkage);
+      any = true;
+    }
+  return !any || device_run_passes(device, "function(sroa,early-cse),globalopt");
+}
+
+bool spaces_place(Device *device) {
   if (!device->foreign)
-    return;
+    return true;
+  if (!device->backend->has_variables && !find_constants(device))
+    return false;
   EACH_FUNCTION (function, device->module)
     if (device_has_grid(device) && !LLVMIsDeclaration(function))
       copy_in_callee(device, function);
@@ -91,6 +104,7 @@ void spaces_place(Device *device) {
     if (device->backend->generic && LLVMGetLinkage(function) != LLVMExternalLinkage)
       PUSH(device->job->arena, inner, function);
   inline_pointer_passers(device, inner);
+  return true;
 }
 
 /* Whether the value is, or is a constant that holds, a cast between two spaces of which neither is generic. */

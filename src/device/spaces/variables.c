@@ -134,7 +134,8 @@ static bool store_slot(Relocator *r, LLVMValueRef variable, Slot slot) {
   LLVMTypeRef word = LLVMInt64TypeInContext(device->context);
   LLVMValueRef offset = LLVMConstInt(word, slot.offset, false);
   LLVMValueRef place = LLVMConstGEP2(LLVMInt8TypeInContext(device->context), variable, &offset, 1);
-  if (LLVMTypeOf(slot.value) == word && (slot.offset | alignment_of(device, variable)) % WORD_SIZE == 0) {
+  const bool may_swap = !LLVMIsGlobalConstant(variable) || !device->backend->avoids[AVOID_WIDE_ATOMICS];
+  if (may_swap && LLVMTypeOf(slot.value) == word && (slot.offset | alignment_of(device, variable)) % WORD_SIZE == 0) {
     LLVMBuildAtomicCmpXchg(builder, place, LLVMConstInt(word, PLACEHOLDER, false), slot.value,
                            LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, false);
     return true;

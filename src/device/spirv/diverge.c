@@ -10,7 +10,7 @@ static LLVMValueRef build_truth(Device *device, LLVMValueRef function) {
   while (LLVMIsAAllocaInst(first))
     first = LLVMGetNextInstruction(first);
   edit_before(device->builder, first);
-  LLVMValueRef id = spirv_call(device, "_Z12get_local_idj", word, (Values){&dimension, 1, 0});
+  LLVMValueRef id = device_call(device, "_Z12get_local_idj", word, (Values){&dimension, 1, 0});
   return LLVMBuildICmp(device->builder, LLVMIntULT, id, LLVMConstInt(word, UINT32_MAX, false), "");
 }
 

@@ -1,4 +1,6 @@
-/* LLVM 22 checks the address space of a `printf` format by looking its register up in the module's last function,
+/* Extensions and capabilities.
+ *
+ * LLVM 22 checks the address space of a `printf` format by looking its register up in the module's last function,
  * whichever that is, and ends the process if it finds anything else there. So it is allowed the extension for formats
  * in other spaces, and its claim to need that is taken out again. If the claim was true, the validator says so. */
 #include "device/spirv/spirv.h"
@@ -25,15 +27,15 @@ static bool is_lent(const Device *device) {
   return false;
 }
 
-LLVMTargetMachineRef extension_allow(const Device *device) {
+bool extension_allow(const Device *device) {
   if (!is_lent(device))
-    return device->machine;
+    return false;
   Arena *arena = device->job->arena;
   const char *own = own_flag(device);
   const char *flag =
       own ? arena_printf(arena, "%s,+%s", own, EXTENSION) : arena_printf(arena, "--spirv-ext=+%s", EXTENSION);
   target_set_flags(device, (Strings){&flag, 1, 0});
-  return target_make_machine(device);
+  return true;
 }
 
 Bytes extension_strip(const Device *device, Bytes output) {
@@ -52,4 +54,26 @@ Bytes extension_strip(const Device *device, Bytes output) {
   text_add(&rest, output.data, before);
   text_add(&rest, found + claim.size, output.size - before - claim.size);
   return text_bytes(&rest);
+}
+
+/* A back end that turns an extension on has promised that, and the capabilities of vendors that come with it. */
+static bool is_promised(const Device *device, const char *name) {
+  static const char *const of_vendors[] = {"SPV_*", "*EXT", "*KHR", "*INTEL", "*ALTERA"};
+  const Strings promised = device->backend->capabilities;
+  return !promised.count || strings_match(promised, name) ||
+         (own_flag(device) && strings_match((Strings){(const char **)of_vendors, COUNT(of_vendors), 0}, name));
+}
+
+bool extension_check(const Device *device, Strings needs) {
+  Diags *diags = device->job->diags;
+  const size_t errors = diags->errors;
+  EACH (name, needs)
+    if (!is_promised(device, *name))
+      diag_help(diags,
+                diag_error(diags, "unsupported", (Place){0},
+                           "the module needs SPIR-V's %s `%s`, which %s does not promise",
+                           string_starts(*name, "SPV_") ? "extension" : "capability", *name, device->backend->name),
+                "if your driver has it, define a back end that extends `%s` and lists it in `capabilities`",
+                device->backend->name);
+  return diags->errors == errors;
 }

@@ -1,4 +1,5 @@
 #include "device/spirv/spirv.h"
+#include "device/atomics/atomics.h"
 #include "device/spaces/variables.h"
 
 bool spirv_prepare(Device *device) {
@@ -7,7 +8,7 @@ bool spirv_prepare(Device *device) {
   untype_memory(device);
   if (device->backend->avoids[AVOID_ARRAY_FORMATS])
     untype_formats(device);
-  atomics_lower(device);
+  atomics_lower(device, &atomics_spirv);
   if (strings_contain(device->backend->rejects, "uniform loops"))
     diverge_loops(device);
   if (!device_run_passes(device, "function(instsimplify,dce)"))

@@ -9,7 +9,9 @@ bool capability_rejects(const Device *device, const char *name) {
 }
 
 bool capability_provides(const Device *device, const char *name) {
-  if (string_starts(name, "foible.") || string_starts(name, DEVICE_INPUT) || string_equal(name, DEVICE_MAILBOX) ||
+  if (string_equal(name, DEVICE_MAILBOX))
+    return !device->passes_mailbox;
+  if (string_starts(name, "foible.") || string_starts(name, DEVICE_INPUT) ||
       strings_match(device->backend->provides, name))
     return true;
   return string_starts(name, "llvm.") && LLVMLookupIntrinsicID(name, strlen(name)) && !capability_rejects(device, name);
@@ -32,7 +34,14 @@ const char *capability_missing_from(const Device *device, LLVMValueRef instructi
   return name;
 }
 
+LLVMTypeRef capability_atomic_type(LLVMValueRef access) {
+  return LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, !LLVMIsAStoreInst(access)));
+}
+
 static const char *construct_of(const Device *device, LLVMValueRef instruction) {
+  if (LLVMIsAtomic(instruction) && !LLVMIsAFenceInst(instruction) &&
+      LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(device->module), capability_atomic_type(instruction)) > 32)
+    return "64-bit atomics";
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMAlloca:
     return LLVMIsConstant(LLVMGetOperand(instruction, 0)) ? NULL : DYNAMIC;

@@ -10,6 +10,10 @@ bool device_is_native(const Device *device, const char *triple) {
          strings_match(device->backend->accepts, triple);
 }
 
+const char *device_dialect_name(const Device *device) {
+  return device->dialect == DIALECT_NVVM ? "libNVVM" : arena_printf(device->job->arena, "LLVM %u", device->dialect);
+}
+
 Lowering *device_lowering(Device *device) {
   LowerOptions options = {.cpu = device->cpu};
   memcpy(options.spaces, device->backend->spaces, sizeof options.spaces);
@@ -53,6 +57,18 @@ bool device_run_passes(Device *device, const char *pipeline) {
     diag_error(device->job->diags, "unsupported", device->backend->place, "LLVM cannot run the passes of `%s`: %s",
                device->backend->name, LLVMGetErrorMessage(error));
   return !error;
+}
+
+LLVMValueRef device_call(Device *device, const char *name, LLVMTypeRef result, Values arguments) {
+  LLVMTypeRef type = edit_function_type(device->job->arena, result, arguments);
+  LLVMValueRef function = LLVMGetOrInsertFunction(device->module, name, strlen(name), type);
+  LLVMSetFunctionCallConv(function, target_convention(device->backend->convention));
+  return edit_call(device->builder, function, arguments);
+}
+
+LLVMValueRef device_call_intrinsic(Device *device, const char *name, LLVMTypeRef result, Values arguments) {
+  LLVMTypeRef type = edit_function_type(device->job->arena, result, arguments);
+  return edit_call(device->builder, module_intrinsic(device->module, name, type), arguments);
 }
 
 LLVMValueRef device_build_marker(Device *device, const Throw *throw) {

@@ -7,12 +7,15 @@
 #include "ir/throw.h"
 #include "llvm/graph.h"
 #include <llvm-c/TargetMachine.h>
+#include <llvm/Config/llvm-config.h>
 
 #define DEVICE_MAILBOX "foible_exception"
 /* A hook may call this, () -> u64. It is the index that the caller gave to an --each kernel. */
 #define DEVICE_THREAD "foible_thread_index"
 /* A hook may call DEVICE_INPUT "NAME", (u32 dimension) -> u32. It reads a parameter that the kernel gains. */
 #define DEVICE_INPUT "foible_input_"
+/* Likewise () -> pointer, where the mailbox is an argument. */
+#define DEVICE_MAILBOX_INPUT DEVICE_INPUT "mailbox"
 
 /* The attribute that marks inline assembly which was written for another machine. */
 #define DEVICE_HOST_ASSEMBLY "foible-host-assembly"
@@ -24,6 +27,11 @@
 #define DEVICE_UNCUT "foible-uncut"
 /* Such a call has this too if it gives a handler the exception. */
 #define DEVICE_READS_CAUGHT "foible-reads-caught"
+
+/* The attribute of a parameter that says what it points to, where pointers have types. */
+#define DEVICE_POINTEE "foible-pointee"
+
+enum { DIALECT_NVVM = 7 }; /* NVIDIA's libNVVM reads a part of that version's IR */
 
 typedef enum { ENTRY_FUNCTION, ENTRY_KERNEL, ENTRY_EACH } EntryKind;
 
@@ -47,6 +55,8 @@ typedef struct {
   const char *triple, *cpu, *features, *layout;
   bool is_cpu_chosen;           /* by the user, rather than by default */
   LLVMTargetMachineRef machine; /* NULL where LLVM has no such target */
+  unsigned dialect;             /* the version of LLVM that is to read the output */
+  bool passes_mailbox;          /* each kernel takes it as an argument, and there is no global */
   LLVMContextRef context;
   LLVMBuilderRef builder;
   LLVMModuleRef module;
@@ -96,6 +106,16 @@ static inline LLVMValueRef device_function(const Device *device, const Entry *en
 static inline bool device_writes_machine_code(const Device *device) {
   return device->format != FOIBLE_FORMAT_LL && device->format != FOIBLE_FORMAT_BC;
 }
+static inline bool device_is(const Device *device, const char *architecture) {
+  return string_starts(device->triple, architecture);
+}
+static inline bool device_has_older_dialect(const Device *device) { return device->dialect < LLVM_VERSION_MAJOR; }
+/* "LLVM 14" or "libNVVM" */
+const char *device_dialect_name(const Device *device);
+/* Whether kernels have a parameter for the mailbox. */
+static inline bool device_has_mailbox_parameter(const Device *device) {
+  return device->passes_mailbox && device->protocol->layout;
+}
 /* Whether a throw passes up to the entry by returning, rather than running the back end's `stop` where it is. */
 static inline bool device_throws_return(const Device *device) {
   return !device->backend->hooks[HOOK_STOP] || device->backend->stops_others;
@@ -107,6 +127,10 @@ Values device_entry_functions(const Device *device);
 bool device_verify(Device *device, const char *when);
 /* Runs a pipeline as `opt -passes` spells it. */
 bool device_run_passes(Device *device, const char *pipeline);
+/* Calls a function that the device's compiler knows by its name, and declares it by the types of the arguments. */
+LLVMValueRef device_call(Device *device, const char *name, LLVMTypeRef result, Values arguments);
+/* The same for an intrinsic, by its name without types. */
+LLVMValueRef device_call_intrinsic(Device *device, const char *name, LLVMTypeRef result, Values arguments);
 /* Builds a marker for `throw`, which must last, but not its `unreachable`. */
 LLVMValueRef device_build_marker(Device *device, const Throw *throw);
 /* The throw that such a marker was built for; NULL for a marker of a script. */

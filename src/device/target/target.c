@@ -80,11 +80,15 @@ static void try_machine(const Caller *caller, void *device) {
 }
 
 /* LLVM only prints that it does not know a processor, and goes on with its oldest. */
-static bool check_processor(Device *device) {
+static bool is_known(Device *device) {
   Bytes reply;
   const Child *child =
       child_run(device->job->arena, device->job->caller, try_machine, device, (ChildLimits){0}, &reply);
-  if (child_state(child) == CHILD_DONE && !child_output(child).size)
+  return child_state(child) == CHILD_DONE && !child_output(child).size;
+}
+
+static bool check_processor(Device *device) {
+  if (is_known(device))
     return true;
   diag_help(
       device->job->diags,
@@ -102,6 +106,15 @@ bool target_choose(Device *device, const char *cpu, const char *features) {
     return false;
   device->machine = target_make_machine(device);
   return true;
+}
+
+void target_prefer(Device *device, const char *cpu) {
+  Device other = *device;
+  other.cpu = cpu;
+  if (!is_known(&other))
+    return;
+  device->cpu = cpu;
+  device->machine = target_make_machine(device);
 }
 
 bool target_open(Device *device) {

@@ -8,6 +8,8 @@
 bool target_open(Device *device);
 /* Changes the processor of an open target. */
 bool target_choose(Device *device, const char *cpu, const char *features);
+/* The same if LLVM knows it, and else nothing. */
+void target_prefer(Device *device, const char *cpu);
 void target_set_flags(const Device *device, Strings flags);
 /* A new machine, under the flags that are set by now. NULL if LLVM has no such target. */
 LLVMTargetMachineRef target_make_machine(const Device *device);
@@ -25,12 +27,18 @@ bool capability_rejects(const Device *device, const char *name);
 bool capability_provides(const Device *device, const char *name);
 /* The name of a type that the instruction takes or gives, and that the back end does not have; or NULL. */
 const char *capability_missing_from(const Device *device, LLVMValueRef instruction);
+/* The type that an atomic instruction, other than a fence, reads or writes. */
+LLVMTypeRef capability_atomic_type(LLVMValueRef access);
 /* The construct that the instruction is, such as "dynamic allocas", if the back end rejects it; or NULL. */
 const char *capability_rejected_construct(const Device *device, LLVMValueRef instruction);
 /* Whether the instruction uses an address in the process that compiled it. */
 bool capability_uses_host_address(const Device *device, LLVMValueRef instruction);
 /* Whether the instruction needs what the back end lacks, whatever is done to it. */
 bool capability_rules_out(const Device *device, LLVMValueRef instruction);
+
+/* relayout.c: prepares the module for this data layout, which the caller then gives it. A function that cannot be
+ * prepared gets the attribute DEVICE_HOST_LAYOUT. */
+void relayout_module(Device *device, LLVMModuleRef module, const char *layout);
 
 /* inline.c: inference of address spaces does not cross calls, so this forces those of the functions that pass flat
  * pointers inline. If that would make a function large it does nothing, and the pointers become generic. */

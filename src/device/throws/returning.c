@@ -15,27 +15,6 @@ void returning_build_zero(LLVMBuilderRef builder) {
     LLVMBuildRet(builder, LLVMConstNull(result));
 }
 
-/* A pointer cannot call a variant, so a call through one first asks whether it points to a function that throws. */
-static ValueSet find_throwers(Device *device) {
-  ValueSet throwers = device_throwers(device);
-  Values indirect = {0};
-  bool listed = false;
-  for (size_t next = 0; next < throwers.list.count; next++) {
-    LLVMValueRef function = throwers.list.items[next];
-    if (edit_address_taken(function)) {
-      indirect = listed ? indirect : indirect_calls(device);
-      listed = true;
-      EACH (call, indirect)
-        if (cast_fits(*call, function))
-          indirect_promote(device, *call, function);
-    }
-    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
-      if (module_callee(LLVMGetUser(use)) == function)
-        graph_add(device->job->arena, &throwers, edit_function_of(LLVMGetUser(use)));
-  }
-  return throwers;
-}
-
 static bool is_exposed(LLVMValueRef function) {
   return (LLVMGetLinkage(function) != LLVMInternalLinkage && LLVMGetLinkage(function) != LLVMPrivateLinkage) ||
          edit_address_taken(function);
@@ -176,7 +155,8 @@ static LLVMValueRef unlikely_weights(LLVMContextRef context) {
 }
 
 bool returning_propagate(Device *device) {
-  const ValueSet throwers = find_throwers(device);
+  ValueSet throwers = device_throwers(device);
+  indirect_promote_callers(device, &throwers); /* a pointer cannot call a variant */
   Propagation p = {device, arena_make(device->job->arena->heap), .unlikely = unlikely_weights(device->context)};
   EACH (function, throwers.list) {
     const Values calls = edit_calls(&p.scratch, *function);

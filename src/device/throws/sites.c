@@ -6,8 +6,6 @@
 #include "script/script.h"
 #include "llvm/origin.h"
 
-#include <llvm-c/Transforms/PassBuilder.h>
-
 #define RAISE "foible_throw"
 
 enum { MOST_SITES = (1 << 24) - 1 };
@@ -78,10 +76,13 @@ void sites_number(Device *device) {
     diag_error(device->job->diags, "limit", (Place){0}, "throw sites can be numbered up to %d", MOST_SITES);
 }
 
-static LLVMValueRef define_mailbox(Device *device, LLVMTypeRef pointer) {
+/* Its address, which may take an instruction. */
+static LLVMValueRef build_mailbox(Device *device, LLVMTypeRef pointer) {
   const Type *layout = device->protocol->layout;
   if (!layout)
     return LLVMConstNull(pointer);
+  if (device->passes_mailbox)
+    return edit_call(device->builder, inputs_declare_mailbox(device), (Values){0});
   LLVMTypeRef type = lower_type(device->lowering, layout);
   LLVMValueRef mailbox = LLVMAddGlobalInAddressSpace(device->module, type, "", LLVMGetPointerAddressSpace(pointer));
   /* The module may declare it, or be one that Foible made. */
@@ -154,7 +155,7 @@ typedef struct {
   LLVMValueRef *printers; /* by site */
 } Reporter;
 
-static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report, LLVMValueRef mailbox) {
+static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report) {
   LLVMTypeRef passed[PARAM_COUNT];
   unsigned count = 0;
   for (unsigned i = PARAM_SITE; i < PARAM_COUNT; i++) {
@@ -171,7 +172,7 @@ static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report
        *name; name++)
     module_add_attribute(raise, MODULE_FUNCTION_INDEX, *name);
   edit_new_block(device->builder, raise, "");
-  LLVMValueRef arguments[PARAM_COUNT] = {mailbox};
+  LLVMValueRef arguments[PARAM_COUNT] = {build_mailbox(device, reporter->types[PARAM_MAILBOX])};
   for (unsigned i = PARAM_SITE, next = 0; i < PARAM_COUNT; i++)
     arguments[i] = reporter->reads[i] ? LLVMGetParam(raise, next++) : LLVMConstNull(reporter->types[i]);
   LLVMValueRef first = edit_call(device->builder, report, (Values){arguments, PARAM_COUNT, 0});
@@ -281,14 +282,16 @@ static LLVMValueRef lower_report(Device *device) {
               "choose a protocol that has a mailbox, such as `site`");
     return NULL;
   }
+  const bool is_narrow = protocol->narrow_report && device->backend->avoids[AVOID_WIDE_ATOMICS];
+  Impl *body = is_narrow ? protocol->narrow_report : protocol->report;
   if (device->backend->avoids[AVOID_GLOBAL_STRINGS] ||
       (protocol->parts[PART_TYPE].kind != PART_POINTER && protocol->parts[PART_REASON].kind != PART_POINTER))
-    return lower_impl(device->lowering, protocol->report);
+    return lower_impl(device->lowering, body);
   LowerOptions options = {0};
   memcpy(options.spaces, device->backend->spaces, sizeof options.spaces);
   options.spaces[SPACE_CONSTANT] = options.spaces[SPACE_GLOBAL];
   Lowering *lowering = lower_begin(device->job, device->program, device->selection, device->module, options);
-  LLVMValueRef report = lower_impl(lowering, protocol->report);
+  LLVMValueRef report = lower_impl(lowering, body);
   device_use(device, lower_reached(lowering));
   return report;
 }
@@ -301,15 +304,12 @@ bool sites_define_protocol(Device *device) {
     return false;
   Reporter reporter = {.printers = NEW_ARRAY(device->job->arena, LLVMValueRef, device->sites.count)};
   LLVMGetParamTypes(LLVMGlobalGetValueType(report), reporter.types);
-  LLVMValueRef mailbox = define_mailbox(device, reporter.types[PARAM_MAILBOX]);
   /* A parameter may only be stored to its own slot so far, or passed to a helper that ignores it. */
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMConsumeError(LLVMRunPassesOnFunction(report, "sroa,dce", NULL, options));
-  LLVMDisposePassBuilderOptions(options);
+  module_run_passes_on(report, "sroa,dce");
   claim_numbers(device);
   if (device->backend->hooks[HOOK_STOP])
     device->stop = define_stop(device);
-  define_raise(device, &reporter, report, mailbox);
+  define_raise(device, &reporter, report);
   const bool stops = !device_throws_return(device);
   /* The user may inline such a function into one with `restrict` pointers, where only a fence in sight counts. */
   const bool fenced = stops && device_exports_functions(device) && !device_writes_machine_code(device);

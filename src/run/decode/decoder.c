@@ -78,7 +78,8 @@ const char *decoder_open(Arena *arena, Bytes manifest, Decoder *decoder) {
   const JsonValue *sites = json_value_member(root, "sites", JSON_VALUE_ARRAY);
   const JsonValue *layout = json_value_member(root, "layout", JSON_VALUE_OBJECT);
   *decoder = (Decoder){.backend = json_value_string(arena, root, "backend"),
-                       .protocol = json_value_string(arena, root, "protocol")};
+                       .protocol = json_value_string(arena, root, "protocol"),
+                       .is_argument = string_equal(json_value_string(arena, root, "mailbox"), "argument")};
   if (!root)
     return "it is not JSON";
   if (json_value_count(root, "format", INT_MAX, 0) > MANIFEST_FORMAT)

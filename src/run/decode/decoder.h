@@ -7,6 +7,7 @@
 
 typedef struct {
   const char *backend, *protocol;
+  bool is_argument; /* the mailbox is, rather than a global */
   decoding_tables tables;
 } Decoder;
 

@@ -17,6 +17,7 @@ enum { FIRST_FAULT = 700, OUT_OF_RESOURCES = 701, LAST_FAULT = 719 };
   X(cuDeviceGetCount, int *)                                                                                           \
   X(cuDeviceGet, int *, int)                                                                                           \
   X(cuDeviceGetName, char *, int, int)                                                                                 \
+  X(cuDeviceGetAttribute, int *, int, int)                                                                             \
   X(cuDevicePrimaryCtxRetain, Handle *, int)                                                                           \
   X(cuCtxSetCurrent, Handle)                                                                                           \
   X(cuCtxSynchronize, void)                                                                                            \
@@ -33,7 +34,7 @@ typedef struct {
 #define X(name, ...) Result (*name)(__VA_ARGS__);
   CUDA_FUNCTIONS(X)
 #undef X
-  Handle kernel;
+  Handle module, kernel;
   DevicePointer mailbox, *arrays;
   void **arguments;
 } Cuda;
@@ -55,7 +56,13 @@ static void check(const Launch *launch, Failure failure, const char *function, R
 
 #define CALL(function, ...) check(launch, FAILURE_REFUSED, #function, cuda->function(__VA_ARGS__))
 
-static void enter_device(const Launch *launch, const Cuda *cuda) {
+/* Loads the driver. */
+static int find_device(Launch *launch) {
+#define X(name, ...) #name,
+  static const char *const functions[] = {CUDA_FUNCTIONS(X)};
+#undef X
+  Cuda *cuda = launch->state = NEW(launch_arena(launch), Cuda);
+  launch_load(launch, "libcuda.so.1", functions, COUNT(functions), cuda);
   int count = 0;
   Strings names = {0};
   check(launch, FAILURE_MISSING, "cuInit", cuda->cuInit(0));
@@ -68,14 +75,21 @@ static void enter_device(const Launch *launch, const Cuda *cuda) {
     PUSH(launch_arena(launch), names, arena_printf(launch_arena(launch), "\ndevice %d: %s", i, name));
     if (!launch_wants(launch, (size_t)i, name))
       continue;
-    Handle context = NULL;
-    CALL(cuDevicePrimaryCtxRetain, &context, device);
-    CALL(cuCtxSetCurrent, context);
     launch_announce(launch, name);
-    return;
+    return device;
   }
   launch_fail(launch, FAILURE_MISSING, "the driver has no %sdevice%s", count ? "such " : "",
               strings_join(launch_arena(launch), names, ""));
+}
+
+static const char *name_processor(Launch *launch) {
+  enum { MAJOR_CAPABILITY = 75, MINOR_CAPABILITY = 76 };
+  const int device = find_device(launch);
+  const Cuda *cuda = launch->state;
+  int major = 0, minor = 0;
+  CALL(cuDeviceGetAttribute, &major, MAJOR_CAPABILITY, device);
+  CALL(cuDeviceGetAttribute, &minor, MINOR_CAPABILITY, device);
+  return arena_printf(launch_arena(launch), "sm_%d%d", major, minor);
 }
 
 static void load_module(const Launch *launch, Cuda *cuda) {
@@ -83,29 +97,40 @@ static void load_module(const Launch *launch, Cuda *cuda) {
   int options[] = {JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE};
   void *values[] = {log, (void *)(sizeof log - 1)};
   const char *ptx = arena_copy(launch_arena(launch), launch->image.data, launch->image.size);
-  Handle module = NULL;
-  const Result result = cuda->cuModuleLoadDataEx(&module, ptx, COUNT(options), options, values);
+  const Result result = cuda->cuModuleLoadDataEx(&cuda->module, ptx, COUNT(options), options, values);
   if (result)
     launch_fail(launch, FAILURE_REFUSED, "the driver refuses the PTX for %s: %s\n%s\n--cpu chooses another processor",
                 launch->device->cpu, describe(launch, result), log);
-  CALL(cuModuleGetFunction, &cuda->kernel, module, launch->device->entries.items[0].name);
-  size_t size = 0;
-  if (launch_mailbox_size(launch))
-    CALL(cuModuleGetGlobal_v2, &cuda->mailbox, &size, module, DEVICE_MAILBOX);
+  CALL(cuModuleGetFunction, &cuda->kernel, cuda->module, launch->device->entries.items[0].name);
+}
+
+static void clear_mailbox(const Launch *launch, const Cuda *cuda) {
+  const size_t size = launch_mailbox_size(launch);
+  CALL(cuMemcpyHtoD_v2, cuda->mailbox, arena_alloc(launch_arena(launch), size, 1), size);
+}
+
+static void find_mailbox(const Launch *launch, Cuda *cuda) {
+  if (!launch->device->passes_mailbox) {
+    CALL(cuModuleGetGlobal_v2, &cuda->mailbox, &(size_t){0}, cuda->module, DEVICE_MAILBOX);
+    return;
+  }
+  CALL(cuMemAlloc_v2, &cuda->mailbox, launch_mailbox_size(launch));
+  clear_mailbox(launch, cuda);
 }
 
 static void open_cuda(Launch *launch) {
-#define X(name, ...) #name,
-  static const char *const names[] = {CUDA_FUNCTIONS(X)};
-#undef X
   Arena *arena = launch_arena(launch);
-  Cuda *cuda = launch->state = NEW(arena, Cuda);
-  launch_load(launch, "libcuda.so.1", names, COUNT(names), cuda);
-  enter_device(launch, cuda);
+  const int device = find_device(launch);
+  Cuda *cuda = launch->state;
+  Handle context = NULL;
+  CALL(cuDevicePrimaryCtxRetain, &context, device);
+  CALL(cuCtxSetCurrent, context);
   load_module(launch, cuda);
+  if (launch_mailbox_size(launch))
+    find_mailbox(launch, cuda);
   const size_t count = launch->arguments.count;
   cuda->arrays = NEW_ARRAY(arena, DevicePointer, count);
-  cuda->arguments = NEW_ARRAY(arena, void *, count + 1);
+  cuda->arguments = NEW_ARRAY(arena, void *, count + 2);
   for (size_t i = 0; i < count; i++) {
     const Argument *argument = &launch->arguments.items[i];
     if (argument->is_shared)
@@ -117,6 +142,7 @@ static void open_cuda(Launch *launch) {
     }
   }
   cuda->arguments[count] = &launch->threads;
+  cuda->arguments[launch_mailbox_index(launch)] = &cuda->mailbox;
 }
 
 static void run_kernel(Launch *launch) {
@@ -130,9 +156,8 @@ static void run_kernel(Launch *launch) {
 
 static void take_mailbox(Launch *launch, char *mailbox) {
   const Cuda *cuda = launch->state;
-  const size_t size = launch_mailbox_size(launch);
-  CALL(cuMemcpyDtoH_v2, mailbox, cuda->mailbox, size);
-  CALL(cuMemcpyHtoD_v2, cuda->mailbox, arena_alloc(launch_arena(launch), size, 1), size);
+  CALL(cuMemcpyDtoH_v2, mailbox, cuda->mailbox, launch_mailbox_size(launch));
+  clear_mailbox(launch, cuda);
 }
 
 /* A byte at a time, since the driver refuses a copy that runs past the end of an allocation. */
@@ -160,5 +185,5 @@ static bool compile(Launch *launch) {
   return device_complete(launch->device) && device_emit(launch->device, &launch->image);
 }
 
-const Driver driver_cuda = {"cuda",     FOIBLE_FORMAT_PTX, 1,          compile,     open_cuda,
-                            run_kernel, take_mailbox,      fetch_text, fetch_arrays};
+const Driver driver_cuda = {"cuda",     FOIBLE_FORMAT_PTX, 1,          compile,      open_cuda,
+                            run_kernel, take_mailbox,      fetch_text, fetch_arrays, name_processor};

@@ -47,11 +47,14 @@ static void open_jit(Launch *launch) {
       LLVMCreateMemoryBufferWithMemoryRangeCopy(launch->image.data, launch->image.size, "kernel");
   check(launch, LLVMOrcLLJITAddObjectFile(state->jit, LLVMOrcLLJITGetMainJITDylib(state->jit), object));
   state->body = (ThreadBody)address_of(launch, SIMULATE_ENTRY);
-  state->mailbox = launch_mailbox_size(launch) ? address_of(launch, DEVICE_MAILBOX) : NULL;
-  state->arguments = NEW_ARRAY(arena, void *, launch->arguments.count + 1);
+  if (launch_mailbox_size(launch))
+    state->mailbox = launch->device->passes_mailbox ? arena_alloc(arena, launch_mailbox_size(launch), 1)
+                                                    : address_of(launch, DEVICE_MAILBOX);
+  state->arguments = NEW_ARRAY(arena, void *, launch->arguments.count + 2);
   for (size_t i = 0; i < launch->arguments.count; i++)
     state->arguments[i] = launch->arguments.items[i].data;
   state->arguments[launch->arguments.count] = &launch->threads;
+  state->arguments[launch_mailbox_index(launch)] = state->mailbox;
   launch_announce(launch, device_has_grid(launch->device) ? "simulated" : "host");
 }
 
@@ -76,5 +79,5 @@ static const char *text_at(Launch *launch, PartName part, uint64_t address) {
   return (const char *)(uintptr_t)address;
 }
 
-const Driver driver_jit = {"jit",        FOIBLE_FORMAT_BC, 1,   simulate_compile, open_jit, run_threads,
-                           take_mailbox, text_at,          NULL};
+const Driver driver_jit = {
+    "jit", FOIBLE_FORMAT_BC, 1, simulate_compile, open_jit, run_threads, take_mailbox, text_at, NULL, NULL};

@@ -2,6 +2,7 @@
  * pages that cannot be touched, so a kernel on the CPU that runs off one is caught, and the error can say which. */
 #include "run/drivers/launch.h"
 
+#include "device/target/target.h"
 #include "run/drivers/threads.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TAG_DEVICE, TAG_STARTED, TAG_OUTCOME, TAG_FAILURE, TAG_FAULT };
+enum { TAG_DEVICE, TAG_STARTED, TAG_OUTCOME, TAG_FAILURE, TAG_FAULT, TAG_PROCESSOR };
 enum { GUARD = 16 << 20, CANARY = 0xa5, PATIENCE = 120 }; /* seconds for all that is not the kernel */
 
 /* Printed after each launch, to tell their output apart. */
@@ -128,7 +129,26 @@ static void launch_in_child(const Caller *caller, void *data) {
     launch->driver->finish(launch);
 }
 
+static void ask_in_child(const Caller *caller, void *data) {
+  Launch *launch = data;
+  launch->caller = caller;
+  child_send(caller, TAG_PROCESSOR, bytes_of(launch->driver->processor(launch)));
+}
+
 /* ---- In the worker ---- */
+
+/* If this fails so will the launch, which says why. */
+void launch_follow_device(Launch *launch) {
+  Device *device = launch->device;
+  if (!launch->driver->processor || device->is_cpu_chosen)
+    return;
+  Arena *arena = launch_arena(launch);
+  Bytes name;
+  const Child *child =
+      child_run(arena, device->job->caller, ask_in_child, launch, (ChildLimits){.seconds = PATIENCE}, &name);
+  if (child_state(child) == CHILD_DONE)
+    target_prefer(device, arena_copy(arena, name.data, name.size));
+}
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 

@@ -48,6 +48,8 @@ typedef struct Driver {
   const char *(*text)(Launch *launch, PartName part, uint64_t address);
   /* Brings the arrays back; may be NULL. */
   void (*finish)(Launch *launch);
+  /* The name of the device's processor, as --cpu takes it; may be NULL. It has a child of its own. */
+  const char *(*processor)(Launch *launch);
 } Driver;
 
 extern const Driver driver_jit, driver_opencl, driver_cuda;
@@ -69,6 +71,8 @@ typedef struct {
   const char *printed; /* by them all; also after a failure */
 } Outcomes;
 
+/* Has the output be for the processor of the device that is to run it, if the driver tells and LLVM knows that. */
+void launch_follow_device(Launch *launch);
 /* Afterwards the arguments' data is what the kernel left. False after an error. */
 bool launch_all(Launch *launch, Outcomes *outcomes);
 
@@ -90,6 +94,10 @@ bool launch_wants(const Launch *launch, size_t index, const char *name);
 void isolate_llvm(void);
 
 static inline Arena *launch_arena(const Launch *launch) { return launch->device->job->arena; }
+/* Where the mailbox is among the kernel's arguments, if it is one: after those given, and any count of threads. */
+static inline size_t launch_mailbox_index(const Launch *launch) {
+  return launch->arguments.count + (launch->device->bounded && device_has_grid(launch->device));
+}
 static inline size_t launch_mailbox_size(const Launch *launch) {
   return launch->device->protocol->layout ? launch->device->protocol->layout->size : 0;
 }

@@ -13,6 +13,7 @@ enum {
   DEVICE_IL_VERSION = 0x105b,
   PROGRAM_BUILD_LOG = 0x1183,
   MEMORY_USE_HOST = 1 << 3,
+  MEMORY_COPY_HOST = 1 << 5,
   MAP_READ = 1 << 0,
   MOST_HANDLES = 64,
   TEXT_ROOM = 8192,
@@ -43,7 +44,7 @@ typedef struct {
 #define X(Result, name, ...) Result (*name)(__VA_ARGS__);
   OPENCL_FUNCTIONS(X)
 #undef X
-  Handle device, context, queue, program, kernel, reader, report, *arrays;
+  Handle device, context, queue, program, kernel, reader, report, mailbox, *arrays;
   char *reported;
 } OpenCl;
 
@@ -131,6 +132,13 @@ static void build_program(const Launch *launch, OpenCl *cl) {
   MAKE(cl->reader, clCreateKernel, cl->program, READER_KERNEL);
   MAKE(cl->report, clCreateBuffer, cl->context, 0, size, NULL);
   CALL(clSetKernelArg, cl->reader, 0, sizeof cl->report, (const void *)&cl->report);
+  if (!launch->device->passes_mailbox)
+    return;
+  MAKE(cl->mailbox, clCreateBuffer, cl->context, MEMORY_COPY_HOST, launch_mailbox_size(launch),
+       cl->reported); /* zeros */
+  CALL(clSetKernelArg, cl->reader, 1, sizeof cl->mailbox, (const void *)&cl->mailbox);
+  CALL(clSetKernelArg, cl->kernel, (uint32_t)launch_mailbox_index(launch), sizeof cl->mailbox,
+       (const void *)&cl->mailbox);
 }
 
 /* A device on the CPU then works in the arrays themselves, between their guards. */
@@ -210,5 +218,5 @@ static bool compile(Launch *launch) {
   return device_complete(launch->device) && device_emit(launch->device, &launch->image);
 }
 
-const Driver driver_opencl = {"opencl",   FOIBLE_FORMAT_SPV, ALIGNMENT,    compile,     open_opencl,
-                              run_kernel, take_mailbox,      fetched_text, fetch_arrays};
+const Driver driver_opencl = {"opencl",   FOIBLE_FORMAT_SPV, ALIGNMENT,    compile,      open_opencl,
+                              run_kernel, take_mailbox,      fetched_text, fetch_arrays, NULL};

@@ -1,10 +1,12 @@
 /* Simulation. The module goes through all of the back end's own steps: its quirks, its protocol, its address spaces,
- * its optimisation and its way of stopping. Only the hooks differ, which call run/threads.c. Then it is relabelled for
- * this machine, and what only the device can do is replaced as the back end's `simulate` table says, or else by
- * what its model means. */
+ * its optimisation, its way of stopping and its form of IR. Only the hooks differ, which call run/threads.c. Then it is
+ * relabelled for this machine, and what only the device can do is replaced as the back end's `simulate` table says, or
+ * else by what its model means. */
 #include "run/drivers/simulate.h"
 
 #include "base/exact.h"
+#include "device/kernels/kernels.h"
+#include "device/quirks/stand_in.h"
 #include "device/throws/throws.h"
 #include "ir/modelled.h"
 #include "ir/settings.h"
@@ -32,7 +34,8 @@ static void swap_hooks(Device *device) {
                        .place = backend->place,
                        .signature = type_signature(types_of(device), words, words),
                        .name = hook_symbol(arena, hook)};
-    if (hook != HOOK_STOP || backend->hooks[hook])
+    /* Metal's are parameters, and part of what is to be tried. */
+    if (!air_is_used(device) && (hook != HOOK_STOP || backend->hooks[hook]))
       backend->hooks[hook] = arena_copy(arena, &impl, sizeof impl);
   }
   backend->provides = strings_copy(arena, strings_terminated(arena, backend->provides));
@@ -45,6 +48,23 @@ static void swap_hooks(Device *device) {
   backend->barriers = strings_copy(arena, strings_terminated(arena, backend->barriers));
   PUSH(arena, backend->barriers, hook_symbol(arena, HOOK_BARRIER));
   device->backend = backend;
+}
+
+/* Metal's kernel then asks for the ids that its last parameters would have brought. */
+static void ask_for_ids(Device *device) {
+  Arena *arena = device->job->arena;
+  LLVMValueRef kernel = device_function(device, &device->entries.items[0]);
+  LLVMTypeRef word = LLVMInt32TypeInContext(device->context);
+  for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
+    const char *name = air_input_name(arena, kernel, i);
+    if (!name || edit_is_pointer(LLVMTypeOf(LLVMGetParam(kernel, i))))
+      continue;
+    name = arena_printf(arena, DEVICE_INPUT "%s", name);
+    LLVMValueRef input =
+        LLVMGetOrInsertFunction(device->module, name, strlen(name), LLVMFunctionType(word, &word, 1, false));
+    edit_before(device->builder, edit_first(kernel));
+    LLVMReplaceAllUsesWith(LLVMGetParam(kernel, i), inputs_build_ids(device, input));
+  }
 }
 
 static LLVMTargetMachineRef this_machine(void) {
@@ -95,57 +115,8 @@ static void relabel(Device *device) {
   bridge_respace(device->module, changes, LAST_SPACE);
 }
 
-/* Integers are taken as unsigned. NULL if the body language has no such type. */
-static const Type *type_like(const Device *device, LLVMTypeRef type) {
-  const unsigned width = edit_width(type);
-  switch (LLVMGetTypeKind(type)) {
-  case LLVMHalfTypeKind:
-    return &type_f16;
-  case LLVMFloatTypeKind:
-    return &type_f32;
-  case LLVMDoubleTypeKind:
-    return &type_f64;
-  case LLVMPointerTypeKind:
-    return type_pointer(types_of(device), &type_u8, SPACE_DEFAULT);
-  default:
-    return width == 1                                             ? &type_bool
-           : width >= 8 && width <= 128 && !(width & (width - 1)) ? type_integer(width, false)
-                                                                  : NULL;
-  }
-}
-
-static const Signature *signature_like(const Device *device, LLVMTypeRef function) {
-  Arena *arena = device->job->arena;
-  LLVMTypeRef *parts = NEW_ARRAY(arena, LLVMTypeRef, LLVMGetNumContainedTypes(function));
-  LLVMGetSubtypes(function, parts); /* the result, then the parameters */
-  Types lists[2] = {0};
-  for (unsigned i = edit_is_void(parts[0]); i < LLVMGetNumContainedTypes(function); i++) {
-    if (!type_like(device, parts[i]))
-      return NULL;
-    PUSH(arena, lists[i > 0], type_like(device, parts[i]));
-  }
-  return type_signature(types_of(device), lists[1], lists[0]);
-}
-
 static const StandIn *find_stand_in(const Device *device, const char *name) {
-  const StandIn *found = NULL;
-  EACH (stand_in, device->backend->stand_ins)
-    if (string_matches(name, stand_in->name))
-      found = stand_in;
-  return found;
-}
-
-/* NULL if there is none, or after an error in it. */
-static LLVMValueRef stand_in_for(Device *device, const char *name, LLVMTypeRef type) {
-  const StandIn *found = find_stand_in(device, name);
-  if (found && found->symbol)
-    return LLVMGetOrInsertFunction(device->module, found->symbol, strlen(found->symbol), type);
-  const Signature *signature = found ? signature_like(device, type) : NULL;
-  if (!signature)
-    return NULL;
-  Impl *impl = arena_copy(device->job->arena, found->impl, sizeof *impl);
-  impl->signature = signature;
-  return lower_impl(device->lowering, impl);
+  return stand_in_find(device->backend->stand_ins, name, 0);
 }
 
 /* What the call names, if only the device has it: assembly, a target's intrinsic, a function of its library, or
@@ -248,7 +219,8 @@ static void replace_device_calls(Device *device) {
     const char *name = device_only(device, *call);
     LLVMValueRef callee = LLVMGetCalledValue(*call);
     LLVMValueRef stand_in = table_get_at(&made, callee);
-    stand_in = stand_in ? stand_in : stand_in_for(device, name, LLVMGetCalledFunctionType(*call));
+    if (!stand_in && find_stand_in(device, name))
+      stand_in = stand_in_function(device, find_stand_in(device, name), LLVMGetCalledFunctionType(*call));
     table_put_at(arena, &made, callee, stand_in);
     if (!stand_in) {
       refuse(device, name, *call);
@@ -260,6 +232,8 @@ static void replace_device_calls(Device *device) {
                                        (unsigned)arguments.count, ""));
   }
   sites_silence_after(device, last);
+  for (LLVMValueRef added = last; (added = LLVMGetNextFunction(added));)
+    settings_answer(arena, &settings, added);
   call_exact_functions(device);
   for (Hook hook = 0; hook < HOOK_COUNT; hook++) {
     LLVMValueRef declared = lower_hook(device->module, hook);
@@ -301,9 +275,11 @@ static void define_entry(const Launch *launch) {
   edit_new_block(device->builder, entry, "");
   const size_t takes_index = device->entries.items[0].kind == ENTRY_EACH && !device_has_grid(device);
   Values arguments = edit_params(arena, kernel);
+  const size_t given = takes_index + launch_mailbox_index(launch) + device_has_mailbox_parameter(device);
   for (size_t i = 0; i < arguments.count; i++) {
     LLVMTypeRef type = LLVMTypeOf(arguments.items[i]);
     arguments.items[i] = i < takes_index ? LLVMBuildIntCast2(device->builder, LLVMGetParam(entry, 0), type, false, "")
+                         : i >= given    ? LLVMConstNull(type)
                                          : build_argument(launch, LLVMGetParam(entry, 1), i - takes_index, type);
   }
   LLVMValueRef call = edit_call(device->builder, kernel, arguments);
@@ -324,7 +300,12 @@ bool simulate_compile(Launch *launch) {
   swap_hooks(device);
   if (!device_complete(device))
     return false;
-  if (device_has_grid(device)) {
+  ask_for_ids(device);
+  if (!device_read_back(device))
+    return false;
+  if (!device_has_grid(device)) {
+    LLVMSetDataLayout(device->module, device->layout);
+  } else {
     launch->has_shared = define_shared(device);
     EACH (argument, launch->arguments)
       launch->has_shared |= argument->is_shared;

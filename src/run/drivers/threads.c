@@ -105,7 +105,10 @@ static uint32_t group_id(uint32_t d) { return d < DIMENSIONS ? here->group[d] : 
 static uint32_t group_size(uint32_t d) { return d < DIMENSIONS ? here->work->grid->group_size[d] : 1; }
 static uint32_t group_count(uint32_t d) { return d < DIMENSIONS ? here->work->grid->group_count[d] : 1; }
 static void **locals(void) { return &here->locals; }
-static const void *described_grid(void) { return &here->work->described; }
+static const void *described_grid(bool is_fifth) {
+  static const uint64_t earlier[7];
+  return is_fifth ? (const void *)&here->work->described : earlier;
+}
 static const void *described_packet(void) { return &here->work->packet; }
 
 SWITCHES_STACKS static void barrier(void) {

@@ -1,9 +1,8 @@
-/* q.backend and q.protocol. */
+/* q.backend. */
 #include "script/forms/target.h"
 
 #include "script/forms/form.h"
 #include "script/forms/handle.h"
-#include "script/program/protocol.h"
 
 /* Each back end multiplies the work of every command. */
 enum { LAST_SPACE = 0xffffff, MOST_BACKENDS = 256 };
@@ -14,7 +13,7 @@ static Backend inherited(Form *form) {
   if (name && !parent)
     diag_suggest(form->diags, form_error(form, "unknown-field", "extends", "there is no back end `%s`", name), name,
                  program_backend_names(form->program, form->diags->arena));
-  Backend backend = parent ? *parent : (Backend){.cpu = "", .features = "", .level = 2};
+  Backend backend = parent ? *parent : (Backend){.cpu = "", .features = "", .level = 2, .has_variables = true};
   backend.extends = parent;
   return backend;
 }
@@ -121,7 +120,8 @@ static void read_avoids(Form *form, Backend *backend) {
                                                      [AVOID_MEMMOVE] = "memmove",
                                                      [AVOID_WEAK_SYMBOLS] = "weak symbols",
                                                      [AVOID_GLOBAL_STRINGS] = "global strings",
-                                                     [AVOID_ARRAY_FORMATS] = "array formats"};
+                                                     [AVOID_ARRAY_FORMATS] = "array formats",
+                                                     [AVOID_WIDE_ATOMICS] = "64-bit atomics"};
   const Strings known = strings_copy(form->diags->arena, names);
   const bool is_spirv = backend->triple && string_starts(backend->triple, "spirv");
   /* LLVM's SPIR-V generator needs them all, so that is the safe default for its triples. */
@@ -158,26 +158,89 @@ static void read_code_generation(Form *form, Backend *backend) {
   read_avoids(form, backend);
 }
 
-static void read_stand_ins(Form *form, Backend *backend) {
-  Form table;
-  if (!form_open_table(form, "simulate", "a table such as { [\"llvm.nvvm.sin.approx.f\"] = \"sinf\" }", &table))
-    return;
-  const Strings names = state_keys(form->L, table.table, form->program->arena);
-  backend->stand_ins.capacity = backend->stand_ins.count;
+/* Each key but `before` is a pattern. */
+static void read_stand_ins(Form *table, StandIns *stand_ins) {
+  const Strings names = state_keys(table->L, table->table, table->program->arena);
+  const unsigned before = (unsigned)form_integer(table, "before", 1, UINT16_MAX, 0);
+  stand_ins->capacity = stand_ins->count;
   EACH (name, names) {
-    if (!form_push(&table, *name))
+    if (string_equal(*name, "before") || !form_push(table, *name))
       continue;
-    StandIn stand_in = {.name = *name};
-    if (lua_type(form->L, -1) == LUA_TSTRING) {
-      lua_pop(form->L, 1);
-      stand_in.symbol = form_string(&table, *name, NULL);
+    StandIn stand_in = {.name = *name, .before = before};
+    if (lua_type(table->L, -1) == LUA_TSTRING) {
+      lua_pop(table->L, 1);
+      stand_in.symbol = form_string(table, *name, NULL);
     } else {
-      stand_in.impl = form_pop_impl(&table, *name, FORM_DEVICE_KINDS, NULL);
+      stand_in.impl = form_pop_impl(table, *name, FORM_DEVICE_KINDS, NULL);
     }
     if (stand_in.symbol || stand_in.impl)
-      PUSH(form->program->arena, backend->stand_ins, stand_in);
+      PUSH(table->program->arena, *stand_ins, stand_in);
   }
-  form_close_table(form, &table);
+}
+
+static void read_substitutes(Form *form, Backend *backend) {
+  static const char wanted[] = "a list of tables such as { before = 18, [\"llvm.nvvm.exit\"] = q.asm(...) }";
+  Form list;
+  if (!form_open_table(form, "substitutes", wanted, &list))
+    return;
+  if (state_keys(form->L, list.table, form->program->arena).count)
+    form_wrong(&list, "substitutes", wanted);
+  for (lua_Integer i = 1; !list.failed && i <= (lua_Integer)lua_rawlen(form->L, list.table); i++) {
+    Form group = list;
+    if (lua_rawgeti(form->L, list.table, i) == LUA_TTABLE) {
+      group.table = lua_gettop(form->L);
+      read_stand_ins(&group, &backend->substitutes);
+    } else {
+      form_wrong(&group, "substitutes", wanted);
+    }
+    form_close_table(&list, &group);
+  }
+  form_close_table(form, &list);
+}
+
+static void read_module_flags(Form *form, Backend *backend) {
+  Form flags;
+  if (!form_open_table(form, "module_flags", "a table such as { amdhsa_code_object_version = 500 }", &flags))
+    return;
+  const Strings names = state_keys(form->L, flags.table, form->program->arena);
+  backend->module_flags.capacity = backend->module_flags.count;
+  EACH (name, names)
+    PUSH(form->program->arena, backend->module_flags, {*name, form_integer(&flags, *name, 0, INT32_MAX, 0)});
+  form_close_table(form, &flags);
+}
+
+static void read_scopes(Form *form, Backend *backend) {
+  Form scopes;
+  if (!form_open_table(form, "scopes", "a table such as { group = \"workgroup\" }", &scopes))
+    return;
+  form_check_fields(&scopes, program_reach_names);
+  for (Reach reach = 0; reach < REACH_COUNT; reach++)
+    backend->scopes[reach] = form_string(&scopes, program_reach_names[reach], backend->scopes[reach]);
+  form_close_table(form, &scopes);
+}
+
+/* A version, or "nvvm". */
+static void read_llvm(Form *form, Backend *backend) {
+  static const char *const versions[] = {"14", "15", "16", "17", "18", "19", "20", "21", "22", "nvvm", NULL};
+  if (!form_push(form, "llvm"))
+    return;
+  const char *given = arena_strdup(form->program->arena, lua_tostring(form->L, -1));
+  if (strings_contain(strings_copy(form->diags->arena, versions), given))
+    backend->llvm = given;
+  else
+    form_wrong(form, "llvm", "a version from 14 to 22, or \"nvvm\"");
+  lua_pop(form->L, 1);
+}
+
+/* What the tools that read its output take. */
+static void read_toolchain(Form *form, Backend *backend) {
+  backend->intrinsics = read_more(form, "intrinsics", backend->intrinsics);
+  backend->capabilities = form_strings(form, "capabilities", backend->capabilities);
+  backend->has_variables = form_boolean(form, "variables", backend->has_variables);
+  read_llvm(form, backend);
+  read_substitutes(form, backend);
+  read_module_flags(form, backend);
+  read_scopes(form, backend);
 }
 
 /* What printing and `run` need. */
@@ -185,24 +248,30 @@ static void read_running(Form *form, Backend *backend) {
   backend->printf = read_choice(form, "printf", (const char *[]){"printf", "vprintf", NULL}, backend->printf);
   backend->driver = read_choice(form, "driver", (const char *[]){"jit", "opencl", "cuda", NULL}, backend->driver);
   backend->platform = form_string(form, "platform", backend->platform);
-  read_stand_ins(form, backend);
+  Form table;
+  if (!form_open_table(form, "simulate", "a table such as { [\"llvm.nvvm.sin.approx.f\"] = \"sinf\" }", &table))
+    return;
+  read_stand_ins(&table, &backend->stand_ins);
+  form_close_table(form, &table);
 }
 
 int backend_define(lua_State *L) {
-  static const char *const fields[] = {"extends",     "abstract",  "triple",
-                                       "cpu",         "features",  "protocol",
-                                       "lacks",       "inexact",   "spaces",
-                                       "local_id",    "group_id",  "group_size",
-                                       "group_count", "barrier",   "stop",
-                                       "layout",      "kernels",   "convention",
-                                       "passes",      "formats",   "flags",
-                                       "accepts",     "provides",  "rejects",
-                                       "barriers",    "libraries", "generic",
-                                       "level",       "printf",    "driver",
-                                       "platform",    "simulate",  "stops_others",
-                                       "modes",       "inferred",  "mixes_processors",
-                                       "settings",    "avoids",    "default_settings",
-                                       NULL};
+  static const char *const fields[] = {"extends",      "abstract",    "triple",
+                                       "cpu",          "features",    "protocol",
+                                       "lacks",        "inexact",     "spaces",
+                                       "local_id",     "group_id",    "group_size",
+                                       "group_count",  "barrier",     "stop",
+                                       "layout",       "kernels",     "convention",
+                                       "passes",       "formats",     "flags",
+                                       "accepts",      "provides",    "rejects",
+                                       "barriers",     "libraries",   "generic",
+                                       "level",        "printf",      "driver",
+                                       "platform",     "simulate",    "stops_others",
+                                       "modes",        "inferred",    "mixes_processors",
+                                       "settings",     "avoids",      "default_settings",
+                                       "llvm",         "substitutes", "intrinsics",
+                                       "capabilities", "variables",   "module_flags",
+                                       "scopes",       NULL};
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);
@@ -226,6 +295,7 @@ int backend_define(lua_State *L) {
   backend->stops_others = form_boolean(&form, "stops_others", backend->stops_others);
   read_spaces(&form, backend);
   read_code_generation(&form, backend);
+  read_toolchain(&form, backend);
   read_running(&form, backend);
   for (Hook hook = 0; hook < HOOK_COUNT; hook++)
     read_hook(&form, backend, hook);
@@ -233,62 +303,6 @@ int backend_define(lua_State *L) {
     diag_help(form.diags, form_error(&form, "type", NULL, "back end `%s` has no `triple`", form.name),
               "give LLVM's target triple, or name a back end that it `extends`");
   PUSH(form.program->arena, form.program->backends, backend);
-  lua_settop(L, 1);
-  return 1;
-}
-
-static void read_codes(Form *form, Protocol *protocol) {
-  Form codes;
-  if (!form_open_table(form, "codes", "a table such as { BoundsError = 2 }", &codes))
-    return;
-  const Strings types = state_keys(form->L, codes.table, form->program->arena);
-  EACH (type, types) {
-    if (!program_exception(form->program, *type))
-      diag_help(form->diags, form_error(&codes, "unknown-exception", *type, "there is no exception type `%s`", *type),
-                "declare it first, with q.exception(\"%s\")", *type);
-    PUSH(form->program->arena, protocol->codes, {*type, form_integer(&codes, *type, 0, UINT32_MAX, 0)});
-  }
-  form_close_table(form, &codes);
-}
-
-static const Type *read_layout(Form *form) {
-  if (!form_push(form, "layout"))
-    return NULL;
-  const Type *layout = handle_target(form->L, -1, HANDLE_TYPE);
-  if (!layout || !layout->size) {
-    form_wrong(form, "layout", "the type of the mailbox, such as q.u64 or a q.struct");
-    layout = NULL;
-  }
-  lua_pop(form->L, 1);
-  return layout;
-}
-
-int protocol_define(lua_State *L) {
-  static const char *const fields[] = {"layout", "report", "codes", "unknown", "read", "prints", NULL};
-  Form form;
-  if (!form_open(&form, L, "a protocol"))
-    return handle_push_poison(L);
-  form_check_fields(&form, fields);
-  TypePool *types = &form.program->types;
-  Protocol *protocol = NEW(form.program->arena, Protocol);
-  *protocol = (Protocol){.name = form.name, .place = form.place, .layout = read_layout(&form)};
-  protocol->unknown = form_integer(&form, "unknown", 0, UINT32_MAX, -1);
-  read_codes(&form, protocol);
-  protocol_read_parts(&form, protocol);
-  const Type *truth = &type_bool;
-  const Types results = {&truth, protocol->prints != NULL, 1};
-  const Type *params[] = {type_pointer(types, protocol->layout ? protocol->layout : &type_u8, SPACE_GLOBAL), &type_u32,
-                          &type_u32, &type_cstring, &type_cstring};
-  if (form_push(&form, "report"))
-    protocol->report =
-        form_pop_impl(&form, "report", 0, type_signature(types, (Types){params, COUNT(params), 0}, results));
-  else if (!form.failed)
-    diag_help(form.diags, form_error(&form, "type", NULL, "protocol `%s` has no `report`", form.name),
-              "give report = function(mailbox, site, code, type, reason) ... end");
-  if (!form.failed) {
-    form_compile(&form, protocol->report);
-    PUSH(form.program->arena, form.program->protocols, protocol);
-  }
   lua_settop(L, 1);
   return 1;
 }

@@ -1,6 +1,7 @@
-/* The `read` and `prints` of q.protocol. */
+/* q.protocol. */
 #include "script/program/protocol.h"
 
+#include "script/forms/handle.h"
 #include "script/forms/target.h"
 
 #include <inttypes.h>
@@ -116,7 +117,7 @@ static void check_codes(Form *form, const Protocol *protocol) {
               "give smaller codes, or a wider `code` in `read`");
 }
 
-void protocol_read_parts(Form *form, Protocol *protocol) {
+static void read_parts(Form *form, Protocol *protocol) {
   if (form_push(form, "read")) {
     if (!lua_istable(form->L, -1))
       form_wrong(form, "read", "a table such as { thrown = \"status\", code = \"kind\" }");
@@ -130,4 +131,63 @@ void protocol_read_parts(Form *form, Protocol *protocol) {
   protocol->prints = form_string(form, "prints", NULL);
   if (protocol->prints)
     check_line(form, protocol->prints);
+}
+
+static void read_codes(Form *form, Protocol *protocol) {
+  Form codes;
+  if (!form_open_table(form, "codes", "a table such as { BoundsError = 2 }", &codes))
+    return;
+  const Strings types = state_keys(form->L, codes.table, form->program->arena);
+  EACH (type, types) {
+    if (!program_exception(form->program, *type))
+      diag_help(form->diags, form_error(&codes, "unknown-exception", *type, "there is no exception type `%s`", *type),
+                "declare it first, with q.exception(\"%s\")", *type);
+    PUSH(form->program->arena, protocol->codes, {*type, form_integer(&codes, *type, 0, UINT32_MAX, 0)});
+  }
+  form_close_table(form, &codes);
+}
+
+static const Type *read_layout(Form *form) {
+  if (!form_push(form, "layout"))
+    return NULL;
+  const Type *layout = handle_target(form->L, -1, HANDLE_TYPE);
+  if (!layout || !layout->size) {
+    form_wrong(form, "layout", "the type of the mailbox, such as q.u64 or a q.struct");
+    layout = NULL;
+  }
+  lua_pop(form->L, 1);
+  return layout;
+}
+
+int protocol_define(lua_State *L) {
+  static const char *const fields[] = {"layout", "report", "narrow_report", "codes", "unknown", "read", "prints", NULL};
+  Form form;
+  if (!form_open(&form, L, "a protocol"))
+    return handle_push_poison(L);
+  form_check_fields(&form, fields);
+  TypePool *types = &form.program->types;
+  Protocol *protocol = NEW(form.program->arena, Protocol);
+  *protocol = (Protocol){.name = form.name, .place = form.place, .layout = read_layout(&form)};
+  protocol->unknown = form_integer(&form, "unknown", 0, UINT32_MAX, -1);
+  read_codes(&form, protocol);
+  read_parts(&form, protocol);
+  const Type *truth = &type_bool;
+  const Types results = {&truth, protocol->prints != NULL, 1};
+  const Type *params[] = {type_pointer(types, protocol->layout ? protocol->layout : &type_u8, SPACE_GLOBAL), &type_u32,
+                          &type_u32, &type_cstring, &type_cstring};
+  const Signature *signature = type_signature(types, (Types){params, COUNT(params), 0}, results);
+  if (form_push(&form, "narrow_report"))
+    protocol->narrow_report = form_pop_impl(&form, "narrow_report", 0, signature);
+  if (form_push(&form, "report"))
+    protocol->report = form_pop_impl(&form, "report", 0, signature);
+  else if (!form.failed)
+    diag_help(form.diags, form_error(&form, "type", NULL, "protocol `%s` has no `report`", form.name),
+              "give report = function(mailbox, site, code, type, reason) ... end");
+  if (!form.failed) {
+    form_compile(&form, protocol->report);
+    form_compile(&form, protocol->narrow_report);
+    PUSH(form.program->arena, form.program->protocols, protocol);
+  }
+  lua_settop(L, 1);
+  return 1;
 }

@@ -9,7 +9,4 @@ int protocol_define(lua_State *L);
 int runtime_define(lua_State *L);
 int model_define(lua_State *L);
 
-/* For q.protocol: reads `read` and `prints`, once the layout and the codes are known. */
-void protocol_read_parts(Form *form, Protocol *protocol);
-
 #endif

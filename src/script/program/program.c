@@ -1,5 +1,7 @@
 #include "script/program/program.h"
 
+const char *const program_reach_names[REACH_COUNT + 1] = {"system", "device", "group"};
+
 const char *const program_hook_names[HOOK_COUNT] = {"local_id",    "group_id", "group_size",
                                                     "group_count", "barrier",  "stop"};
 

@@ -134,6 +134,7 @@ typedef enum {
   AVOID_WEAK_SYMBOLS,
   AVOID_GLOBAL_STRINGS,
   AVOID_ARRAY_FORMATS,
+  AVOID_WIDE_ATOMICS,
   AVOID_COUNT
 } Avoid;
 
@@ -143,12 +144,25 @@ typedef struct {
   Strings symbols; /* patterns */
 } VendorLibrary;
 
-/* What stands in, on the CPU, for something that only the device has. */
+/* What is called in place of something that a simulation, or the tools that read an output, do not have. */
 typedef struct {
   const char *name;   /* a pattern of symbols, or of the text of inline assembly */
-  const char *symbol; /* a function of this machine that takes the same arguments; or NULL, and: */
+  const char *symbol; /* a function that takes the same arguments; or NULL, and: */
   const Impl *impl;   /* with no signature: it gets that of the call */
+  unsigned before;    /* it is only for versions of LLVM before this one; 0 for all */
 } StandIn;
+
+typedef VEC(StandIn) StandIns; /* the last that matches wins */
+
+/* Whom an atomic or a fence orders memory for. */
+typedef enum { REACH_SYSTEM, REACH_DEVICE, REACH_GROUP, REACH_COUNT } Reach;
+
+extern const char *const program_reach_names[REACH_COUNT + 1];
+
+typedef struct {
+  const char *name;
+  int64_t value;
+} ModuleFlag;
 
 /* A vendor's library asks for its options by calling `function` with their names. */
 typedef struct {
@@ -188,10 +202,16 @@ typedef struct Backend {
   bool mixes_processors; /* code that was compiled for one of its processors can go into an output for another */
   VEC(Setting) settings; /* the last for a name wins */
   VEC(VendorLibrary) libraries;
-  const char *printf;     /* how it prints: "printf", "vprintf" (the values in a buffer), or NULL */
-  const char *driver;     /* what `run` launches it with, or NULL */
-  const char *platform;   /* a pattern for the name of its OpenCL platform, or NULL */
-  VEC(StandIn) stand_ins; /* the last that matches wins */
+  const char *printf;              /* how it prints: "printf", "vprintf" (the values in a buffer), or NULL */
+  const char *driver;              /* what `run` launches it with, or NULL */
+  const char *platform;            /* a pattern for the name of its OpenCL platform, or NULL */
+  StandIns stand_ins, substitutes; /* for a simulation, and for intrinsics in an output */
+  const char *llvm;                /* the default of --llvm, or NULL */
+  Strings intrinsics;              /* patterns for all of LLVM's that its tools take; none for no such limit */
+  Strings capabilities;            /* patterns for those of SPIR-V that its drivers have; none for no such limit */
+  VEC(ModuleFlag) module_flags;    /* for a module that has none of that name; the last for a name wins */
+  const char *scopes[REACH_COUNT]; /* LLVM's names; NULL is the system's scope */
+  bool has_variables;              /* that belong to a program, and that it may write */
 } Backend;
 
 typedef struct {
@@ -230,6 +250,7 @@ typedef struct {
   /* (mailbox: ptr(layout, "global"), site: u32, code: u32, type: cstring, reason: cstring). With `prints`,
    * it gives whether this thread is to print. */
   Impl *report;
+  Impl *narrow_report; /* the same without atomics of 64 bits, or NULL */
   VEC(ProtocolCode) codes;
   int64_t unknown; /* the code of a type that has none, or -1 */
   ProtocolPart parts[PART_COUNT];

@@ -1,0 +1,164 @@
+/* A module keeps its memory's layout under another data layout: types that would move become bytes. */
+#include "device/target/target.h"
+
+#include <llvm-c/Target.h>
+
+enum { WORD = 64 };
+
+typedef struct {
+  LLVMTargetDataRef old, new;
+  LLVMBuilderRef builder;
+  Table differs; /* by type: itself if it does, and the table if not */
+  Arena *arena;
+  bool lacks_wide; /* then an i128 in memory is only its bytes */
+} Layouts;
+
+/* Whether the two layouts give the type another size, or any part of it another offset. */
+static bool differs(Layouts *l, LLVMTypeRef type) {
+  const void *known = table_get_at(&l->differs, type);
+  if (known || !LLVMTypeIsSized(type))
+    return known == type;
+  bool result = LLVMABISizeOfType(l->old, type) != LLVMABISizeOfType(l->new, type);
+  result |= l->lacks_wide && edit_width(type) == 2 * WORD;
+  if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+    result |= differs(l, LLVMGetElementType(type));
+  for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind && i < edit_element_count(type); i++)
+    result |= LLVMOffsetOfElement(l->old, type, i) != LLVMOffsetOfElement(l->new, type, i) ||
+              differs(l, edit_element_type(type, i));
+  table_put_at(l->arena, &l->differs, type, result ? (void *)type : (void *)l);
+  return result;
+}
+
+/* For a constant, the builder folds all this to another. */
+static LLVMValueRef address_by_bytes(const Layouts *l, LLVMValueRef gep) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep), word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
+  LLVMValueRef offset = LLVMConstNull(word);
+  for (unsigned i = 1; i <= LLVMGetNumIndices(gep); i++) {
+    LLVMValueRef index = LLVMGetOperand(gep, i), step = NULL;
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      const unsigned field = (unsigned)LLVMConstIntGetZExtValue(index);
+      step = LLVMConstInt(word, LLVMOffsetOfElement(l->old, type, field), false);
+      type = edit_element_type(type, field);
+    } else {
+      type = i > 1 ? LLVMGetElementType(type) : type;
+      step = LLVMBuildMul(l->builder, LLVMBuildIntCast2(l->builder, index, word, true, ""),
+                          LLVMConstInt(word, LLVMABISizeOfType(l->old, type), false), "");
+    }
+    offset = LLVMBuildAdd(l->builder, offset, step, "");
+  }
+  return LLVMBuildGEP2(l->builder, LLVMInt8TypeInContext(LLVMGetTypeContext(word)), LLVMGetOperand(gep, 0), &offset, 1,
+                       "");
+}
+
+static bool is_moved_step(Layouts *l, LLVMValueRef value) {
+  const bool steps =
+      LLVMIsAGetElementPtrInst(value) || (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
+  return steps && edit_is_pointer(LLVMTypeOf(value)) && differs(l, LLVMGetGEPSourceElementType(value));
+}
+
+/* Replaces one constant address that is derived from the value. False if none is left. Replacing remakes the constants
+ * that use it, so the search must then start again. */
+static bool relay_constant(Layouts *l, LLVMValueRef value) {
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMIsAConstantExpr(LLVMGetUser(use));
+    if (user && LLVMGetFirstUse(user) && is_moved_step(l, user)) {
+      LLVMReplaceAllUsesWith(user, address_by_bytes(l, user));
+      return true;
+    }
+    if (user && relay_constant(l, user))
+      return true;
+  }
+  return false;
+}
+
+static void allocate_bytes(const Layouts *l, LLVMValueRef slot) {
+  LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetValueContext(slot)),
+                                     LLVMABISizeOfType(l->old, LLVMGetAllocatedType(slot)));
+  edit_before(l->builder, slot);
+  LLVMValueRef made = LLVMBuildArrayAlloca(l->builder, bytes, LLVMGetOperand(slot, 0), "");
+  LLVMSetAlignment(made, LLVMGetAlignment(slot));
+  edit_replace(slot, made);
+}
+
+/* The same bytes as a packed struct, with its padding spelled out. */
+static LLVMValueRef packed(Layouts *l, LLVMValueRef constant) {
+  LLVMTypeRef type = LLVMTypeOf(constant), byte = LLVMInt8TypeInContext(LLVMGetTypeContext(type));
+  const bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+  if (edit_width(type) == 2 * WORD && differs(l, type) && LLVMIsAConstantInt(constant)) {
+    LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
+    LLVMValueRef high = LLVMBuildLShr(l->builder, constant, LLVMConstInt(type, WORD, false), "");
+    return LLVMConstArray2(word, (LLVMValueRef[]){LLVMConstTrunc(constant, word), LLVMConstTrunc(high, word)}, 2);
+  }
+  if (!differs(l, type) || !(is_struct || LLVMGetTypeKind(type) == LLVMArrayTypeKind))
+    return constant;
+  if (LLVMIsNull(constant))
+    return LLVMConstNull(LLVMArrayType2(byte, LLVMABISizeOfType(l->old, type)));
+  Values parts = {0};
+  unsigned long long filled = 0;
+  for (unsigned i = 0, count = edit_element_count(type); i <= count; i++) {
+    const unsigned long long offset = i == count  ? LLVMABISizeOfType(l->old, type)
+                                      : is_struct ? LLVMOffsetOfElement(l->old, type, i)
+                                                  : i * LLVMABISizeOfType(l->old, LLVMGetElementType(type));
+    if (offset > filled)
+      PUSH(l->arena, parts, LLVMConstNull(LLVMArrayType2(byte, offset - filled)));
+    if (i == count)
+      break;
+    PUSH(l->arena, parts, packed(l, LLVMGetAggregateElement(constant, i)));
+    filled = offset + LLVMABISizeOfType(l->new, LLVMTypeOf(parts.items[parts.count - 1]));
+  }
+  return LLVMConstStructInContext(LLVMGetTypeContext(type), parts.items, (unsigned)parts.count, true);
+}
+
+/* A type that is read, written or copied whole, whose parts would move. */
+static LLVMTypeRef moved_whole(Layouts *l, LLVMValueRef at) {
+  LLVMTypeRef type = LLVMIsALoadInst(at)    ? LLVMTypeOf(at)
+                     : LLVMIsAStoreInst(at) ? LLVMTypeOf(LLVMGetOperand(at, 0))
+                                            : NULL;
+  const bool aggregate = type && edit_element_count(type) && LLVMGetTypeKind(type) != LLVMVectorTypeKind;
+  return aggregate && differs(l, type) ? type : NULL;
+}
+
+static LLVMTypeRef relay_function(Layouts *l, LLVMValueRef function) {
+  LLVMTypeRef stuck = NULL;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    LLVMTypeRef copied = edit_param_type_attribute(function, i, "byval");
+    stuck = copied && differs(l, copied) ? copied : stuck;
+  }
+  EACH_INSTRUCTION (at, function)
+    if (is_moved_step(l, at)) {
+      edit_before(l->builder, at);
+      edit_replace(at, address_by_bytes(l, at));
+    } else if (LLVMIsAAllocaInst(at) && differs(l, LLVMGetAllocatedType(at))) {
+      allocate_bytes(l, at);
+    } else if (moved_whole(l, at)) {
+      stuck = moved_whole(l, at);
+    }
+  return stuck;
+}
+
+void relayout_module(Device *device, LLVMModuleRef module, const char *layout) {
+  /* A module that gives no layout relies on none. */
+  if (!*LLVMGetDataLayoutStr(module) || string_equal(LLVMGetDataLayoutStr(module), layout))
+    return;
+  Arena *arena = device->job->arena;
+  Layouts l = {LLVMGetModuleDataLayout(module), LLVMCreateTargetData(layout), device->builder, .arena = arena};
+  l.lacks_wide = strings_contain(device->backend->lacks, "i128");
+  Values moving = {0};
+  EACH_GLOBAL (global, module) {
+    while (relay_constant(&l, global))
+      continue;
+    if (LLVMIsDeclaration(global) || !differs(&l, LLVMGlobalGetValueType(global)))
+      continue;
+    if (!LLVMGetAlignment(global))
+      LLVMSetAlignment(global, LLVMPreferredAlignmentOfGlobal(l.old, global));
+    PUSH(arena, moving, global);
+  }
+  EACH (global, moving)
+    edit_move_global(arena, *global, packed(&l, LLVMGetInitializer(*global)),
+                     LLVMGetPointerAddressSpace(LLVMTypeOf(*global)));
+  EACH_FUNCTION (function, module) {
+    LLVMTypeRef stuck = relay_function(&l, function);
+    if (stuck)
+      edit_set_string(function, DEVICE_HOST_LAYOUT, module_take_string(arena, LLVMPrintTypeToString(stuck)));
+  }
+}
