@@ -151,8 +151,9 @@ function t.need(program)
   return first_line("command -v " .. t.quote(program)) or t.skip(program .. " is not installed")
 end
 
--- Gives the path of a file of the CUDA toolkit, or skips the test. `ptxas` may be a link or a wrapper outside it.
-function t.need_cuda(name)
+-- Gives the path of a file of the CUDA toolkit, by any of its names, or skips the test. `ptxas` may be a link or a
+-- wrapper outside it.
+function t.need_cuda(name, ...)
   local beside = (first_line('readlink -f "$(command -v ptxas)"') or ""):gsub("/bin/ptxas$", "")
   for _, root in ipairs({ os.getenv("CUDA_HOME") or "", beside, "/usr/local/cuda", "/usr/lib/cuda", "/usr" }) do
     for _, folder in ipairs({ "/", "/targets/x86_64-linux/" }) do
@@ -161,7 +162,7 @@ function t.need_cuda(name)
       end
     end
   end
-  t.skip("the CUDA toolkit's " .. name .. " was not found: set CUDA_HOME")
+  return ... and t.need_cuda(...) or t.skip("the CUDA toolkit's " .. name .. " was not found: set CUDA_HOME")
 end
 
 -- The text of a kernel with the constant arguments of its calls made unknown to an optimiser, which would fold them.

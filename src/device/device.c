@@ -192,8 +192,9 @@ bool device_complete(Device *device) {
   promises_forget_for_throws(device);
   if (!define_runtime(device) || (device_throws_return(device) && !returning_propagate(device)))
     return false;
-  if (!inputs_thread(device) || !spaces_place(device))
+  if (!inputs_thread(device))
     return false;
+  spaces_place(device);
   kernel_set_conventions(device);
   if (device->optimize || device->suspected || (device->foreign && device->backend->generic)) {
     if (!legalize_module(device))

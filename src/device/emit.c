@@ -17,16 +17,15 @@ static Bytes bytes_of_buffer(LLVMMemoryBufferRef buffer) {
 
 /* ---- IR ---- */
 
-/* libNVVM reads the bitcode of the last LLVM whose pointers all have types. */
 static bool assemble(Device *device, Bytes *output) {
   Job *job = device->job;
-  const unsigned version = device->dialect < MODULE_OLDEST ? MODULE_OLDEST : device->dialect;
+  const unsigned version = device->dialect;
   const ToolOutcome outcome = module_assemble(job, version, version < PRINT_FIRST_OPAQUE, *output, output);
   if (outcome == TOOL_MISSING)
     diag_help(job->diags,
               diag_misuse(job->diags, "usage", NULL, "a .bc for %s needs `llvm-as-%u`, which is not installed",
                           device_dialect_name(device), version),
-              "install LLVM %u, or write a .ll and assemble it elsewhere", version);
+              "install LLVM %u, or write a .ll, which it reads too", version);
   else if (outcome == TOOL_FAILED)
     diag_error(job->diags, "unsupported", (Place){0}, "`llvm-as-%u` does not take the module", version)->detail =
         output->data;

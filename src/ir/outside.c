@@ -2,6 +2,7 @@
  * function, or the instruction that a quirk replaces; and for both a function of an LLVM module. Each is checked
  * against its signature here, since LLVM would take a wrong one and fail later. */
 #include "ir/emitter.h"
+#include "llvm/marker.h"
 
 #include "base/exact.h"
 #include "ir/import.h"
@@ -88,7 +89,7 @@ void lower_widen(LLVMValueRef function, const Signature *signature) {
 static LLVMValueRef external(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
   if (string_starts(impl->name, "llvm."))
     return intrinsic(lowering, impl, arguments);
-  if (string_starts(impl->name, "foible."))
+  if (string_starts(impl->name, "foible.") && !string_starts(impl->name, MARKER_SPELLED_AS "llvm."))
     return fail(lowering, "type", impl, "is a name that Foible keeps for itself", "name a function of a library");
   const Signature *signature = impl->signature;
   LLVMTypeRef type = lower_signature(lowering, signature);

@@ -127,7 +127,7 @@ const char *bridge_metadata_name(LLVMContextRef context, unsigned kind, size_t *
   return names[kind].data();
 }
 
-bool bridge_is_distinct(LLVMMetadataRef node) { return unwrap<MDNode>(node)->isDistinct(); }
+bool bridge_is_distinct(LLVMMetadataRef node) { return isa<MDNode>(unwrap(node)) && unwrap<MDNode>(node)->isDistinct(); }
 
 unsigned bridge_producer(const char *bitcode, size_t size) {
   const std::string producer = expectedToOptional(getBitcodeProducerString({{bitcode, size}, ""})).value_or("");

@@ -13,4 +13,8 @@
 /* The metadata that has an instruction's place in a script, where there is no debug information. */
 #define MARKER_PLACE "foible.place"
 
+/* For an earlier LLVM, a function that is declared under this prefix is written without it. The rest is the name of an
+ * intrinsic that this LLVM lacks, or gives another type or meaning. */
+#define MARKER_SPELLED_AS "foible.as."
+
 #endif

@@ -93,6 +93,14 @@ int main(int argc, char **argv) {
       row:format(suffix, own.time, own.memory, peer.time, peer.memory, peer.time / own.time, own.memory / peer.memory)
     )
   end
+  for _, suffix in ipairs({ "ll", "bc" }) do
+    local line = apply("base", suffix):gsub("out%.bc", "out." .. suffix)
+    local verify = ("opt-22 -passes=verify base.%s -o peer.%s %s"):format(suffix, suffix, suffix == "ll" and "-S" or "")
+    local own, peer, older = measure(line, verify, line .. " --llvm 14")
+    local row =
+      ".%s to .%s: %.2f of the time that opt takes to read, verify and write; --llvm 14 takes %.2f times as long"
+    print(row:format(suffix, suffix, own.time / peer.time, older.time / own.time))
+  end
   write_module("few_functions", 2000, 100)
   write_module("many_quirks", 20000, 1000)
   local base, few, many = measure(apply("base", "bc"), apply("few_functions", "bc"), apply("many_quirks", "bc"))

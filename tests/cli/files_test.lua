@@ -273,3 +273,30 @@ t.test("--sarif and --junit are written when a check fails", function()
   t.equal("7", query("string(//testcase[error]/@line)"))
   t.contains(t.exits(2, t.foible("check", "my s.lua", "--junit", "no/r.xml")).err, "cannot write the file")
 end)
+
+t.test("Make and Ninja follow a depfile whose paths have `=`, and Make one with `;`", function()
+  for _, name in ipairs({ "a=b.lua", "a;b.lua" }) do
+    t.write(name, 'require("foible").overlay("f", { sig = require("foible").fn({}), device = function() end })')
+    local line = ("%s lower %s -b host -o out.ll --depfile out.d && touch out.ll"):format(t.command, t.quote(name))
+    t.write("Makefile", "out.ll:\n\t" .. line .. "\n-include out.d\n")
+    t.write("build.ninja", "rule r\n  command = " .. line .. "\n  depfile = out.d\nbuild out.ll: r\n")
+    for _, tool in ipairs({ "make", not name:find(";") and "ninja -v" or nil }) do
+      t.contains(t.exits(0, t.sh("rm -f out.*; " .. tool)).out, "lower")
+      t.lacks(t.exits(0, t.sh(tool)).out, "lower")
+      t.contains(t.exits(0, t.sh(("touch -d tomorrow %s; %s"):format(t.quote(name), tool))).out, "lower")
+      t.exits(0, t.sh({ "touch", "-d", "yesterday", name }))
+    end
+  end
+  t.exits(0, t.foible("lower", "a;b.lua", "-b", "host", "-o", "x=;.ll", "--depfile", "x.d"))
+  t.write("Makefile", "include x.d\n%.ll:\n\t@echo 'made $@ from $^'\n")
+  t.contains(t.exits(0, t.sh("rm x=*.ll; make")).out, "made x=;.ll from a;b.lua")
+end)
+
+t.test("each result in SARIF has a location", function()
+  t.write("k.ll", "define void @k(i64 %i) {\nret void\n}\n")
+  for uri, words in pairs({ ["k.ll"] = { "apply", "k.ll", "-o", "o.ll" }, ["."] = { "check" } }) do
+    table.move({ "-b", "nowhere", "--sarif", "out.sarif" }, 1, 4, #words + 1, words)
+    t.exits(2, t.foible(table.unpack(words)))
+    t.equal(uri, t.decode(t.read("out.sarif")).runs[1].results[1].locations[1].physicalLocation.artifactLocation.uri)
+  end
+end)

@@ -11,6 +11,7 @@ function csmith.program(options)
   return {
     file = "csmith.c",
     source = BEFORE .. t.exits(0, t.sh(command)).out .. AFTER,
+    needs_variables = true,
     threads = 1,
     group_size = 1,
     arrays = { "i32[]=0" },

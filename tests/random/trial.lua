@@ -197,11 +197,11 @@ function trial.outcome(program, way)
   return run(program, way)
 end
 
--- Those of the ways that suit the program: Metal has no `double`.
+-- Those of the ways that suit the program: Metal has no `double`, and no global variables.
 function trial.suitable(program, ways)
   local suitable = {}
   for _, way in ipairs(ways) do
-    if way ~= "metal+" or not program.needs_double then
+    if way ~= "metal+" or not (program.needs_double or program.needs_variables) then
       suitable[#suitable + 1] = way
     end
   end

@@ -8,6 +8,7 @@ static void apply(Operation *operation, const void *data) {
   const char *module = options->module || !options->module_data ? options->module : "(module)";
   job->held_path = module;
   job->held = (Bytes){options->module_data, options->module_size};
+  operation->results.rewrites = module;
   if (!module)
     diag_misuse(job->diags, "usage", NULL, "no module was given");
   Device *device = device_open(job, operation->program, &options->target, options->format);
@@ -16,7 +17,6 @@ static void apply(Operation *operation, const void *data) {
   if (!device || job->diags->misused)
     return;
   operation->checking.require_proved = options->require_proved;
-  operation->results.rewrites = module;
   device->bounded = options->bounded;
   device->has_reader = options->reader;
   device->optimize |= options->optimize;

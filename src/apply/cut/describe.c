@@ -236,6 +236,8 @@ static void find_julia_type(Walk *walk, LLVMValueRef call, Site *site) {
     *site = *known;
   else if (type)
     site->throw.type = type;
+  else if (julia_fails_to_divide(walk->arena, call))
+    site->throw.type = "DivideError";
 }
 
 /* A call that the optimiser merged with another has lost its line, but what leads up to it has not. */

@@ -26,12 +26,16 @@ bool processor_follow(Walk *walk);
 bool julia_wrote(LLVMModuleRef module);
 /* Moves the pointers that its collector tracks to space 0. */
 void julia_remove_spaces(LLVMModuleRef module);
+/* Marks the parameters of a kernel that are a `Ptr`, which before Julia 1.12 is an integer. */
+void julia_mark_addresses(Arena *arena, LLVMValueRef kernel);
 /* Removes what serves Julia's garbage collector and scheduler. */
 void julia_clean(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function);
 /* Whether the function is one of the boxing wrappers that only Julia's runtime calls. */
 bool julia_is_wrapper(LLVMValueRef function);
 /* For a call that throws an object: the symbol of that object, its type or its constructor. Otherwise NULL. */
 LLVMValueRef julia_thrown_symbol(LLVMModuleRef module, LLVMValueRef call);
+/* Whether the call throws from within Base's own division of integers, which has only a DivideError to throw. */
+bool julia_fails_to_divide(Arena *arena, LLVMValueRef call);
 /* The type that such a symbol names, or NULL. */
 const char *julia_type_named_by(Arena *arena, LLVMValueRef symbol);
 

@@ -4,6 +4,8 @@
 #include "apply/frontend/frontend.h"
 #include "llvm/bridge.h"
 
+#include <llvm-c/DebugInfo.h>
+
 #include <ctype.h>
 
 bool julia_wrote(LLVMModuleRef module) {
@@ -163,4 +165,52 @@ LLVMValueRef julia_thrown_symbol(LLVMModuleRef module, LLVMValueRef call) {
   return string_ends(edit_callee_name(call), "jl_throw") && LLVMGetNumArgOperands(call)
              ? symbol_behind(module, LLVMGetOperand(call, 0), MOST_STEPS)
              : NULL;
+}
+
+/* Whether the integer is turned into a pointer, here or in a function that it is passed to. */
+static bool becomes_pointer(Arena *arena, LLVMValueRef param) {
+  ValueSet copies = {0};
+  graph_add(arena, &copies, param);
+  for (size_t next = 0; next < copies.list.count; next++) {
+    const Values users = edit_users(arena, copies.list.items[next]);
+    EACH (user, users) {
+      LLVMValueRef callee = module_callee(*user);
+      if (LLVMIsAIntToPtrInst(*user))
+        return true;
+      if (LLVMIsAPHINode(*user) || LLVMIsASelectInst(*user))
+        graph_add(arena, &copies, *user);
+      for (unsigned i = 0; callee && i < LLVMCountParams(callee) && i < LLVMGetNumArgOperands(*user); i++)
+        if (LLVMGetOperand(*user, i) == copies.list.items[next])
+          graph_add(arena, &copies, LLVMGetParam(callee, i));
+    }
+  }
+  return false;
+}
+
+void julia_mark_addresses(Arena *arena, LLVMValueRef kernel) {
+  LLVMAttributeRef mark =
+      LLVMCreateStringAttribute(LLVMGetValueContext(kernel), DEVICE_ADDRESS, strlen(DEVICE_ADDRESS), "", 0);
+  for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
+    LLVMValueRef param = LLVMGetParam(kernel, i);
+    const bool is_unsigned_word = edit_width(LLVMTypeOf(param)) == 64 && module_has_attribute(kernel, i + 1, "zeroext");
+    /* Julia 1.11 names a parameter by its type, and 1.10 does not name it. */
+    if (is_unsigned_word &&
+        (*module_name_of(param) ? string_ends(module_name_of(param), "::Ptr") : becomes_pointer(arena, param)))
+      LLVMAddAttributeAtIndex(kernel, i + 1, mark);
+  }
+}
+
+/* Julia 1.10 throws that object by its address, so only the place tells. */
+bool julia_fails_to_divide(Arena *arena, LLVMValueRef call) {
+  enum { NAME_OPERAND = 2 };
+  LLVMMetadataRef location = LLVMInstructionGetDebugLoc(call);
+  LLVMMetadataRef scope = location ? LLVMDILocationGetScope(location) : NULL;
+  if (!scope || LLVMGetMetadataKind(scope) != LLVMDISubprogramMetadataKind ||
+      !string_ends(edit_callee_name(call), "jl_throw"))
+    return false;
+  const char *name =
+      edit_node_text(arena, LLVMGetOperand(LLVMMetadataAsValue(LLVMGetValueContext(call), scope), NAME_OPERAND));
+  unsigned size = 0;
+  const char *file = LLVMGetDebugLocFilename(call, &size);
+  return name && string_has_word("div; rem;", name) && string_equal(arena_copy(arena, file, size), "int.jl");
 }

@@ -4,6 +4,7 @@
 #include "device/kernels/kernels.h"
 #include "device/target/target.h"
 #include "ir/import.h"
+#include "llvm/bridge.h"
 #include "llvm/origin.h"
 
 #include <llvm-c/Comdat.h>
@@ -49,6 +50,8 @@ static LLVMModuleRef read_module(Walk *walk, const char *path, bool *foreign) {
   *foreign |= !is_native;
   if (!is_native)
     LLVMSetModuleInlineAsm2(module, "", 0);
+  if (!is_native && device_has_grid(device))
+    bridge_drop_flags(module); /* they say how a host's code is generated */
   /* Before LLVM 18, even this machine's layout was another. */
   if (!is_native || !device_has_grid(device))
     relayout_module(device, module, device->layout);
@@ -126,6 +129,8 @@ static LLVMValueRef find_function(Walk *walk, LLVMModuleRef module, const char *
 static void add_entry(Walk *walk, LLVMValueRef function, EntryKind kind, const char *path) {
   LLVMSetLinkage(function, LLVMExternalLinkage);
   LLVMSetComdat(function, NULL);
+  if (walk->julia && kind != ENTRY_FUNCTION)
+    julia_mark_addresses(walk->arena, function);
   const Place place = origin_function_place(walk->arena, function);
   PUSH(walk->arena, walk->device->entries,
        {.name = arena_strdup(walk->arena, module_name_of(function)),

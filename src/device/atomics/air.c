@@ -20,11 +20,6 @@ static LLVMValueRef call(const Atomic *a, const char *operation, LLVMTypeRef res
   PUSH(arena, arguments, LLVMConstAllOnes(LLVMInt1TypeInContext(device->context))); /* volatile */
   const char *name = arena_printf(arena, "air.atomic.%s.%s.i32", is_local ? "local" : "global", operation);
   LLVMValueRef made = device_call(device, name, result, arguments);
-  LLVMAttributeRef pointee =
-      LLVMCreateStringAttribute(device->context, DEVICE_POINTEE, strlen(DEVICE_POINTEE), "i32", strlen("i32"));
-  for (unsigned i = 0; i < arguments.count; i++)
-    if (edit_is_pointer(LLVMTypeOf(arguments.items[i])))
-      LLVMAddAttributeAtIndex(module_callee(made), i + 1, pointee);
   module_add_attribute(module_callee(made), MODULE_FUNCTION_INDEX, "nounwind");
   return made;
 }
@@ -70,4 +65,4 @@ static void fence(const Atomic *a, LLVMAtomicOrdering ordering) {
                      atomics_literal(a, scope)));
 }
 
-const AtomicSet atomics_air = {NULL, load, store, swap, modify, fence, true, false};
+const AtomicSet atomics_air = {NULL, load, store, swap, modify, fence, true};

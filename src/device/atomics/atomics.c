@@ -176,7 +176,7 @@ static void find_word(Atomic *a) {
 }
 
 static LLVMValueRef access(Atomic *a) {
-  if (edit_width(a->bits) < NARROWEST && !a->set->has_bytes)
+  if (edit_width(a->bits) < NARROWEST)
     find_word(a);
   if (LLVMIsALoadInst(a->at))
     return value_in(a, a->set->load(a, LLVMGetOrdering(a->at)));

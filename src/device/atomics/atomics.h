@@ -27,7 +27,6 @@ typedef struct AtomicSet {
   LLVMValueRef (*modify)(const Atomic *a, LLVMAtomicRMWBinOp operation, LLVMValueRef word, LLVMAtomicOrdering ordering);
   void (*fence)(const Atomic *a, LLVMAtomicOrdering ordering);
   bool is_relaxed; /* its accesses ignore their orderings, so fences go around them */
-  bool has_bytes;  /* a word may be narrower than 32 bits */
 } AtomicSet;
 
 /* spirv.c, air.c, and older.c: LLVM's own in earlier versions, for NVIDIA and for the rest. */

@@ -32,6 +32,10 @@ static bool keeps(const Device *device, LLVMValueRef at) {
     return true;
   LLVMTypeRef type = capability_atomic_type(at);
   const bool is_number = !edit_element_count(type) && !edit_is_pointer(type);
+  /* AMD's generator cannot always select these. */
+  if (device_is(device, "amdgcn") &&
+      LLVMStoreSizeOfType(LLVMGetModuleDataLayout(device->module), type) < sizeof(uint32_t))
+    return false;
   if (!LLVMIsAAtomicRMWInst(at))
     return !edit_element_count(type);
   return is_number && first_version(LLVMGetAtomicRMWBinOp(at)) <= device->dialect;
@@ -95,5 +99,5 @@ static bool is_float_sum(const Device *device, LLVMValueRef at) {
          LLVMGetTypeKind(LLVMTypeOf(at)) != LLVMBFloatTypeKind;
 }
 
-const AtomicSet atomics_older = {keeps, load, store, swap, modify, NULL, false, true};
-const AtomicSet atomics_older_ptx = {is_float_sum, load, store, swap, modify, membar, true, false};
+const AtomicSet atomics_older = {keeps, load, store, swap, modify, NULL, false};
+const AtomicSet atomics_older_ptx = {is_float_sum, load, store, swap, modify, membar, true};

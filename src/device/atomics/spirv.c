@@ -86,4 +86,4 @@ static void fence(const Atomic *a, LLVMAtomicOrdering ordering) {
   device_call(a->device, "_Z21__spirv_MemoryBarrierii", LLVMTypeOf(a->at), VALUES(scope_of(a), semantics(a, ordering)));
 }
 
-const AtomicSet atomics_spirv = {NULL, load, store, swap, modify, fence, false, false};
+const AtomicSet atomics_spirv = {NULL, load, store, swap, modify, fence, false};

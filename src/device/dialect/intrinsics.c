@@ -2,13 +2,13 @@
  * its earlier spelling, plain instructions, and a function of the C library. */
 #include "device/dialect/dialect.h"
 #include "device/kernels/kernels.h"
-#include "device/print/printer.h"
 #include "device/quirks/stand_in.h"
 #include "device/target/target.h"
 #include "device/throws/throws.h"
 #include "ir/instruction.h"
 #include "llvm/bridge.h"
 #include "llvm/expand.h"
+#include "llvm/marker.h"
 #include "llvm/origin.h"
 
 enum { MOST_ROUNDS = 16, WIDEST_PLAIN = 64 };
@@ -71,7 +71,7 @@ static bool is_lacked(const Device *device, LLVMValueRef intrinsic) {
 
 /* The declaration that is printed under the name of an intrinsic. */
 static LLVMValueRef declare_as(Device *device, const char *name, LLVMTypeRef type) {
-  const char *hidden = arena_printf(device->job->arena, PRINT_AS "%s", name);
+  const char *hidden = arena_printf(device->job->arena, MARKER_SPELLED_AS "%s", name);
   return LLVMGetOrInsertFunction(device->module, hidden, strlen(hidden), type);
 }
 

@@ -1,6 +1,5 @@
 /* Apple's AIR knows a kernel by metadata that describes each of its parameters, and needs more for the module. */
 #include "device/kernels/kernels.h"
-#include "llvm/bridge.h"
 
 #include <llvm-c/Target.h>
 
@@ -171,8 +170,6 @@ static void describe_module(const Device *d) {
 void air_describe(Device *device) {
   if (!air_is_used(device))
     return;
-  if (device->foreign) /* a host's say how its own code is generated */
-    bridge_drop_flags(device->module);
   if (!LLVMGetNamedMetadataNumOperands(device->module, "air.version"))
     describe_module(device);
   EACH (entry, device->entries)

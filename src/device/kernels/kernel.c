@@ -20,6 +20,11 @@ static bool is_hidden(const Wrapping *w, unsigned param) {
   return w->entry->kind != ENTRY_FUNCTION && module_has_attribute(w->inner, param + 1, "swiftself");
 }
 
+static bool is_address(const Wrapping *w, unsigned param) {
+  return (int)param != w->index &&
+         LLVMGetStringAttributeAtIndex(w->inner, param + 1, DEVICE_ADDRESS, strlen(DEVICE_ADDRESS));
+}
+
 static bool is_passed(const Wrapping *w, unsigned param) {
   return !is_hidden(w, param) && !(w->launched && (int)param == w->index);
 }
@@ -38,6 +43,8 @@ static LLVMTypeRef exported_type(const Wrapping *w, LLVMTypeRef type) {
 static LLVMTypeRef launch_type(const Wrapping *w, unsigned param) {
   LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(w->inner, param));
   LLVMTypeRef by_value = edit_param_type_attribute(w->inner, param, "byval");
+  if (is_address(w, param))
+    type = LLVMPointerTypeInContext(w->device->context, 0);
   if (!w->launched)
     return exported_type(w, type);
   /* Where pointers must say their address space, a struct that holds some comes as words. */
@@ -68,6 +75,10 @@ static LLVMValueRef build_argument(const Wrapping *w, unsigned param, LLVMValueR
     LLVMValueRef copy = edit_alloca(builder, LLVMTypeOf(value));
     LLVMBuildStore(builder, value, copy);
     value = copy;
+  }
+  if (is_address(w, param)) {
+    LLVMValueRef flat = LLVMBuildPointerCast(builder, value, LLVMPointerTypeInContext(w->device->context, 0), "");
+    return LLVMBuildPtrToInt(builder, flat, wanted, "");
   }
   return edit_is_pointer(wanted)   ? LLVMBuildPointerCast(builder, value, wanted, "")
          : edit_width(wanted) == 1 ? LLVMBuildIntCast2(builder, value, wanted, false, "")
@@ -162,7 +173,7 @@ static void wrap(const Wrapping *w) {
       continue;
     }
     edit_rename(LLVMGetParam(outer, next), module_name_of(arguments.items[i]));
-    if (!device_has_grid(device))
+    if (!device_has_grid(device) && !is_address(w, i))
       edit_copy_attributes(arena, w->inner, i + 1, outer, next + 1);
     arguments.items[i] = build_argument(w, i, LLVMGetParam(outer, next++));
   }

@@ -173,10 +173,10 @@ static void scan_uses(Scan *scan, LLVMValueRef symbol, LLVMValueRef value, const
 }
 
 /* A host's variables get their spaces only later. */
-static bool is_in_device_memory(const Device *device, LLVMValueRef symbol) {
+static bool is_variable(const Device *device, LLVMValueRef symbol) {
   const unsigned *spaces = device->backend->spaces, space = LLVMGetPointerAddressSpace(LLVMTypeOf(symbol));
-  return LLVMIsAGlobalVariable(symbol) && (device->inferred || !device->foreign) && space != spaces[SPACE_CONSTANT] &&
-         space != spaces[SPACE_SHARED];
+  return LLVMIsAGlobalVariable(symbol) && (device->inferred || !device->foreign) &&
+         (space != spaces[SPACE_CONSTANT] || !LLVMIsGlobalConstant(symbol)) && space != spaces[SPACE_SHARED];
 }
 
 static void scan_symbol(Scan *scan, LLVMValueRef symbol) {
@@ -191,10 +191,10 @@ static void scan_symbol(Scan *scan, LLVMValueRef symbol) {
   else if (LLVMIsAGlobalVariable(symbol) && LLVMIsThreadLocal(symbol) &&
            capability_rejects(device, CONSTRUCT_THREAD_LOCAL))
     scan_uses(scan, symbol, symbol, CONSTRUCT_THREAD_LOCAL);
-  else if (!device->backend->has_variables && is_in_device_memory(device, symbol))
+  else if (!device->backend->has_variables && is_variable(device, symbol))
     scan_uses(
         scan, symbol, symbol,
-        arena_printf(scan->arena, "a global variable that is not constant (`%s`)", origin_name(scan->arena, symbol)));
+        arena_printf(scan->arena, "a global variable that may be written (`%s`)", origin_name(scan->arena, symbol)));
   else if (LLVMIsAFunction(symbol) && device->inferred && capability_rejects(device, CONSTRUCT_INDIRECT) &&
            edit_address_taken(symbol))
     add_lack(scan, symbol, CONSTRUCT_INDIRECT, false);

@@ -154,7 +154,7 @@ static void print_node(Printer *p, unsigned number) {
   say(p, "!%u = %s!{", number, bridge_is_distinct(LLVMValueAsMetadata(node)) ? "distinct " : "");
   EACH (operand, operands) {
     say(p, operand > operands.items ? ", " : "");
-    if (LLVMIsAGlobalValue(*operand))
+    if (*operand && LLVMIsAGlobalValue(*operand))
       say(p, "%s", say_typed_symbol(p, *operand));
     else
       say(p, !*operand ? "null" : LLVMIsConstant(*operand) ? "%o" : "%v", *operand);

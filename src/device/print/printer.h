@@ -7,10 +7,7 @@
 #define FOIBLE_DEVICE_PRINT_PRINTER_H
 
 #include "device/target/state.h"
-
-/* A function that is declared under this prefix is written without it. The rest is the name of an intrinsic that this
- * LLVM lacks, or gives another type or meaning. */
-#define PRINT_AS "foible.as."
+#include "llvm/marker.h"
 
 enum { PRINT_FIRST_OPAQUE = 17 }; /* the version whose pointers never have types */
 

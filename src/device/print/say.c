@@ -167,8 +167,8 @@ const char *say_symbol(Printer *p, LLVMValueRef symbol) {
     return known;
   Bytes name = {0};
   name.data = LLVMGetValueName2(symbol, &name.size);
-  if (string_starts(name.data, PRINT_AS))
-    name = bytes_of(name.data + strlen(PRINT_AS));
+  if (string_starts(name.data, MARKER_SPELLED_AS))
+    name = bytes_of(name.data + strlen(MARKER_SPELLED_AS));
   if (p->is_typed && LLVMIsAFunction(symbol) && string_starts(name.data, "llvm."))
     name = bytes_of(with_pointees(p->arena, name.data));
   Text text = {.arena = p->arena};

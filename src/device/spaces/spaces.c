@@ -37,8 +37,12 @@ static void move_allocas(Device *device) {
 
 static void move_global(Device *device, LLVMValueRef old) {
   const Backend *backend = device->backend;
-  /* A generic pointer cannot reach the constant space. */
-  const Space space = backend->generic < 0 && LLVMIsGlobalConstant(old) ? SPACE_CONSTANT : SPACE_GLOBAL;
+  /* A generic pointer cannot reach the constant space. Where a program has no variables, no host can set one by its
+   * name, and find_constants will see whether the program does. */
+  const bool is_fixed = LLVMIsGlobalConstant(old) || !backend->has_variables;
+  const Space space = backend->generic < 0 && is_fixed ? SPACE_CONSTANT : SPACE_GLOBAL;
+  if (!backend->has_variables && !LLVMIsGlobalConstant(old) && !LLVMIsDeclaration(old))
+    LLVMSetLinkage(old, LLVMInternalLinkage);
   if (backend->spaces[space])
     edit_move_global(device->job->arena, old, LLVMGetInitializer(old), backend->spaces[space]);
 }
@@ -75,22 +79,9 @@ static void copy_in_callee(Device *device, LLVMValueRef function) {
       }
 }
 
-/* Where a program has no variables, no host can set one either, so one that nothing writes is a constant. */
-static bool find_constants(Device *device) {
-  bool any = false;
-  EACH_GLOBAL (global, device->module)
-    if (!LLVMIsDeclaration(global) && !LLVMIsGlobalConstant(global) && flat_is_pointer(global)) {
-      LLVMSetLinkage(global, LLVMInternalLinkage);
-      any = true;
-    }
-  return !any || device_run_passes(device, "function(sroa,early-cse),globalopt");
-}
-
-bool spaces_place(Device *device) {
+void spaces_place(Device *device) {
   if (!device->foreign)
-    return true;
-  if (!device->backend->has_variables && !find_constants(device))
-    return false;
+    return;
   EACH_FUNCTION (function, device->module)
     if (device_has_grid(device) && !LLVMIsDeclaration(function))
       copy_in_callee(device, function);
@@ -104,7 +95,6 @@ bool spaces_place(Device *device) {
     if (device->backend->generic && LLVMGetLinkage(function) != LLVMExternalLinkage)
       PUSH(device->job->arena, inner, function);
   inline_pointer_passers(device, inner);
-  return true;
 }
 
 /* Whether the value is, or is a constant that holds, a cast between two spaces of which neither is generic. */
@@ -223,11 +213,34 @@ static unsigned flat_sources(const Device *device, const SpaceFlow *flow) {
   return sources ? sources : buffers;
 }
 
+/* Without a flow, flat pointers point only to a thread's own variables. */
+static bool may_write_constants(const Device *device, const SpaceFlow *flow, LLVMValueRef at) {
+  if (LLVMIsALoadInst(at))
+    return false;
+  const unsigned operand = LLVMIsAStoreInst(at) != NULL, constant = device->backend->spaces[SPACE_CONSTANT];
+  if (!edit_accesses(at, operand))
+    return false;
+  LLVMValueRef pointer = LLVMGetOperand(at, operand);
+  return flow ? flow_spaces(flow, pointer) >> constant & 1 : spaces_of_pointer(pointer) == constant;
+}
+
+/* The variables that were put among the constants are such, if nothing can write there. If not, they are reported. */
+static void find_constants(Device *device, const SpaceFlow *flow) {
+  bool is_written = device->backend->has_variables;
+  EACH_FUNCTION (function, device->module)
+    EACH_INSTRUCTION (at, function)
+      is_written = is_written || may_write_constants(device, flow, at);
+  EACH_GLOBAL (global, device->module)
+    if (!is_written && spaces_of_pointer(global) == device->backend->spaces[SPACE_CONSTANT])
+      LLVMSetGlobalConstant(global, true);
+}
+
 /* Gives a space to the flat pointers that inference left. */
 static bool settle(Device *device) {
   const Backend *backend = device->backend;
   const SpaceFlow *flow = flow_trace(device);
   const unsigned sources = flat_sources(device, flow);
+  find_constants(device, flow);
   unsigned space = (unsigned)__builtin_ctz(sources);
   if (sources & (sources - 1)) {
     if (backend->generic < 0 && !tags_encode(device, flow, sources))
@@ -254,8 +267,10 @@ bool spaces_infer(Device *device) {
     return true;
   infer(device);
   /* Then what is still flat points to a thread's own variables, which is what space 0 holds. */
-  if (!flat_casts(device).count && !opaque_pointers(device).count)
+  if (!flat_casts(device).count && !opaque_pointers(device).count) {
+    find_constants(device, NULL);
     return true;
+  }
   LLVMSetDataLayout(device->module, arena_printf(device->job->arena, "%s-A%d", device->layout, SPACES_PRIVATE));
   move_allocas(device);
   /* A pointer to a function has no space to go to, and is reported. */

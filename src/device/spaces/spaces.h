@@ -29,8 +29,8 @@ bool tags_encode(Device *device, const SpaceFlow *flow, unsigned sources);
 bool tags_are_refused(LLVMValueRef instruction);
 
 /* spaces.c */
-/* Moves variables to the spaces that the back end keeps them in. False after an error. */
-bool spaces_place(Device *device);
+/* Moves variables to the spaces that the back end keeps them in. */
+void spaces_place(Device *device);
 /* Gives each flat pointer a space, on a back end whose space 0 is not generic. False after an error. */
 bool spaces_infer(Device *device);
 /* Whether the instruction casts a pointer in a way that the back end cannot. */

@@ -31,6 +31,9 @@
 /* The attribute of a parameter that says what it points to, where pointers have types. */
 #define DEVICE_POINTEE "foible-pointee"
 
+/* The attribute of a parameter that is an integer in the module, and a pointer to a launch. */
+#define DEVICE_ADDRESS "foible-address"
+
 enum { DIALECT_NVVM = 7 }; /* NVIDIA's libNVVM reads a part of that version's IR */
 
 typedef enum { ENTRY_FUNCTION, ENTRY_KERNEL, ENTRY_EACH } EntryKind;

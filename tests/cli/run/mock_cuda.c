@@ -97,6 +97,15 @@ CUresult cuDeviceGetName(char *name, int room, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+/* Alpha is an sm_90, and Beta an sm_75. */
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  ENTER(device >= 100, CUDA_ERROR_INVALID_DEVICE);
+  const int is_major = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+  REQUIRE(is_major || attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, CUDA_ERROR_INVALID_VALUE);
+  *value = device == 100 ? 9 * is_major : 5 + 2 * is_major;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   ENTER(device >= 100, CUDA_ERROR_INVALID_DEVICE);
   retained = 1;
@@ -189,7 +198,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
   ENTER_CONTEXT;
   REQUIRE(function == KERNEL && params && !extra && !shared && !stream, CUDA_ERROR_INVALID_VALUE);
   REQUIRE(gx && gy == 1 && gz == 1 && bx && bx <= 1024 && by == 1 && bz == 1, CUDA_ERROR_INVALID_VALUE);
-  const uint64_t threads = strstr(ptx, "twice_param_2") ? *(uint64_t *)params[2] : (uint64_t)gx * bx;
+  const int passes_mailbox = !strstr(ptx, "foible_exception");
+  const int is_bounded = strstr(ptx, passes_mailbox ? "twice_param_3" : "twice_param_2") != NULL;
+  const uint64_t threads = is_bounded ? *(uint64_t *)params[2] : (uint64_t)gx * bx;
+  if (passes_mailbox)
+    mailbox = *(CUdeviceptr *)params[2 + is_bounded];
   int32_t *in = resolve(*(CUdeviceptr *)params[0], threads * 4), *out = resolve(*(CUdeviceptr *)params[1], threads * 4);
   launched = in && out ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_ADDRESS;
   for (uint64_t i = 0; i < threads && in && out; i++)
