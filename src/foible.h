@@ -435,12 +435,25 @@ typedef struct {
   const char *const *only;   /* names or `*` patterns of the functions to audit; default: all */
   const char *backend;       /* whose @device_override to stand in for; NULL: one that claims consistency */
   bool require_proved;
-  const char *const *links; /* modules that define what an overlay calls with `ccall`; from version 2 */
+  const char *const *links; /* modules that define what an overlay calls with `ccall`; from version 2, as are: */
+  const char *descend;      /* an expression: in place of the audit, explain its calls and what keeps it from folding */
+  const char *baseline;     /* the path of an earlier report in JSON, whose findings become notes */
 } foible_audit_options;
 
 /* Checks the overlays that Julia code defines. This runs that code, in $JULIA or else `julia`, with no sandbox. */
 FOIBLE_API foible_status foible_audit(foible_context *context, const foible_audit_options *options,
                                       foible_report **out);
+
+typedef struct {
+  unsigned version;
+  const char *file;  /* Julia source */
+  const char *call;  /* such as "kernel(::Int, ::Ptr{Int32})" */
+  const char *table; /* a Julia expression for the method table; default: the one that the file defines, if any */
+} foible_emit_options;
+
+/* Compiles a Julia function, with all that it calls, to the text of a module for foible_apply. It runs Julia as
+ * foible_audit does. */
+FOIBLE_API foible_status foible_emit(foible_context *context, const foible_emit_options *options, foible_report **out);
 
 typedef struct {
   unsigned version;

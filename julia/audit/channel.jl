@@ -57,15 +57,15 @@ struct Session
     reaches::Vector{String}
     types::Vector{String}
     only::Vector{String}
+    descent::Vector{String} # these two have one call at most
+    emission::Vector{String}
     throw_macros::Vector{String}
+    stand_ins::Vector{String}
     override_claims::Bool
     trials::Vector{Any}
 end
 
-function Session(io::IO, output::IO)
-    files, tables, reaches, types, only, throw_macros = (receive_list(io) for _ in 1:6)
-    return Session(output, files, tables, reaches, types, only, throw_macros, receive_string(io) == "claims", Any[])
-end
+Session(io::IO, output::IO) = Session(output, [receive_list(io) for _ in 1:9]..., receive_string(io) == "claims", Any[])
 
 "Files read as the user spelled them, and Julia's own by where they are installed."
 function place(session::Session, file, line::Integer)

@@ -1,46 +1,4 @@
 # Loads a file into a module of its own, and finds its method tables.
-#
-# A package's quirks.jl expects the package around it. Stand-ins for its table and macros come in by `using`, so
-# whatever the file defines or imports by itself takes their place.
-
-function stand_in_throw(arguments)
-    named = isempty(arguments) || !(arguments[1] isa String) ? nothing : match(r"^(\w+)(:|$)", arguments[1])
-    return :(throw($(Thrown{Symbol(named === nothing ? "Exception" : named[1])}())))
-end
-
-# The table goes in as a value: inside a `let`, Julia loses an overlay whose table is given by name.
-overlaid(kind::String, scope::Module, at::LineNumberNode, definition) =
-    Expr(:macrocall, GlobalRef(Base.Experimental, Symbol(kind)), at, invokelatest(getglobal, scope, :method_table), definition)
-
-function stand_in_device_function(scope::Module, at::LineNumberNode, definition)
-    head = deepcopy(Base.unwrap_macrocalls(definition).args[1])
-    host = Expr(:function, head, Expr(:block, at, :(error("this function exists on devices alone"))))
-    return Expr(:block, host, overlaid("@overlay", scope, at, definition))
-end
-
-new_module(parent::Module, name::Symbol) = Core.eval(parent, :(module $name end))::Module
-
-function scope_with_stand_ins(session::Session)
-    scope = new_module(Main, gensym(:Audited))
-    kind = session.override_claims ? "@consistent_overlay" : "@overlay"
-    throwers = Symbol[Symbol(name) for name in session.throw_macros]
-    stand_ins = new_module(scope, :FoibleStandIns)
-    Core.eval(stand_ins, quote
-        Base.Experimental.@MethodTable(method_table)
-        macro device_override(definition)
-            return esc($overlaid($kind, $scope, __source__, macroexpand(__module__, definition)))
-        end
-        macro device_function(definition)
-            return esc($stand_in_device_function($scope, __source__, macroexpand(__module__, definition)))
-        end
-    end)
-    for name in throwers
-        Core.eval(stand_ins, Expr(:macro, :($(Symbol(string(name)[2:end]))(arguments...)), :($stand_in_throw(arguments))))
-    end
-    Core.eval(stand_ins, Expr(:export, :method_table, Symbol("@device_override"), Symbol("@device_function"), throwers...))
-    Core.eval(scope, :(using .FoibleStandIns))
-    return scope
-end
 
 function each_expression(visit, expression)
     expression isa Expr || return
@@ -65,8 +23,8 @@ end
 
 explained(exception) = invokelatest(sprint, showerror, exception; context = :limit => true)::String
 
-function report_load_failure(session::Session, file::String, exception)
-    at = place(session, abspath(file), 0)
+function report_load_failure(session::Session, file::String, line::Int, exception)
+    at = place(session, abspath(file), line)
     while exception isa LoadError
         at, exception = place(session, exception.file, exception.line), exception.error
     end
@@ -80,16 +38,22 @@ function report_load_failure(session::Session, file::String, exception)
              :help => "if the file needs its package, set JULIA_PROJECT and name the package's table with --table")
 end
 
-"The module that holds the file's definitions, or nothing after an error."
+"The module that holds the file's definitions, and whether it has them all. An expression that fails is an error, and is left out."
 function load(session::Session, file::String)
-    scope = scope_with_stand_ins(session)
-    try
-        Base.include(expression -> adapted(session, scope, expression), scope, abspath(file))
-        return scope
-    catch exception
-        report_load_failure(session, file, exception)
-        return nothing
+    scope, path, is_whole = scope_with_stand_ins(session), abspath(file), true
+    line = LineNumberNode(0, Symbol(path))
+    task_local_storage(:SOURCE_PATH, path) do # for `include`
+        for expression in Meta.parseall(read(path, String); filename = path).args
+            expression isa LineNumberNode && (line = expression; continue)
+            try
+                Core.eval(scope, Expr(:toplevel, line, adapted(session, scope, expression)))
+            catch exception
+                report_load_failure(session, file, line.line, exception)
+                is_whole = false
+            end
+        end
     end
+    return scope, is_whole
 end
 
 "The value of an expression that was given with a flag, or nothing after an error. A package that it starts with is imported."

@@ -8,13 +8,14 @@ struct Audit
     scope::Module
     table::Core.MethodTable
     host::Side
+    plain::Side # the host's methods again, for code that is to be changed and run
     device::Side
 end
 
 Audit(session::Session, scope::Module, table::Core.MethodTable; folds::Bool) =
-    Audit(session, scope, table, Side(CC.NativeInterpreter()), Side(Device(table; folds)))
+    Audit(session, scope, table, host_side(), Side(Device(no_overlays; folds = false)), Side(Device(table; folds)))
 
-claims(method::Method) = CC.decode_effects_override(method.purity).consistent_overlay
+world_of(audit::Audit) = audit.device.compiler.overlays.world
 place(audit::Audit, method::Method) = place(audit.session, method)
 
 keyword_text(type::String) = startswith(type, "@NamedTuple{") ? chop(type; head = length("@NamedTuple{")) : "..."
@@ -31,16 +32,16 @@ function parameter_text(scope::Module, signature)
     return isempty(variables) ? "($list)" : "($list) where {$(join(variables, ", "))}"
 end
 
-title(audit::Audit, method::Method) = "`$(method.name)$(parameter_text(audit.scope, method.sig))`"
+title(audit::Audit, method::Method) = "`$(name_of(method))$(parameter_text(audit.scope, method.sig))`"
 
 "The overlay that a call of exactly this signature reaches, or nothing."
 function overlay_for(audit::Audit, signature)
-    match, _ = CC._findsup(signature, audit.table, audit.device.compiler.world)
+    match, _ = CC._findsup(signature, audit.table, world_of(audit))
     return match === nothing ? nothing : match.method
 end
 
 host_methods(audit::Audit, signature) =
-    Method[match.method for match in Base._methods_by_ftype(signature, -1, audit.host.compiler.world)]
+    Method[match.method for match in Base._methods_by_ftype(signature, -1, world_of(audit))]
 
 function report_dead(audit::Audit, method::Method)
     if has_keywords(method.sig) # one report is enough for a definition that is dead without its keywords too
@@ -67,24 +68,26 @@ function contested(overlays::Vector{Method}, a::Method, b::Method)
 end
 
 function report_ambiguous(audit::Audit, a::Method, b::Method, shared)
-    calls = "$(a.name)$(parameter_text(audit.scope, shared))"
+    calls = "$(name_of(a))$(parameter_text(audit.scope, shared))"
     diagnose(audit.session, "error", "ambiguous", place(audit, a),
              "the overlays $(title(audit, a)) and $(title(audit, b)) both match `$calls`",
              :notes => Any[note(place(audit, b), "the other overlay is here")],
              :help => "Julia silently uses neither: add an overlay for `$calls`, or narrow one of them")
 end
 
+never_throws(side::Side, signature) = all(target -> CC.is_nothrow(frame_of(side, target).ipo_effects), targets(side, signature))
+
 function trial(audit::Audit, signature, concrete::Bool)
     result = record(:signature => parameter_text(audit.scope, signature))
     try
         host_throws = only_throws(audit.host, signature)
         given = result_type(audit.device, signature)
-        result[:host_throws] = host_throws
-        result[:returns] = given !== Union{} && given !== Any
+        result[:host_throws] = result_type(audit.host, signature) === Union{}
+        result[:returns] = given !== Union{} && (given !== Any || never_throws(audit.device, signature))
         result[:both_throw] = host_throws && only_throws(audit.device, signature)
         result[:both_throw] && return result
         concrete || throw(Undecided("it takes none of the types that are tried"))
-        result[:id] = string(length(push!(audit.session.trials, (audit.scope, audit.device, signature))))
+        result[:id] = string(length(push!(audit.session.trials, (audit, signature))))
         pose!(result, audit.host, audit.device, signature)
     catch exception
         result[:reason] = exception isa Undecided ? exception.reason : "Julia cannot compile it: $(explained(exception))"
@@ -101,8 +104,8 @@ function misfits(host::Side, signature)
     end
 end
 
-function concrete_trials(audit::Audit, method::Method, pool::Pool)
-    most = claims(method) ? MOST_TRIALS : MOST_UNCLAIMED_TRIALS
+function concrete_trials(audit::Audit, method::Method, pool::Pool, is_thorough::Bool)
+    most = is_thorough ? MOST_TRIALS : MOST_UNCLAIMED_TRIALS
     never_works = result_type(audit.host, method.sig) === Union{}
     fits(signature) = overlay_for(audit, signature) === method && !isempty(host_methods(audit, signature)) &&
                       (never_works || !misfits(audit.host, signature))
@@ -114,28 +117,41 @@ function concrete_trials(audit::Audit, method::Method, pool::Pool)
     return [objects; plain]
 end
 
-function send_trials(audit::Audit, method::Method, pool::Pool)
-    throws = result_type(audit.device, method.sig) === Union{}
+"With a `cause`, which says what the overlay costs, it is tried as if it claimed to be consistent."
+function send_trials(audit::Audit, method::Method, pool::Pool, cause::Union{Record,Nothing} = nothing)
+    throws, is_thorough = result_type(audit.device, method.sig) === Union{}, claims(method) || cause !== nothing
     trials = throws ? filter(whole -> get(whole, :both_throw, false), [trial(audit, method.sig, false)]) : Record[]
-    isempty(trials) && append!(trials, concrete_trials(audit, method, pool))
+    isempty(trials) && append!(trials, concrete_trials(audit, method, pool, is_thorough))
     # A parameter with no type may be meant for a function, an array or one of the file's own types.
-    isempty(trials) && append!(trials, concrete_trials(audit, method, widened(pool)))
+    isempty(trials) && append!(trials, concrete_trials(audit, method, widened(pool), is_thorough))
     isempty(trials) && push!(trials, trial(audit, method.sig, false))
     send(audit.session.output, "overlay",
-         merge(place(audit, method), record(:name => string(method.name), :claims => claims(method), :trials => trials,
-                                            :signature => parameter_text(audit.scope, method.sig))))
+         merge(place(audit, method), something(cause, record()),
+               record(:name => name_of(method), :claims => is_thorough, :trials => trials,
+                      :signature => parameter_text(audit.scope, method.sig))))
+end
+
+pool_for(audit::Audit, types::Vector{Any}) =
+    Pool(types, distinct(types_in!(types_in!(copy(SPARE_TYPES), audit.scope), audit.table.module)))
+
+"A method that the host lacks is in use if the compiler has come upon it from another overlay."
+function report_unused(audit::Audit, hostless::Vector{Method})
+    isempty(hostless) && return
+    for method in overlays_of(audit.table)
+        isempty(host_methods(audit, method.sig)) || result_type(audit.device, method.sig)
+    end
+    foreach(method -> method in audit.device.compiler.overlays.seen || report_dead(audit, method), hostless)
 end
 
 function is_wanted(session::Session, method::Method)
     pattern(text) = Regex("^\\Q" * replace(text, "*" => "\\E.*\\Q") * "\\E\$")
-    return isempty(session.only) || any(text -> occursin(pattern(text), string(method.name)), session.only)
+    return isempty(session.only) || any(text -> occursin(pattern(text), name_of(method)), session.only)
 end
 
 "Gives how many overlays were looked at."
 function check_overlays(audit::Audit, types::Vector{Any})
     wanted = filter(method -> is_wanted(audit.session, method), overlays_of(audit.table))
-    pool = Pool(types, distinct(types_in!(types_in!(copy(SPARE_TYPES), audit.scope), audit.table.module)))
-    overlays = Method[]
+    pool, overlays, hostless = pool_for(audit, types), Method[], Method[]
     for method in wanted
         later = findfirst(other -> other.primary_world > method.primary_world && other.sig == method.sig, wanted)
         later === nothing && push!(overlays, method)
@@ -145,11 +161,12 @@ function check_overlays(audit::Audit, types::Vector{Any})
                      :notes => Any[note(place(audit, wanted[later]), "this definition wins")], :help => "remove one of them")
     end
     for (i, method) in enumerate(overlays)
-        isempty(host_methods(audit, method.sig)) ? report_dead(audit, method) : send_trials(audit, method, pool)
+        isempty(host_methods(audit, method.sig)) ? push!(hostless, method) : send_trials(audit, method, pool)
         for other in overlays[i+1:end]
             shared = contested(overlays, method, other)
             shared === nothing || report_ambiguous(audit, method, other, shared)
         end
     end
+    report_unused(audit, hostless)
     return length(wanted)
 end

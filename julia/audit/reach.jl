@@ -29,20 +29,39 @@ end
 
 "Where statement `i` was written, through any inlining: the innermost place first."
 function origins(audit::Audit, target::Core.MethodInstance, code::Core.CodeInfo, i::Int)
-    lines = reverse(Base.IRShow.buildLineInfoNode(code.debuginfo, target, i))
     return Record[note(place(audit.session, line.file, line.line), "reached from `$(Base.IRShow.method_name(line))`")
-                  for line in lines]
+                  for line in lines_of(target, code, i)]
 end
 
 function report_uncovered(audit::Audit, text::String, helper::Method, path::Vector{Record})
     is_local = !isdefined(helper.module, helper.name)
-    name = is_local ? "the method that it is local to" : "`$(helper.module).$(helper.name)`"
+    name = is_local ? "the method that it is local to" : "`$(helper.module).$(name_of(helper))`"
     diagnose(audit.session, "error", "unresolved", place(audit, helper),
              "`$text` reaches the throw helper $(title(audit, helper)), which no overlay covers", :notes => path,
              :help => "it builds its exception on the heap: give $name an overlay that throws as the device does")
 end
 
 function check_reach(audit::Audit, text::String, signature)
+    try
+        walk_reach(audit, text, signature)
+    catch exception
+        diagnose(audit.session, "error", "unsupported", record(), "`--reach $text` cannot be compiled for the device",
+                 :detail => exception isa Undecided ? exception.reason : explained(exception))
+    end
+end
+
+"A device has no way to find a method at run time, so its compiler refuses such a call, and nothing beyond it can be seen."
+function report_dynamic(audit::Audit, text::String, target::Core.MethodInstance, code::Core.CodeInfo, i::Int, path::Vector{Record})
+    statement = code.code[i]
+    Meta.isexpr(statement, :call) && !(value_type(target, code, statement.args[1]) <: Core.Builtin) || return
+    at = Record[origins(audit, target, code, i); path; place(audit, target.def)]
+    types = join((spelled(audit.scope, value_type(target, code, x)) for x in statement.args[2:end]), ", ")
+    why = never_returns(code, i) ? "has no method" : "is undefined or dispatched at run time"
+    diagnose(audit.session, "error", "unsupported", at[1], "`$text` cannot be compiled: `$(statement.args[1])($types)` $why",
+             :notes => at[2:end-1], :help => "a device needs each call's method to follow from the types")
+end
+
+function walk_reach(audit::Audit, text::String, signature)
     queue = Any[(target, Record[]) for target in targets(audit.device, signature)]
     isempty(queue) && diagnose(audit.session, "misuse", "usage", record(), "`--reach $text` matches no method")
     seen = Base.IdSet{Any}()
@@ -51,6 +70,7 @@ function check_reach(audit::Audit, text::String, signature)
         code = code_of(audit.device, target)
         cut = doomed(audit.device, target)
         for (i, statement) in enumerate(code.code)
+            (!cut[i] || never_returns(code, i)) && report_dynamic(audit, text, target, code, i, path)
             if throws_object(target, code, i)
                 at = Record[origins(audit, target, code, i); path; place(audit, target.def)]
                 diagnose(audit.session, "warning", "unresolved", at[1],

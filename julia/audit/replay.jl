@@ -27,7 +27,7 @@ function agree(a, b, depth::Int = 0)
     (a isa Threw || b isa Threw || typeof(a) !== typeof(b)) && return typeof(a) === typeof(b)
     (a === b || a isa Ptr || depth > 2DEEPEST) && return true
     a isa Union{AbstractDict,AbstractSet} && return isequal(a, b)
-    if a isa Union{Array,Memory}
+    if a isa DenseArray
         same_element(i) = !isassigned(a, i) || !isassigned(b, i) || agree(a[i], b[i], depth + 1)
         return size(a) == size(b) && all(same_element, 1:length(a)::Int)
     end
@@ -75,9 +75,10 @@ run_on_host(values::Vector{Any}) = outcome(() -> values[1](values[2:end]...))
 "A function that runs a call of this signature on `side`, given its callee and arguments."
 function runner(side::Side, signature, purpose::Symbol)
     call, types = Call{signature,Nothing}(), Any[signature.parameters...]
-    compiled = runnable(side, Tuple{typeof(called),typeof(call),Any[is_constant(T) ? Nothing : T for T in types]...}, purpose)
+    entry = Tuple{typeof(called),typeof(call),Any[is_constant(T) ? Nothing : T for T in types]...}
+    run = compiled(side, gather_cut!(Graph(), side, entry, purpose))
     passed(values) = Any[is_constant(types[i]) ? nothing : values[i] for i in eachindex(types)]
-    return (values::Vector{Any}) -> outcome(() -> invoke(called, compiled, call, passed(values)...))
+    return (values::Vector{Any}) -> outcome(() -> run(called, pushfirst!(passed(values), call)))
 end
 
 "Runs both sides, unless the prover has shown that the device's never `ends`."

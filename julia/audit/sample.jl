@@ -84,9 +84,9 @@ function difference(scope::Module, signature, seed::Int, host::Run, device::Run)
     return answer
 end
 
-function sample(scope::Module, device::Side, signature)
+function sample(scope::Module, plain::Side, device::Side, signature)
     on_device = runner(device, signature, :sample)
-    on_host = runner(Side(Device(no_overlays; folds = false)), signature, :sample)
+    on_host = runner(plain, signature, :sample)
     count = 0
     for seed in 1:SAMPLES
         host = attempt(() -> Run(on_host, signature, seed))

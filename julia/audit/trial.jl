@@ -49,8 +49,8 @@ function stored(T, value, next::Ref{Int} = Ref(0))
     end
     isprimitivetype(T) ||
         return Expr(:block, Any[stored(fieldtype(T, i), :(Core.getfield($value, $i)), next) for i in 1:fieldcount(T)]...)
-    slot = :(Core.Intrinsics.add_ptr(out, $(UInt(SLOT_SIZE * ((next[] += 1) - 1)))))
-    return :(Core.Intrinsics.pointerset(Core.bitcast($(Ptr{T}), $slot), $value, 1, 1))
+    index = SLOT_SIZE ÷ sizeof(T) * ((next[] += 1) - 1) + 1
+    return :(Core.Intrinsics.pointerset(Core.bitcast($(Ptr{T}), out), $value, $index, 1))
 end
 
 side_body(signature, R) =
@@ -108,7 +108,9 @@ function wrapper(text::String, name::String, arguments::Vector{Any}, results::Ve
         push!(lines, "%b$i = zext i1 %a$i to i8")
         parameters[i] = "i8 %b$i"
     end
-    push!(lines, "call void $inner($(join(["ptr %out"; parameters], ", ")))")
+    takes_integer = VERSION < v"1.12-" # for a Ptr
+    takes_integer && push!(lines, "%address = ptrtoint ptr %out to i64")
+    push!(lines, "call void $inner($(join([takes_integer ? "i64 %address" : "ptr %out"; parameters], ", ")))")
     value = isempty(types) ? "" : "poison"
     for (i, type) in enumerate(types)
         push!(lines, "%p$i = getelementptr i8, ptr %out, i64 $(SLOT_SIZE * (i - 1))")
@@ -117,6 +119,22 @@ function wrapper(text::String, name::String, arguments::Vector{Any}, results::Ve
         value = length(types) > 1 ? "%r$i" : "%v$i"
     end
     return join([lines; "ret $result $value\n}\n"], "\n")
+end
+
+"IR for `foible.near`: the overlay, but for the inputs where the host throws or either side gives no finite number."
+function near_wrapper(arguments::Vector{Any}, result)
+    T, passed = llvm_type(result), join(("$(llvm_type(A)) %a$i" for (i, A) in enumerate(arguments)), ", ")
+    return """
+        define $T @foible.near($passed) {
+        %host = call $T @foible.host($passed)
+        %device = call $T @foible.device($passed)
+        %host.zero = fsub $T %host, %host
+        %device.zero = fsub $T %device, %device
+        %finite = fcmp ord $T %host.zero, %device.zero
+        %near = select i1 %finite, $T %device, $T %host
+        ret $T %near
+        }
+        """
 end
 
 "Adds to `trial` the module that the prover is to be given."
@@ -138,8 +156,9 @@ function pose!(trial::Record, host::Side, device::Side, signature)
     assembled_call(signature, remade)
     foreach(pair -> require_remade(pair.first.args[1]), remade)
     isempty(remade) || push!(calls, host => call(foible_assume))
-    text = llvm_text(calls)
+    text = provable_text(calls)
     trial[:module] = text * wrapper(text, "host", arguments, results) * wrapper(text, "device", arguments, results) *
-                     (isempty(remade) ? "" : wrapper(text, "assume", arguments, Any[Bool]))
+                     (isempty(remade) ? "" : wrapper(text, "assume", arguments, Any[Bool])) *
+                     (R <: Base.IEEEFloat && isconcretetype(R) ? near_wrapper(arguments, R) : "")
     trial[:signs] = join(T <: Signed ? "s" : "u" for T in [arguments; results])
 end

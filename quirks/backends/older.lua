@@ -4,6 +4,11 @@ local q = require("foible")
 local f32, f64, i32, u32 = q.f32, q.f64, q.i32, q.u32
 local NVVM = 14 -- it counts as earlier than all versions of LLVM
 
+local function round(x)
+  local whole = q.trunc(x)
+  return q.abs(x - whole) >= 0.5 and whole + q.copysign(q.typeof(x)(1), x) or whole
+end
+
 local cuda = {
   {
     before = 22,
@@ -50,10 +55,7 @@ for suffix, letter in pairs({ f32 = "f", f64 = "d" }) do
     of_nvvm["llvm." .. intrinsic .. "." .. suffix] = "llvm.nvvm." .. name .. "." .. letter
   end
 end
-of_nvvm["llvm.round.f*"] = function(x)
-  local whole = q.trunc(x)
-  return q.abs(x - whole) >= 0.5 and whole + q.copysign(q.typeof(x)(1), x) or whole
-end
+of_nvvm["llvm.round.f*"] = round
 for _, name in ipairs({ "floor", "ceil", "trunc", "rint", "sqrt" }) do
   local single = q.intrinsic("llvm." .. name, q.fn({ f32 }, f32))
   of_nvvm["llvm." .. name .. ".f16"] = function(x)
@@ -101,8 +103,8 @@ amdgpu[2]["llvm.sqrt.f64"] = function(x)
   return (y == 0 or y == f64.inf) and y or (is_small and near * 2 ^ -128 or near)
 end
 
--- These came to take any type with LLVM 19.
-local lanes = { before = 19 }
+-- These came to take any type with LLVM 19, by when `round` kept the sign of a zero.
+local lanes = { before = 19, ["llvm.round.f*"] = round }
 for _, name in ipairs({ "readfirstlane", "readlane", "writelane", "permlane16", "permlanex16", "permlane64" }) do
   lanes["llvm.amdgcn." .. name .. ".i32"] = "llvm.amdgcn." .. name
 end

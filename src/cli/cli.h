@@ -20,7 +20,7 @@ typedef struct {
   const struct Command *command;
   Words operands;
   Words tables, reach, types;
-  const char *to;
+  const char *to, *descend, *baseline;
   Words backends, only, against, definitions, include_dirs, limits;
   Words kernels, each, links;
   bool bounded, optimize, reader;

@@ -233,8 +233,21 @@ static int audit(const Arguments *arguments) {
                                         .only = arguments->only.items,
                                         .backend = arguments->backends.count ? arguments->backends.items[0] : NULL,
                                         .require_proved = arguments->require,
-                                        .links = arguments->links.items};
+                                        .links = arguments->links.items,
+                                        .descend = arguments->descend,
+                                        .baseline = arguments->baseline};
   RETURN_OPERATION(arguments, arguments->operands.count, foible_audit, &options);
+}
+
+static int emit(const Arguments *arguments) {
+  if (arguments->operands.count != 2 || arguments->tables.count > 1)
+    return cli_misuse(arguments, "`emit` needs a Julia file and a call, and takes one table at most");
+  if (!cli_output(arguments))
+    return FOIBLE_USAGE;
+  const foible_emit_options options = {FOIBLE_OPTIONS_VERSION, arguments->operands.items[0],
+                                       arguments->operands.items[1],
+                                       arguments->tables.count ? arguments->tables.items[0] : NULL};
+  RETURN_OPERATION(arguments, arguments->operands.count, foible_emit, &options);
 }
 
 const Command cli_commands[] = {
@@ -269,6 +282,8 @@ const Command cli_commands[] = {
      "--to --backend --output --require --only --manifest --prefix", export},
     {"audit", "FILE.jl... [--table TABLE]... [--reach CALL]... [--type TYPE]... [-b BACKEND] [--only NAME]",
      "Check the overlays that Julia code defines; this runs that code",
-     "--table --reach --type --backend --only --require --link", audit},
+     "--table --reach --type --backend --only --require --link --descend --baseline", audit},
+    {"emit", "FILE.jl CALL -o OUT [--table TABLE]",
+     "Compile a Julia function, with all that it calls, to a module for apply", "--output --table", emit},
     {0},
 };

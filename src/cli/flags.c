@@ -43,6 +43,8 @@ const Flag cli_flags[] = {
   {"--table",    NULL, FLAG_LIST,   AT(tables),       "TABLE",     "audit this method table, such as CUDA.method_table", false},
   {"--reach",    NULL, FLAG_LIST,   AT(reach),        "CALL",      "find the uncovered throw helpers of a call, such as 'sqrt(::Float32)'", false},
   {"--type",     NULL, FLAG_LIST,   AT(types),        "TYPE",      "also try generic methods at this Julia type", false},
+  {"--descend",  NULL, FLAG_VALUE,  AT(descend),      "CALL",      "show the calls under a Julia expression, and the overlays that cost a fold", false},
+  {"--baseline", NULL, FLAG_VALUE,  AT(baseline),     "FILE",      "accept the findings that this earlier --json report has", false},
   {"--json",     NULL, FLAG_SWITCH, AT(json),         NULL,        "print the report as one JSON object", true},
   {"--define",   "-D", FLAG_LIST,   AT(definitions),  "KEY=VALUE", "set a version for `when`, or a value for q.definitions", true},
   {"--include",  "-I", FLAG_LIST,   AT(include_dirs), "DIR",       "let scripts require modules from this folder", true},

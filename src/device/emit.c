@@ -102,7 +102,7 @@ static Attempts plan_attempts(Device *device) {
   for (unsigned minor = FIRST_SPIRV; string_starts(triple, "spirv64-") && minor <= LAST_SPIRV; minor++)
     PUSH(arena, attempts, {device, arena_printf(arena, "spirv64v1.%u%s", minor, strchr(triple, '-')), NULL});
   const bool is_ptx = string_starts(triple, "nvptx") && !strstr(device->features, "+ptx");
-  const unsigned least = is_ptx ? ptx_version_of_assembly(device) : 0;
+  const unsigned least = is_ptx ? ptx_least_version(device) : 0;
   const char *before = arena_printf(arena, "%s%s+ptx", device->features, *device->features ? "," : "");
   if (!attempts.count)
     PUSH(arena, attempts, {device, NULL, least ? arena_printf(arena, "%s%u", before, least) : NULL});

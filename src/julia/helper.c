@@ -14,8 +14,8 @@
 enum { TAG_NOT_STARTED = 1 };
 
 /* In the order in which they are loaded. */
-static const char *const parts[] = {"channel", "compile", "load",     "types", "trial",
-                                    "replay",  "sample",  "overlays", "reach", "serve"};
+static const char *const parts[] = {"channel", "compiler", "compile",  "stand_ins", "load",    "types", "trial",
+                                    "replay",  "sample",   "overlays", "reach",     "descend", "serve"};
 
 static const char *helper_source(Arena *arena) {
   Text source = {.arena = arena};
@@ -71,11 +71,12 @@ bool helper_start(Job *job, const char *cache_dir, Helper *helper) {
   if (!version)
     error = diag_misuse(job->diags, "usage", NULL, "`audit` needs Julia, but `%s` %s", helper->program,
                         helper->failure ? helper->failure : "is some other program");
-  else if (!string_starts(version, "1.12."))
-    error = diag_misuse(job->diags, "usage", NULL, "`audit` works inside the compiler of Julia 1.12, but `%s` is %s",
-                        helper->program, version);
+  else if (!string_starts(version, "1.10.") && !string_starts(version, "1.11.") && !string_starts(version, "1.12."))
+    error = diag_misuse(job->diags, "usage", NULL,
+                        "`audit` works inside the compiler of Julia 1.10 to 1.12, but `%s` is %s", helper->program,
+                        version);
   if (error) {
-    error->help = "install Julia 1.12, and put `julia` on PATH or its path in $JULIA";
+    error->help = "install Julia 1.10, 1.11 or 1.12, and put `julia` on PATH or its path in $JULIA";
     return false;
   }
   const char *source = helper_source(job->arena);
@@ -92,6 +93,30 @@ void helper_tell_list(const Helper *helper, Strings strings) {
   helper_tell(helper, arena_printf(helper->job->arena, "%zu", strings.count));
   EACH (string, strings)
     helper_tell(helper, *string);
+}
+
+static void add_once(Arena *arena, Strings *list, const char *text) {
+  if (text && !strings_contain(*list, text))
+    PUSH(arena, *list, text);
+}
+
+/* A file may be of any package, unless one is named. */
+void helper_assign(const Helper *helper, const Program *program, const HelperTask *task) {
+  Arena *arena = helper->job->arena;
+  Strings descent = {0}, emission = {0}, throw_macros = {0}, stand_ins = {0};
+  add_once(arena, &descent, task->descend);
+  add_once(arena, &emission, task->emit);
+  add_once(arena, &throw_macros, "@gputhrow");
+  EACH (package, program->julia_packages) {
+    add_once(arena, &throw_macros, (*package)->throw_macro);
+    if (!task->package || task->package == *package)
+      add_once(arena, &stand_ins, (*package)->stand_ins);
+  }
+  const Strings lists[] = {task->files, task->tables, task->reach,  task->types, task->only,
+                           descent,     emission,     throw_macros, stand_ins};
+  for (size_t i = 0; i < COUNT(lists); i++)
+    helper_tell_list(helper, lists[i]);
+  helper_tell(helper, !task->package || task->package->consistent ? "claims" : "plain");
 }
 
 /* With the arena, so that reading a member takes no more than the message. */
@@ -141,4 +166,17 @@ const Message *helper_item(const Message *message, const char *key, size_t index
   for (; item && index; index--)
     item = item->next;
   return item ? wrap(message->arena, item) : NULL;
+}
+
+void helper_report(Diags *diags, const Message *message) {
+  const char *severity = helper_string(message, "severity");
+  const bool warns = string_equal(severity, "warning");
+  Diagnostic *diagnostic = diag_add(diags, warns ? FOIBLE_WARNING : FOIBLE_ERROR, helper_string(message, "code"),
+                                    helper_place(message), "%s", helper_string(message, "message"));
+  diags->misused |= string_equal(severity, "misuse");
+  diagnostic->detail = helper_string(message, "detail");
+  diagnostic->help = helper_string(message, "help");
+  const Message *note = NULL;
+  for (size_t i = 0; (note = helper_item(message, "notes", i)); i++)
+    diag_note(diags, diagnostic, helper_place(note), "%s", helper_string(note, "message"));
 }

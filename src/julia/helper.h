@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "base/json_value.h"
+#include "script/program/program.h"
 
 /* Seconds of silence that are borne: loading a package may mean precompiling it. */
 #define HELPER_PATIENCE 900.0
@@ -27,6 +28,15 @@ void helper_tell_list(const Helper *helper, Strings strings);
 /* Its next message, or NULL if it has ended or stays silent for `seconds`. */
 const Message *helper_hear(Helper *helper, double seconds);
 
+/* What an audit is to do. */
+typedef struct {
+  Strings files, tables, reach, types, only;
+  const char *descend, *emit;  /* a call, or NULL */
+  const JuliaPackage *package; /* or NULL */
+} HelperTask;
+
+void helper_assign(const Helper *helper, const Program *program, const HelperTask *task);
+
 /* Members of a message. One that is absent or null reads as NULL, false, or empty. A NULL key reads an item
  * that is itself a string. */
 const char *helper_string(const Message *message, const char *key);
@@ -34,5 +44,7 @@ bool helper_truth(const Message *message, const char *key);
 Place helper_place(const Message *message);
 /* NULL past the last item. */
 const Message *helper_item(const Message *message, const char *key, size_t index);
+/* Reports a message of the kind "diagnostic". */
+void helper_report(Diags *diags, const Message *message);
 
 #endif

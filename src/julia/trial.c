@@ -76,6 +76,8 @@ static const char *reduce(Arena *arena, LLVMModuleRef module) {
 static const char *outside_call(Arena *arena, const Program *program, LLVMValueRef side) {
   const Instructions instructions = extract_instructions(arena, side);
   EACH (at, instructions) {
+    if (LLVMIsACallInst(*at) && LLVMIsAInlineAsm(LLVMGetCalledValue(*at)))
+      return "inline assembly";
     const char *name = edit_callee_name(*at);
     const bool is_known =
         string_starts(name, "llvm.") ? !program_provides(program, name) : string_starts(name, "foible.");
@@ -135,7 +137,7 @@ static bool pose(Job *job, LLVMContextRef context, TrialDevice *device, JuliaTri
                    .host = "foible.host",
                    .device = "foible.device",
                    .assume = LLVMGetNamedFunction(module, "foible.assume") ? "foible.assume" : NULL,
-                   .unprovable = trial->claims ? helper_string(message, "unprovable") : "it claims nothing",
+                   .unprovable = helper_string(message, "unprovable"),
                    .signs = helper_string(message, "signs")};
   trial->verdict.reason = close_overlay(job, device, trial, claim);
   return !trial->verdict.reason;
@@ -251,6 +253,48 @@ static void sample_all(Helper *helper, JuliaTrials trials, VerdictKind kind) {
   }
 }
 
+static void show_worst(Helper *helper, JuliaTrial *trial, const Verdict *measured) {
+  Arena *arena = helper->job->arena;
+  const char *call = helper_string(ask_to_run(helper, trial, measured->worst->bits.args, "host"), "call");
+  if (!call)
+    return;
+  Witness *witness = arena_copy(arena, trial->verdict.counterexample, sizeof *witness);
+  witness->detail = arena_printf(arena, "%s\nthe largest error found is %llu ulp, for %s", witness->detail,
+                                 (unsigned long long)measured->worst_ulp, call);
+  trial->verdict.counterexample = witness;
+  trial->worst = measured->worst;
+  trial->worst_ulp = measured->worst_ulp;
+}
+
+/* For the first trial that refutes an overlay, if it gives a float: a claim that any error is allowed finds the
+ * largest.
+ */
+static void measure_all(Helper *helper, const ProveOptions *options, TrialDevice *device, JuliaTrials trials) {
+  Job *job = helper->job;
+  LLVMContextRef context = module_context(job);
+  VEC(Claim) posed = {0};
+  JuliaTrials asked = {0};
+  for (size_t i = 0; i < trials.count; i++) {
+    JuliaTrial *trial = trials.items[i], copy = *trial;
+    copy.given.capacity = copy.given.count = 0;
+    Claim claim;
+    if (trial->verdict.kind != VERDICT_REFUTED || !trial->posed || helper_truth(trial->message, "host_throws") ||
+        is_settled(trials, i, trial) || !pose(job, context, device, &copy, &claim) ||
+        !LLVMGetNamedFunction(claim.module, "foible.near"))
+      continue;
+    claim.device = "foible.near";
+    claim.has_ulp = true;
+    claim.ulp = UINT64_MAX - 1;
+    claim.unprovable = "it is only measured";
+    PUSH(job->arena, posed, claim);
+    PUSH(job->arena, asked, trial);
+  }
+  const Verdict *verdicts = posed.count ? prove_claims(job, options, posed.items, posed.count) : NULL;
+  for (size_t i = 0; verdicts && i < asked.count; i++)
+    if (verdicts[i].kind == VERDICT_TESTED && verdicts[i].worst && verdicts[i].worst_ulp)
+      show_worst(helper, asked.items[i], &verdicts[i]);
+}
+
 /* One difference settles an overlay, so the quick searches come first. What the prover could not read comes last, as
  * running it may end Julia. */
 void trials_decide(Helper *helper, const ProveOptions *options, TrialDevice *device, JuliaTrials trials) {
@@ -265,5 +309,6 @@ void trials_decide(Helper *helper, const ProveOptions *options, TrialDevice *dev
         !is_settled(trials, trials.count, *trial))
       PUSH(helper->job->arena, open, *trial);
   prove(helper, options, device, open);
+  measure_all(helper, &brief, device, trials);
   sample_all(helper, trials, VERDICT_UNVERIFIABLE);
 }

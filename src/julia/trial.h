@@ -14,10 +14,17 @@ typedef struct {
   bool posed;            /* the prover was given it */
   bool has_outside_code; /* of a library or a model, which Julia cannot run */
   VEC(foible_given) given;
-  Verdict verdict; /* refuted only if Julia has seen the difference too; unverifiable if nothing was decided */
+  Verdict verdict;      /* refuted only if Julia has seen the difference too; unverifiable if nothing was decided */
+  const Witness *worst; /* of a float that differs: where it was seen to differ most, or NULL */
+  uint64_t worst_ulp;
 } JuliaTrial;
 
 typedef VEC(JuliaTrial *) JuliaTrials;
+
+typedef struct {
+  const Message *message;
+  JuliaTrials trials;
+} JuliaOverlay;
 
 /* What gives a meaning to the code that overlays only name. */
 typedef struct {
@@ -28,5 +35,16 @@ typedef struct {
 
 /* Gives each its verdict. Those that claim nothing, or whose overlay is refuted, are only searched briefly. */
 void trials_decide(Helper *helper, const ProveOptions *options, TrialDevice *device, JuliaTrials trials);
+
+/* finding.c: what a decided trial comes to. */
+/* Inference alone shows this, so it is found in device code that cannot be run here. */
+bool trial_returns_where_host_throws(const JuliaTrial *trial);
+bool trial_differs(const JuliaTrial *trial);
+/* "proved", "tested", "refuted" or "undecided" */
+const char *trial_verdict_word(const JuliaTrial *trial);
+/* The same as a sentence about the overlay. */
+const char *trial_finding(Arena *arena, const JuliaTrial *trial);
+/* The first that differs, or else the one of which least is known. */
+const JuliaTrial *trial_weakest(const JuliaOverlay *overlay);
 
 #endif

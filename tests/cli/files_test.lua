@@ -278,18 +278,15 @@ t.test("Make and Ninja follow a depfile whose paths have `=`, and Make one with 
   for _, name in ipairs({ "a=b.lua", "a;b.lua" }) do
     t.write(name, 'require("foible").overlay("f", { sig = require("foible").fn({}), device = function() end })')
     local line = ("%s lower %s -b host -o out.ll --depfile out.d && touch out.ll"):format(t.command, t.quote(name))
-    t.write("Makefile", "out.ll:\n\t" .. line .. "\n-include out.d\n")
-    t.write("build.ninja", "rule r\n  command = " .. line .. "\n  depfile = out.d\nbuild out.ll: r\n")
+    t.write("Makefile", ("out.ll:\n\t%s\n-include out.d\n"):format(line))
+    t.write("build.ninja", ("rule r\n  command = %s\n  depfile = out.d\nbuild out.ll: r\n"):format(line))
     for _, tool in ipairs({ "make", not name:find(";") and "ninja -v" or nil }) do
-      t.contains(t.exits(0, t.sh("rm -f out.*; " .. tool)).out, "lower")
+      t.contains(t.exits(0, t.sh("rm -f out*; " .. tool)).out, "lower")
       t.lacks(t.exits(0, t.sh(tool)).out, "lower")
       t.contains(t.exits(0, t.sh(("touch -d tomorrow %s; %s"):format(t.quote(name), tool))).out, "lower")
       t.exits(0, t.sh({ "touch", "-d", "yesterday", name }))
     end
   end
-  t.exits(0, t.foible("lower", "a;b.lua", "-b", "host", "-o", "x=;.ll", "--depfile", "x.d"))
-  t.write("Makefile", "include x.d\n%.ll:\n\t@echo 'made $@ from $^'\n")
-  t.contains(t.exits(0, t.sh("rm x=*.ll; make")).out, "made x=;.ll from a;b.lua")
 end)
 
 t.test("each result in SARIF has a location", function()

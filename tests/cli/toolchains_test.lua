@@ -397,3 +397,54 @@ t.test("PTX has a version that is high enough, and no higher", function()
   t.equal("7.0", version("void k(long i, int *p) { p[i] = 1; }"))
   t.equal("7.3", version("void k(long i, int *p) { volatile int a[*p]; a[i] = 1; p[i] = a[p[1]]; }"))
 end)
+
+t.test("what the vectoriser makes keeps its meaning under LLVM 14", function()
+  t.write(
+    "k.c",
+    [[
+    struct Mixed { char tag; __int128 wide; int last; };
+    void addresses(struct Mixed *m, int **p) { for (int i = 0; i < 8; i++) p[i] = &m[i].last; }
+    float largest(float *p, int n) { float m = 0; for (int i = 0; i < n; i++) m = __builtin_fmaxf(m, p[i]); return m; }
+    void roots(double *p) { p[0] = __builtin_sqrt(p[0]); p[1] = __builtin_sqrt(p[1]); }
+    const char *name(int i) { switch (i) { case 0: return "a"; case 1: return "b"; case 2: return "c"; } return ""; }]]
+  )
+  t.write(
+    "main.c",
+    [[
+    struct Mixed { char tag; __int128 wide; int last; } m[8];
+    void addresses(struct Mixed *, int **); float largest(float *, int); const char *name(int);
+    int main(void) { int *p[8]; float f[40] = {[17] = 3, [30] = 2}; addresses(m, p);
+      return p[7] != &m[7].last || largest(f, 40) != 3 || *name(2) != 'c'; }]]
+  )
+  sh("clang-22 -O2 -fPIC -fno-math-errno -S -emit-llvm k.c && FOIBLE apply k.ll -b host --llvm 14 -o out.ll")
+  common.compile("host", 14)
+  sh("clang-22 main.c out.o -lm && ./a.out")
+  -- Its own root is a bare instruction, which is not correctly rounded.
+  t.lacks(sh("FOIBLE apply k.ll --kernel roots -b amdgpu --llvm 14 -o -").out, "@llvm.sqrt")
+end)
+
+t.test("member functions and small structs reach NVIDIA's oldest generators, and what cannot is refused", function()
+  t.write(
+    "k.cpp",
+    [=[
+    struct Colour { char r, g, b; [[gnu::noinline]] Colour swapped() const { return {b, g, r}; } };
+    extern "C" void k(long i, Colour *p) { p[i] = p[i].swapped(); }
+    extern "C" void array(long i, int *p) { volatile int a[*p]; a[i] = 1; p[i] = a[p[1]]; }
+    extern "C" void wide(long i, _BitInt(96) *p) { p[i] /= p[0]; }
+    extern "C" void brain(long i, __bf16 *p) { p[i] *= p[0]; }
+    extern "C" void atomic(long i, __int128 *p) { __sync_val_compare_and_swap(p, 1, 2); }]=]
+  )
+  sh("clang-22 -O1 -w -mcx16 -S -emit-llvm k.cpp")
+  for _, version in ipairs({ "nvvm", 14 }) do
+    sh("FOIBLE apply k.ll --each k -b cuda --llvm %s -o out.ll", version)
+    common.compile("cuda", version)
+  end
+  for kernel, what in pairs({ array = "variable-length", wide = "division", brain = "bfloat", atomic = "128 bits" }) do
+    t.diagnostic(
+      t.json("apply", "k.ll", "--each", kernel, "-b", "cuda", "--llvm", 14, "-o", "out.ll"),
+      "unsupported",
+      what
+    )
+  end
+  sh("FOIBLE apply k.ll --each atomic -b cuda -o out.ptx && ptxas -arch sm_90 out.ptx -o /dev/null")
+end)

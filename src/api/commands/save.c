@@ -19,28 +19,29 @@ typedef struct {
   StagedFile *staged;
 } Output;
 
-/* Spells a path as Make and Ninja read it. Make takes backslashes off a semicolon twice. Ninja has no spelling for
- * that, nor for an escaped `=`: it finds no such file, and so runs the command again. */
-static void put_path(Text *rule, const char *path, bool is_target) {
+/* Spells a path as Make and Ninja read it. Make takes backslashes off a semicolon twice. Ninja has no spelling for one:
+ * it finds no such file, and so runs the command again. */
+static void put_path(Text *rule, const char *path) {
   for (size_t backslashes = 0; *path; path++) {
-    for (size_t i = 0; i <= backslashes && strchr(is_target ? " \t#:=;" : " \t#:;", *path); i++)
-      text_puts(rule, *path == ';' && !is_target ? "\\\\\\" : "\\");
+    for (size_t i = 0; i <= backslashes && strchr(" \t#:;", *path); i++)
+      text_puts(rule, *path == ';' ? "\\\\\\" : "\\");
     backslashes = *path == '\\' ? backslashes + 1 : 0;
     text_puts(rule, *path == '$' ? "$" : "");
     text_add(rule, path, 1);
   }
 }
 
+/* The two have no escape for `=` in common. But Make takes a rule's paths for an assignment only where the first has
+ * one, so a harmless one goes before that. */
 static bool make_rule(foible_report *report, const char *target, Bytes *content) {
   Text rule = {.arena = &report->arena};
-  put_path(&rule, target, true);
+  put_path(&rule, target);
   text_puts(&rule, ":");
-  /* Make would take the line for an assignment, but only if the `=` is in the first path. */
   if (report->dependencies.count && strchr(report->dependencies.items[0], '='))
     text_puts(&rule, " /dev/null");
   EACH (dependency, report->dependencies) {
     text_puts(&rule, " ");
-    put_path(&rule, *dependency, false);
+    put_path(&rule, *dependency);
   }
   if (strpbrk(text_string(&rule), "\r\n")) {
     diag_misuse(&report->diags, "io", NULL, "a depfile cannot name a path that has a line break in it");

@@ -185,11 +185,39 @@ static bool is_descending(Shell *shell) {
   return shell->descent.count;
 }
 
+/* The words after the file are one expression. */
+static void descend_julia(Shell *shell, Words operands) {
+  char *call = NULL;
+  size_t size = 0;
+  FILE *stream = cli_need(open_memstream(&call, &size));
+  for (size_t i = 1; i < operands.count; i++)
+    (void)fprintf(stream, i > 1 ? " %s" : "%s", operands.items[i]);
+  (void)fclose(stream);
+  const foible_audit_options options = {.version = FOIBLE_OPTIONS_VERSION,
+                                        .files = (const char *[]){operands.items[0], NULL},
+                                        .backend = shell->backend,
+                                        .descend = call};
+  foible_report *report = NULL;
+  const foible_status status = foible_audit(shell->context, &options, &report);
+  shell_show(shell, status, report);
+  free(call);
+}
+
 static void descend(Shell *shell, const ShellCommand *command, Words operands) {
   (void)command;
   if (!operands.count) {
     if (is_descending(shell))
       show_descent(shell, shell->descent);
+    return;
+  }
+  const char *suffix = strrchr(operands.items[0], '.');
+  const bool is_julia = suffix && strcmp(suffix, ".jl") == 0;
+  if (is_julia ? operands.count < 2 : operands.count > 2) {
+    shell_complain(shell, "write `:descend MODULE [KERNEL]` or `:descend FILE.jl CALL`");
+    return;
+  }
+  if (is_julia) {
+    descend_julia(shell, operands);
     return;
   }
   Words descent = {0};
@@ -267,7 +295,7 @@ const ShellCommand shell_commands[] = {
   {"plot",    "NAME [FROM..TO] [OUT.svg]", "draw the error in ulps", 1, MANY, TAKES_QUIRK, plot, FOIBLE_INSPECT_PLOT},
   {"ir",      "NAME [STAGE]",            "LLVM IR: host, device, claim, lowered, optimized", 1, 2, TAKES_QUIRK, inspect, FOIBLE_INSPECT_IR},
   {"asm",     "NAME",                    "the back end's assembly", 1, 1, TAKES_QUIRK, inspect, FOIBLE_INSPECT_ASM},
-  {"descend", "[MODULE [KERNEL]]",       "show what becomes of a kernel's calls", 0, 2, TAKES_FILE, descend, 0},
+  {"descend", "[MODULE [KERNEL]]",       "show what becomes of a kernel's calls; also FILE.jl CALL", 0, MANY, TAKES_FILE, descend, 0},
   {"into",    "NUMBER...",               "step into a call; also just its number", 1, MANY, TAKES_NOTHING, step_in, 0},
   {"out",     "",                        "step out of it; also ..", 0, 0, TAKES_NOTHING, step_out, 0},
   {"save",    "[FILE]",                  "write what was typed as a script", 0, 1, TAKES_FILE, save, FOIBLE_INSPECT_TRANSCRIPT},

@@ -15,7 +15,7 @@ static unsigned first_version(LLVMAtomicRMWBinOp operation) {
     return 15;
   case LLVMAtomicRMWBinOpUIncWrap:
   case LLVMAtomicRMWBinOpUDecWrap:
-    return 16;
+    return 17; /* 16 reads them, but not all of its generators take them */
   case LLVMAtomicRMWBinOpUSubCond:
   case LLVMAtomicRMWBinOpUSubSat:
     return 20;

@@ -14,6 +14,10 @@ bool dialect_adapt(Device *device) {
     return true;
   if (is_older)
     LLVMStripModuleDebugInfo(device->module);
+  if (is_older && !limits_check(device))
+    return false;
+  if (is_older_ptx && device->dialect < 15 && !limits_inline_odd(device))
+    return false;
   /* This one adds atomics. */
   if (is_older && device_is(device, "nvptx") && !ptx_prepare(device))
     return false;

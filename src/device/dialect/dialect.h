@@ -11,6 +11,11 @@ bool dialect_adapt(Device *device);
 /* intrinsics.c: false after an error. */
 bool intrinsics_replace(Device *device);
 
+/* limits.c: each gives false after an error. */
+bool limits_check(Device *device);
+/* Before LLVM 15, NVIDIA's generator cannot pass an integer of an odd width. */
+bool limits_inline_odd(Device *device);
+
 /* layout.c: gives the module the data layout of the reader. False after an error. */
 bool layout_adapt(Device *device);
 

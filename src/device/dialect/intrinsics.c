@@ -22,11 +22,12 @@ static const struct {
     {MODULE_OLDEST,
      "abs smin smax umin umax fshl fshr sadd.sat ssub.sat uadd.sat usub.sat sshl.sat ushl.sat sadd.with.overflow "
      "ssub.with.overflow uadd.with.overflow usub.with.overflow umul.with.overflow fptosi.sat fptoui.sat fabs copysign "
-     "floor ceil trunc rint nearbyint round minnum maxnum sin cos exp exp2 log log2 log10 pow powi debugtrap ubsantrap "
-     "prefetch sideeffect is.constant objectsize returnaddress frameaddress readcyclecounter set.rounding "
+     "floor ceil trunc rint round minnum maxnum sin cos exp exp2 log log2 log10 pow powi debugtrap ubsantrap "
+     "load.relative prefetch sideeffect is.constant objectsize returnaddress frameaddress readcyclecounter "
+     "set.rounding "
      "experimental.constrained.fadd experimental.constrained.fsub experimental.constrained.fmul "
      "experimental.constrained.fma"},
-    {17, "smul.with.overflow roundeven threadlocal.address is.fpclass"},
+    {17, "smul.with.overflow roundeven nearbyint threadlocal.address is.fpclass"},
     {18, "ldexp frexp exp10 stacksave stackrestore ptrmask"},
     {19, "tan va_start va_end va_copy"},
     {20, "scmp ucmp asin acos atan atan2 sinh cosh tanh minimum maximum canonicalize lrint llrint lround llround"},
@@ -156,6 +157,35 @@ static LLVMValueRef scalar_form(Device *device, LLVMValueRef call) {
   return module_intrinsic(device->module, arena_printf(arena, "llvm.%s", base_name(module_callee(call))), type);
 }
 
+/* From the first lane on, which is the order that a sum of floats must keep. NULL if it is no reduction. */
+static LLVMValueRef reduce(Device *device, LLVMValueRef call) {
+  static const struct {
+    const char *name, *intrinsic;
+    LLVMOpcode opcode;
+  } steps[] = {{"add", NULL, LLVMAdd},     {"mul", NULL, LLVMMul},          {"and", NULL, LLVMAnd},
+               {"or", NULL, LLVMOr},       {"xor", NULL, LLVMXor},          {"fadd", NULL, LLVMFAdd},
+               {"fmul", NULL, LLVMFMul},   {"smin", "llvm.smin", 0},        {"smax", "llvm.smax", 0},
+               {"umin", "llvm.umin", 0},   {"umax", "llvm.umax", 0},        {"fmin", "llvm.minnum", 0},
+               {"fmax", "llvm.maxnum", 0}, {"fminimum", "llvm.minimum", 0}, {"fmaximum", "llvm.maximum", 0}};
+  const char *base = base_name(module_callee(call));
+  const unsigned count = LLVMGetNumArgOperands(call);
+  for (size_t i = 0; string_starts(base, "vector.reduce.") && i < COUNT(steps); i++) {
+    if (!string_equal(base + strlen("vector.reduce."), steps[i].name))
+      continue;
+    LLVMValueRef vector = LLVMGetOperand(call, count - 1), so_far = count > 1 ? LLVMGetOperand(call, 0) : NULL;
+    for (unsigned lane = 0; lane < edit_element_count(LLVMTypeOf(vector)); lane++) {
+      LLVMValueRef next = LLVMBuildExtractElement(
+          device->builder, vector, LLVMConstInt(LLVMInt32TypeInContext(device->context), lane, false), "");
+      so_far = !so_far ? next
+               : steps[i].intrinsic
+                   ? device_call_intrinsic(device, steps[i].intrinsic, LLVMTypeOf(next), VALUES(so_far, next))
+                   : LLVMBuildBinOp(device->builder, steps[i].opcode, so_far, next, "");
+    }
+    return so_far;
+  }
+  return NULL;
+}
+
 /* False if there is no way. */
 static bool replace_lacked(Device *device, LLVMValueRef call) {
   Arena *arena = device->job->arena;
@@ -174,6 +204,7 @@ static bool replace_lacked(Device *device, LLVMValueRef call) {
                                  edit_arguments(arena, call));
   else if (!LLVMGetNumArgOperands(call) || !edit_element_count(LLVMTypeOf(LLVMGetOperand(call, 0))))
     made = expand_intrinsic(device->builder, call);
+  made = made ? made : reduce(device, call);
   made = made ? made : call_c_library(device, call);
   if (made)
     edit_replace(call, made);
@@ -188,11 +219,16 @@ static void refuse(Device *device, LLVMValueRef call, const char *why) {
       ->help = "replace it with a quirk, or in the back end's `substitutes`";
 }
 
+static bool has_scalar_substitute(Device *device, LLVMValueRef call) {
+  LLVMValueRef scalar = device->backend->substitutes.count ? scalar_form(device, call) : NULL;
+  return scalar && stand_in_find(device->backend->substitutes, module_name_of(scalar), device->dialect);
+}
+
 /* Whether it has changed anything. In the last round, all that is left is refused. */
 static bool replace_calls(Device *device, LLVMValueRef intrinsic, bool is_last) {
   const Values calls = edit_calls(device->job->arena, intrinsic);
   LLVMValueRef substitute = calls.count ? substitute_for(device, intrinsic) : NULL;
-  if (!calls.count || (!substitute && !is_lacked(device, intrinsic)))
+  if (!calls.count || (!substitute && !is_lacked(device, intrinsic) && !has_scalar_substitute(device, calls.items[0])))
     return false;
   EACH (call, calls) {
     edit_before(device->builder, *call);
@@ -208,15 +244,17 @@ static bool replace_calls(Device *device, LLVMValueRef intrinsic, bool is_last) 
   return true;
 }
 
-/* LLVM has passes for those that work across a vector. Without a machine, they take it to have none of them. */
+/* LLVM has passes for masked accesses, and for those that give a struct of vectors. Without a machine, they take it to
+ * have none of them. */
 static void expand_vectors(Device *device) {
   bool any = false;
   EACH_FUNCTION (function, device->module)
     any |= LLVMGetIntrinsicID(function) && is_lacked(device, function) &&
-           (string_starts(base_name(function), "masked.") || strstr(module_name_of(function), ".v"));
+           (string_starts(base_name(function), "masked.") ||
+            (strstr(module_name_of(function), ".v") &&
+             LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) == LLVMStructTypeKind));
   if (any)
-    module_run_passes(device->job->arena, device->module,
-                      "function(scalarize-masked-mem-intrin,expand-reductions,scalarizer)", NULL);
+    module_run_passes(device->job->arena, device->module, "function(scalarize-masked-mem-intrin,scalarizer)", NULL);
 }
 
 bool intrinsics_replace(Device *device) {

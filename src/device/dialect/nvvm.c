@@ -144,6 +144,7 @@ static void rewrite(Device *device, LLVMValueRef at) {
 void nvvm_adapt(Device *device) {
   EACH_FUNCTION (function, device->module) {
     LLVMSetFunctionCallConv(function, LLVMCCallConv);
+    LLVMSetAlignment(function, 0);
     EACH_INSTRUCTION (at, function)
       rewrite(device, at);
   }

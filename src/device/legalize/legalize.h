@@ -29,7 +29,7 @@ void workarounds_expand(Device *device);
 
 /* ptx.c: runs just before code generation. False after an error. */
 bool ptx_prepare(Device *device);
-/* The version of PTX, times ten, that the module's inline assembly was compiled for; or 0. */
-unsigned ptx_version_of_assembly(const Device *device);
+/* The version of PTX, times ten, that the module needs without LLVM's knowing; or 0. */
+unsigned ptx_least_version(const Device *device);
 
 #endif

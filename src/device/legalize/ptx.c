@@ -1,6 +1,7 @@
 /* The last steps to PTX: valid IR that LLVM 22's generator refuses or translates wrongly. */
 #include "device/legalize/legalize.h"
 #include "device/spaces/variables.h"
+#include "device/target/target.h"
 
 #include <stdlib.h>
 
@@ -27,8 +28,10 @@ bool ptx_prepare(Device *device) {
   return variables_flatten(device, FLATTEN_CYCLES);
 }
 
-/* LLVM does not read assembly, so only the front end knows what it may use. */
-unsigned ptx_version_of_assembly(const Device *device) {
+/* LLVM does not read assembly, so only the front end knows what that may use. And it writes atomics on 128 bits under a
+ * version that has them in no scope as wide as it names. */
+unsigned ptx_least_version(const Device *device) {
+  enum { WIDE_ATOMICS = 84, WORD = 64 };
   unsigned version = 0;
   EACH_FUNCTION (function, device->module) {
     const char *features = edit_get_string(device->job->arena, function, "target-features");
@@ -37,6 +40,9 @@ unsigned ptx_version_of_assembly(const Device *device) {
     EACH_INSTRUCTION (at, function)
       if (own > version && LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at)))
         version = own;
+      else if (version < WIDE_ATOMICS && LLVMIsAtomic(at) && !LLVMIsAFenceInst(at) &&
+               edit_width(capability_atomic_type(at)) > WORD)
+        version = WIDE_ATOMICS;
   }
   return version;
 }

@@ -29,22 +29,34 @@ static bool differs(Layouts *l, LLVMTypeRef type) {
   return result;
 }
 
+/* For each lane of `like`, if that is a vector. */
+static LLVMValueRef spread(const Layouts *l, LLVMValueRef word, LLVMTypeRef like) {
+  if (!edit_element_count(like) || edit_element_count(LLVMTypeOf(word)))
+    return word;
+  LLVMValueRef all = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(word), edit_element_count(like)));
+  for (unsigned i = 0; i < edit_element_count(like); i++)
+    all = LLVMBuildInsertElement(l->builder, all, word, LLVMConstInt(LLVMTypeOf(word), i, false), "");
+  return all;
+}
+
 /* For a constant, the builder folds all this to another. */
 static LLVMValueRef address_by_bytes(const Layouts *l, LLVMValueRef gep) {
   LLVMTypeRef type = LLVMGetGEPSourceElementType(gep), word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
-  LLVMValueRef offset = LLVMConstNull(word);
+  LLVMValueRef offset = spread(l, LLVMConstNull(word), LLVMTypeOf(gep));
   for (unsigned i = 1; i <= LLVMGetNumIndices(gep); i++) {
     LLVMValueRef index = LLVMGetOperand(gep, i), step = NULL;
+    const bool has_lanes = edit_element_count(LLVMTypeOf(index));
     if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-      const unsigned field = (unsigned)LLVMConstIntGetZExtValue(index);
+      const unsigned field = (unsigned)LLVMConstIntGetZExtValue(has_lanes ? LLVMGetAggregateElement(index, 0) : index);
       step = LLVMConstInt(word, LLVMOffsetOfElement(l->old, type, field), false);
       type = edit_element_type(type, field);
     } else {
       type = i > 1 ? LLVMGetElementType(type) : type;
-      step = LLVMBuildMul(l->builder, LLVMBuildIntCast2(l->builder, index, word, true, ""),
-                          LLVMConstInt(word, LLVMABISizeOfType(l->old, type), false), "");
+      index = LLVMBuildIntCast2(l->builder, index, has_lanes ? LLVMTypeOf(offset) : word, true, "");
+      step = LLVMBuildMul(l->builder, index,
+                          spread(l, LLVMConstInt(word, LLVMABISizeOfType(l->old, type), false), LLVMTypeOf(index)), "");
     }
-    offset = LLVMBuildAdd(l->builder, offset, step, "");
+    offset = LLVMBuildAdd(l->builder, offset, spread(l, step, LLVMTypeOf(gep)), "");
   }
   return LLVMBuildGEP2(l->builder, LLVMInt8TypeInContext(LLVMGetTypeContext(word)), LLVMGetOperand(gep, 0), &offset, 1,
                        "");
@@ -53,7 +65,7 @@ static LLVMValueRef address_by_bytes(const Layouts *l, LLVMValueRef gep) {
 static bool is_moved_step(Layouts *l, LLVMValueRef value) {
   const bool steps =
       LLVMIsAGetElementPtrInst(value) || (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
-  return steps && edit_is_pointer(LLVMTypeOf(value)) && differs(l, LLVMGetGEPSourceElementType(value));
+  return steps && differs(l, LLVMGetGEPSourceElementType(value));
 }
 
 /* Replaces one constant address that is derived from the value. False if none is left. Replacing remakes the constants

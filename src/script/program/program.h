@@ -257,13 +257,22 @@ typedef struct {
   const char *prints; /* a line with placeholders, or NULL */
 } Protocol;
 
+/* A package's own text for the throws of a quirk or a method, or for those that have a certain text. */
+typedef struct {
+  const char *key, *reason;
+} Rewording;
+
 /* The conventions of the Julia package that a back end stands for. */
 typedef struct {
   const char *backend, *name;
-  const char *table;            /* its method table, as its quirks.jl can spell it */
-  bool consistent;              /* its @device_override makes a consistent overlay */
-  const char *throw_macro;      /* what its hand-written quirks throw with, if that is not @gputhrow */
-  const char *gputhrow;         /* the body of a macro gputhrow(type, reason), or NULL if the package has one */
+  const char *table;       /* its method table, as its quirks.jl can spell it */
+  bool consistent;         /* its @device_override makes a consistent overlay */
+  const char *throw_macro; /* what its hand-written quirks throw with, if that is not @gputhrow */
+  const char *gputhrow;    /* the body of a macro gputhrow(type, reason), or NULL if the package has one */
+  const char *stand_ins;   /* Julia source for what its files expect of it, or NULL */
+  Strings omits;           /* patterns for the library's quirks and methods that it does without */
+  VEC(Rewording) reasons;  /* the last for a key wins */
+  Place place;
   Strings lacks;                /* modules that it cannot import */
   const char *hooks[HOOK_STOP]; /* Julia expressions of `dimension`; any may be NULL */
 } JuliaPackage;

@@ -1,0 +1,139 @@
+-- The exported quirks.jl in the real packages: CUDA.jl compiles kernels with it, and KernelAbstractions.jl runs them.
+--
+--   JULIA_PACKAGES=PROJECT LUA_PATH='tests/?.lua;;' lua5.4 tests/packages/main.lua [PATTERN]
+--
+-- PROJECT is a Julia project in which CUDACore and KernelAbstractions 0.10 load. No GPU is needed. The exported file
+-- goes into a copy of each package, and whatever Julia precompiles goes into a depot that is removed afterwards.
+local t = require("harness")
+
+local HERE = t.root .. "/tests/packages/"
+
+-- The kernels that must be allowed more instructions. CUDA.jl rounds the rational to a float, and so holds
+-- `0.1 <= 1//10`, which is false; the exported comparison is exact.
+local function is_inexact_by_hand(name)
+  return name:find("^compare_with_rational") and not name:find("constant")
+end
+
+local function project()
+  local path = os.getenv("JULIA_PACKAGES") or ""
+  if path == "" then
+    t.skip("set JULIA_PACKAGES to a Julia project in which CUDACore and KernelAbstractions 0.10 load")
+  end
+  return path:sub(1, 1) == "/" and path or t.root .. "/" .. path
+end
+
+-- Runs Julia. A package in the folder `packages` hides the project's package of that name. The packages' own code is
+-- not optimised, which saves minutes; GPUCompiler optimises the kernels regardless.
+local function julia(packages, ...)
+  local load_path = (packages and t.path(packages) .. ":" or "") .. project() .. ":@stdlib"
+  local program = t.need(os.getenv("JULIA") or "julia")
+  local depots = os.getenv("JULIA_DEPOT_PATH") or os.getenv("HOME") .. "/.julia:"
+  local environment = { "JULIA_LOAD_PATH=" .. load_path, "JULIA_DEPOT_PATH=" .. t.path("depot") .. ":" .. depots }
+  return t.exits(0, t.sh({ "env", environment[1], environment[2], program, "--startup-file=no", "-O0", ... }))
+end
+
+-- Copies a package into the folder `exported`, and exports over its `quirks`. Gives the path of the copy.
+local function copy_with_export(package, quirks, backend)
+  local original = julia(nil, "-e", "print(dirname(dirname(Base.find_package(ARGS[1]))))", package).out
+  local copy = t.path("exported/" .. package)
+  t.exits(0, t.sh({ "mkdir", "exported" }))
+  t.exits(0, t.sh({ "cp", "-RL", original, copy })) -- a link would lead the export back into the original
+  t.exits(0, t.sh({ "chmod", "-R", "u+w", copy }))
+  t.exits(0, t.sh({ "rm", copy .. "/" .. quirks }))
+  t.exits(0, t.foible("export", "--to", "julia", "-b", backend, "-o", copy .. "/" .. quirks))
+  return copy
+end
+
+-- All the instructions of a module: those of its kernel, of what that calls, and of the paths that throw.
+local function count_instructions(ptx)
+  local count = 0
+  for line in ptx:gsub("%s*//[^\n]*", ""):gmatch("[^\n]+") do
+    if line:find("^%s+[@%l].*;$") or line:find("^%s+call[.%s]") then
+      count = count + 1
+    end
+  end
+  assert(count > 0, "no instructions in\n" .. ptx)
+  return count
+end
+
+-- The number of a kernel's instructions; or nil, and why it does not compile. Only ptxas notices a call of a routine
+-- that the device lacks.
+local function measure(folder, name)
+  local ptx = folder .. "/" .. name .. ".ptx"
+  if not t.read(ptx) then
+    return nil, t.read(folder .. "/" .. name .. ".error")
+  end
+  local assembled = t.sh({ "ptxas", "-O0", "-arch=sm_75", "-o", "kernel.cubin", ptx })
+  if assembled.code ~= 0 then
+    return nil, assembled.err
+  end
+  return count_instructions(t.read(ptx))
+end
+
+t.test("CUDA.jl compiles each kernel with the exported file, to no more instructions", function()
+  project()
+  t.need("ptxas")
+  local copy = copy_with_export("CUDACore", "src/device/quirks.jl", "cuda")
+  local by_hand = julia(nil, HERE .. "cuda.jl", "by_hand").out
+  t.lacks(by_hand, copy)
+  t.contains(julia("exported", HERE .. "cuda.jl", "generated").out, "loaded " .. copy)
+
+  local faults = {}
+  print(by_hand:match("versions ([^\n]*)"))
+  print(("%-36s %9s %9s"):format("PTX instructions", "hand-kept", "exported"))
+  for name in by_hand:gmatch("kernel (%S+)") do
+    local before = measure("by_hand", name)
+    local after, problem = measure("generated", name)
+    local remark = ""
+    if before and not after then
+      faults[#faults + 1] = name .. " does not compile: " .. problem
+    elseif before and after > before and is_inexact_by_hand(name) then
+      remark = "  allowed: only the exported one is exact"
+    elseif before and after > before then
+      faults[#faults + 1] = ("%s grows from %d instructions to %d"):format(name, before, after)
+    end
+    print(("%-36s %9s %9s%s"):format(name, before or "fails", after or "fails", remark))
+  end
+  assert(measure("by_hand", "bounds_vector")) -- or a broken toolchain would pass, with nothing to compare
+  assert(#faults == 0, table.concat(faults, "\n"))
+end)
+
+-- What each throwing kernel of pocl.jl reports.
+local REPORTS = {
+  bounds = "BoundsError: index outside the array",
+  conversion = "InexactError: the value does not fit its new type",
+  truth = "InexactError: only 0 and 1 are truth values",
+  checked_add = "OverflowError: checked arithmetic overflows",
+  checked_neg = "OverflowError: negation overflows",
+  checked_abs = "OverflowError: abs overflows",
+  gcd = "OverflowError: the greatest common divisor overflows",
+  power = "DomainError: an integer cannot be raised to a negative power",
+  exponent = "DomainError: zero, infinity and NaN have no exponent",
+  rational = "ArgumentError: a rational cannot be 0//0",
+}
+
+t.test("KernelAbstractions.jl runs kernels on PoCL with the exported file, and reports their exceptions", function()
+  project()
+  local copy = copy_with_export("KernelAbstractions", "src/pocl/device/quirks.jl", "pocl")
+  local out = julia("exported", HERE .. "pocl.jl").out
+  t.contains(out, "loaded " .. copy)
+  print(out:match("versions ([^\n]*)"))
+
+  local faults, reported = {}, {}
+  for kind, name, text in out:gmatch("<(%a+) (%S+)>\n(.-)</>") do
+    print(("%-8s %-22s %s"):format(kind, name, text:match("[^\n]*")))
+    if kind == "throws" then
+      reported[name] = text
+    elseif text ~= "right\n" then
+      faults[#faults + 1] = name .. ": " .. text
+    end
+  end
+  for name, report in pairs(REPORTS) do
+    if not (reported[name] or ""):find("ERROR: " .. report .. ".\n", 1, true) then
+      faults[#faults + 1] = ("%s does not report %q:\n%s"):format(name, report, reported[name])
+    end
+  end
+  assert(#faults == 0, table.concat(faults, "\n"))
+end)
+
+os.exit(t.run_all(arg[1]))
