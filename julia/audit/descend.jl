@@ -91,7 +91,9 @@ function add_row!(descent::Descent, known::Vector{Any}, depth::Int)
                  :device => on_device === nothing ? "no method" : effects_text(on_device))
     push!(descent.rows, row)
     if all(is_value, known)
-        question = as_function(audit.scope, Expr(:call, Any[QuoteNode(value_of(x)) for x in known]...))
+        # With no arguments it may be a kernel, which has no caller to evaluate it. Julia 1.10 tells the two apart.
+        question = length(known) == 1 && length(hosts) == 1 && host_folds(signature) ? signature :
+                   as_function(audit.scope, Expr(:call, Any[QuoteNode(value_of(x)) for x in known]...))
         row[:host_folds], row[:device_folds] = invokelatest(host_folds, question), invokelatest(device_folds, audit, question)
         row[:host_folds] && !row[:device_folds] && push!(descent.lost, row[:call] => question)
     end
@@ -123,7 +125,8 @@ end
 function descend(audit::Audit, text::String, question, types::Vector{Any})
     descent = Descent(audit, Record[], Core.MethodInstance[], Pair{String,Any}[])
     add_rows!(descent, only(targets(audit.device, question)), 0)
-    on_host, on_device = host_folds(question), device_folds(audit, question)
+    is_lost(row) = row[:depth] == 0 && get(row, :host_folds, false) && !row[:device_folds]
+    on_host, on_device = host_folds(question), device_folds(audit, question) && !any(is_lost, descent.rows)
     on_host && !on_device && pushfirst!(descent.lost, text => question)
     causes = Pair{Method,String}[]
     # What is lost inside a call that the device folds as a whole is never run.

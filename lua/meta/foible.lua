@@ -81,6 +81,10 @@
 ---@field why? string a comment for the exported file
 
 ---@class foible.JuliaPackage
+---@field extends? string the back end whose package's fields it inherits
+---@field omits? string|string[] patterns of the library's quirks, or of their functions, that are not exported
+---@field reasons? table<string, string> its own messages, by a quirk's name, a function's, or the library's message
+---@field stand_ins? string Julia source that defines what its files expect of it, for `audit`
 ---@field name? string
 ---@field table? string its method table; by default `method_table`
 ---@field consistent? boolean whether its @device_override makes a consistent overlay

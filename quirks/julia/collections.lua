@@ -2,6 +2,7 @@
 local q = require("foible")
 
 q.overlay("julia_step_range_len", {
+  consistent = true,
   when = { backend = { "cuda", "amdgpu" } },
   julia = {
     method = "Base.StepRangeLen{T,R,S,L}(ref::R, step::S, len::Integer, offset::Integer = 1) where {T,R,S,L}",
@@ -34,19 +35,24 @@ return i > 0 && !isempty(r) && (i - one(i)) % UInt64 <= div(distance, abs(step(r
 })
 
 q.overlay("julia_diagonal_setindex", {
+  consistent = true,
   julia = {
     method = "Base.setindex!(D::LinearAlgebra.Diagonal, value, i::Int, j::Int)",
     import = "LinearAlgebra",
+    helpers = [[
+# Earlier versions of Julia give the value.
+const DIAGONAL_GIVES_ITSELF = setindex!(LinearAlgebra.Diagonal([0]), 1, 1, 1) isa LinearAlgebra.Diagonal]],
     why = "Julia's own builds its exception in place.",
     body = [[
 @boundscheck checkbounds(D, i, j)
 (i == j || iszero(value)) || @gputhrow "ArgumentError" "only zero can be stored off the diagonal"
 i == j && @inbounds setindex!(D.diag, value, i)
-return D]],
+return DIAGONAL_GIVES_ITSELF ? D : value]],
   },
 })
 
 q.overlay("julia_scalar_getindex", {
+  consistent = true,
   when = { backend = { "metal", "spirv" } },
   julia = {
     method = "Base.getindex(x::Number, indices::Integer...)",
@@ -59,6 +65,7 @@ return x]],
 })
 
 q.overlay("julia_cartesian_getindex", {
+  consistent = true,
   when = { backend = "amdgpu" },
   julia = {
     method = "Base.getindex(space::CartesianIndices{N,R}, indices::Vararg{Int,N}) where {N,R}",

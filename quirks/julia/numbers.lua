@@ -52,6 +52,7 @@ for _, format in ipairs({
 end
 
 q.overlay("julia_bool_of_real", {
+  consistent = true,
   when = { backend = "metal" },
   julia = {
     method = "Base.Bool(x::Real)",
@@ -81,7 +82,7 @@ return x * x + y * y, scale]],
 local COMPARE <const> = [[
 # -1, 0 or 1 as a float that is not NaN is less than, equal to or greater than a rational. The rational's binary digits
 # are made one at a time, so nothing is rounded and nothing needs a wider type.
-function compare_float_with_rational(x::AbstractFloat, q::Rational)
+Base.@assume_effects :foldable function compare_float_with_rational(x::AbstractFloat, q::Rational)
     side = (x > 0) - (x < 0)
     other_side = (q.num > 0) - (q.num < 0)
     (side != other_side || side == 0) && return cmp(side, other_side)
@@ -124,6 +125,7 @@ for _, relation in ipairs({
 }) do
   for i, params in ipairs({ "(x::AbstractFloat, q::Rational)", "(q::Rational, x::AbstractFloat)" }) do
     q.overlay("julia_compare_rational", {
+      consistent = true,
       julia = {
         method = relation[1] .. params,
         why = "Julia's own compares a float with a rational in Int128.",

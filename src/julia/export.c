@@ -2,9 +2,11 @@
  * call, and the methods. A plain overlay names the table itself, so it stays plain whatever @device_override means. */
 #include "julia/export.h"
 
+#include "julia/bodies.h"
 #include "julia/operations.h"
 #include "julia/package.h"
 #include "julia/plan.h"
+#include "julia/reword.h"
 #include "julia/translate.h"
 
 enum { COMMENT_WIDTH = 110 };
@@ -16,6 +18,7 @@ typedef struct {
   Text methods;
   const char *condition; /* of the `@static if` that is open */
   const Quirk *described;
+  Table reworded;
 } File;
 
 /* Each line of `lines`, moved `depth` steps to the right. */
@@ -84,28 +87,52 @@ static void put_reason(File *file, Text *text, const Exported *export) {
     put_comment(text, export->julia->why);
   if (export->plain && !export->quirk->device_only)
     put_comment(text, arena_printf(file->arena, "A plain overlay: %s.", export->plain));
+  else if (export->is_unproved)
+    put_comment(text, "Declared consistent without a proof: `foible audit` finds no difference from Julia's method.");
 }
 
-static void put_method(File *file, const Exported *export) {
+static int count_lines(const char *text) {
+  int count = 0;
+  for (; *text; text++)
+    count += *text == '\n';
+  return count;
+}
+
+/* Gives the method's head. */
+static const char *put_translated(File *file, Text *body, const Exported *export) {
   Translation *translation = &file->translation;
   const Backend *backend = translation->selection->backend;
+  Impl *device = select_device(export->quirk, backend);
+  const Translated translated = translate_device(translation, device);
+  const MethodHead head =
+      method_head(translation->job->diags, backend, export->quirk, &export->method, translated.params);
+  if (head.arguments)
+    text_printf(body, "    local result = %s(%s)\n    return %s\n",
+                translate_as_helper(translation, export->quirk, device), head.arguments, head.returned);
+  else
+    text_puts(body, translated.statements);
+  return head.head;
+}
+
+static void put_method(File *file, Exported *export) {
   const JuliaMethod *julia = export->julia;
   const char *head = export->method.text;
   Text body = {.arena = file->arena};
-  if (julia->body) {
+  if (julia->body)
     put_lines(&body, julia->body, 1);
-  } else {
-    const Translated translated = translate_device(translation, select_device(export->quirk, backend));
-    head = method_head(translation->job->diags, backend, export->quirk, &export->method, translated.params);
-    text_puts(&body, translated.statements);
-  }
+  else
+    head = put_translated(file, &body, export);
+  const Strings names = {(const char *[]){export->quirk->name, export->method.name, export->method.function}, 3, 0};
+  const char *code = reword(file->arena, file->translation.package, names, text_string(&body), &file->reworded);
   remember(file, &file->imports, julia->import);
   remember(file, &file->sources, julia->helpers);
   Text text = {.arena = file->arena};
   put_reason(file, &text, export);
   text_printf(&text, "%s%s%s%s function %s\n%send\n\n", declaration(file, export), inlining(export),
-              julia->macros ? " " : "", julia->macros ? julia->macros : "", head, text_string(&body));
+              julia->macros ? " " : "", julia->macros ? julia->macros : "", head, code);
   set_condition(file, export->condition);
+  export->first_line = count_lines(text_string(&file->methods)) + 1;
+  export->last_line = export->first_line + count_lines(text_string(&text)) - 2;
   put_lines(&file->methods, text_string(&text), export->condition != NULL);
 }
 
@@ -116,7 +143,8 @@ static void put_opening(const File *file, Text *text) {
                                  "not this file.",
                                  package->name, file->translation.selection->backend->name));
   text_puts(text, "#\n");
-  put_comment(text, "Each @device_override is proved consistent with its script's reference. `foible audit` compares "
+  put_comment(text, "Unless its comment says otherwise, each @device_override is proved consistent with its script's "
+                    "reference. `foible audit` compares "
                     "this file with Julia's own methods: run it for each version of Julia that you support.");
   text_puts(text, "\n");
   EACH (import, file->imports)
@@ -133,14 +161,9 @@ static void put_section(Text *text, const char *title, const char *code) {
     text_printf(text, "## %s\n\n%s", title, code);
 }
 
-const char *export_julia(Job *job, const Program *program, const char *backend_name, const CheckOptions *options,
-                         Verdicts *verdicts) {
+static const char *write_file(Job *job, const Program *program, const Selection *selection, const JuliaPackage *package,
+                              Exports exports) {
   Arena *arena = job->arena;
-  const JuliaPackage *package = package_require(program, backend_name, job->diags);
-  if (!package)
-    return "";
-  const Selection *selection = select_all(program, program_backend(program, backend_name), arena, job->diags);
-  const Exports exports = plan_exports(job, program, selection, package, options, verdicts);
   File file = {.arena = arena,
                .translation = {.job = job, .program = program, .selection = selection, .package = package},
                .methods.arena = arena};
@@ -155,12 +178,34 @@ const char *export_julia(Job *job, const Program *program, const char *backend_n
     put_lines(&helpers, *source, 0);
     text_puts(&helpers, "\n");
   }
-  text_puts(&helpers, translate_helpers(&file.translation));
+  text_puts(&helpers, reword(arena, package, (Strings){0}, translate_helpers(&file.translation), &file.reworded));
+  EACH (rewording, package->reasons)
+    if (!table_get(&file.reworded, rewording->key))
+      diag_warning(job->diags, "dead", package->place, "`reasons` has `%s`, which names no throw in the file",
+                   rewording->key);
   const char *code = arena_printf(arena, "%s%s", text_string(&helpers), text_string(&file.methods));
   Text text = {.arena = arena};
   put_opening(&file, &text);
   put_section(&text, "Operations", operations_for(arena, code));
   put_section(&text, "Helpers", text_string(&helpers));
   put_section(&text, "Overlays", text_string(&file.methods));
+  const int before = count_lines(text_string(&text)) - count_lines(text_string(&file.methods));
+  EACH (export, exports) {
+    export->first_line += before;
+    export->last_line += before;
+  }
   return arena_copy(arena, text.data, text.size - 1);
+}
+
+const char *export_julia(Job *job, const Program *program, const char *backend_name, const CheckOptions *options,
+                         Verdicts *verdicts) {
+  const JuliaPackage *package = package_require(program, backend_name, job->diags);
+  if (!package)
+    return "";
+  const Selection *selection = select_all(program, program_backend(program, backend_name), job->arena, job->diags);
+  const Exports exports = plan_exports(job, program, selection, package, options, verdicts);
+  const char *text = write_file(job, program, selection, package, exports);
+  const bool has_changed =
+      !job->diags->errors && bodies_decide(job, program, options, package, backend_name, text, exports, verdicts);
+  return has_changed ? write_file(job, program, selection, package, exports) : text;
 }

@@ -10,14 +10,21 @@ typedef struct {
   const char *name;     /* "<" */
   bool has_params;
   Strings params;
-  const char *where; /* " where {T}", or "" */
+  const char *result; /* its declared type, or NULL */
+  const char *where;  /* " where {T}", or "" */
 } MethodText;
 
 MethodText method_parse(Arena *arena, const char *text);
 
-/* The head of the method's definition. With a signature, its parameters get the signature's types and these `names`;
- * those written `::TYPE` beyond them only steer dispatch. NULL after reporting that the two do not agree. */
-const char *method_head(Diags *diags, const Backend *backend, const Quirk *quirk, const MethodText *method,
-                        Strings names);
+typedef struct {
+  const char *head; /* NULL after reporting that the method and the signature do not agree */
+  /* Where the method keeps types of Julia's own, its body is `result = CODE(arguments); return returned`. Else NULL. */
+  const char *arguments, *returned;
+} MethodHead;
+
+/* With a signature, a parameter that has no type or an abstract one gets the signature's, and one of these `names`.
+ * Those written `::TYPE` beyond the signature's only steer dispatch. */
+MethodHead method_head(Diags *diags, const Backend *backend, const Quirk *quirk, const MethodText *method,
+                       Strings names);
 
 #endif

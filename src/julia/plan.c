@@ -6,7 +6,7 @@
 #include "julia/spell.h"
 #include "script/forms/guard.h"
 
-#define UNVERIFIED "its body is Julia source, which only `foible audit` can check"
+#define UNVERIFIED "its body is Julia source, which only `foible export` and `foible audit` can check"
 
 typedef struct {
   Job *job;
@@ -14,6 +14,7 @@ typedef struct {
   const Selection *selection;
   const JuliaPackage *package;
   Exports exports;
+  Strings omitted; /* the package's patterns that have matched */
 } Plan;
 
 static Quirk with_versions_open(const Quirk *quirk) {
@@ -94,9 +95,10 @@ static const Quirk *source_of(const Plan *plan, const Quirk *quirk, const JuliaM
 /* The head with no parameter names and no spaces. */
 static const char *key_of(const Plan *plan, const Exported *export) {
   Arena *arena = plan->job->arena;
-  const char *head = export->julia->body ? export->method.text
-                                         : method_head(plan->job->diags, plan->selection->backend, export->quirk,
-                                                       &export->method, (Strings){0});
+  const char *head =
+      export->julia->body
+          ? export->method.text
+          : method_head(plan->job->diags, plan->selection->backend, export->quirk, &export->method, (Strings){0}).head;
   if (!head)
     return NULL;
   const MethodText parts = method_parse(arena, head);
@@ -109,6 +111,15 @@ static const char *key_of(const Plan *plan, const Exported *export) {
                 string_ends(*param, "...") ? "*" : "");
   text_puts(&key, parts.where);
   return text_string(&key);
+}
+
+static bool is_omitted(Plan *plan, const Quirk *quirk, const MethodText *method) {
+  const size_t before = plan->omitted.count;
+  EACH (pattern, plan->package->omits)
+    if (string_matches(quirk->name, *pattern) || string_matches(method->name, *pattern) ||
+        string_matches(method->function, *pattern))
+      PUSH(plan->job->arena, plan->omitted, *pattern);
+  return plan->omitted.count > before;
 }
 
 static void add_methods(Plan *plan, const Quirk *quirk) {
@@ -124,6 +135,8 @@ static void add_methods(Plan *plan, const Quirk *quirk) {
     return;
   EACH (text, julia->methods) {
     Exported export = {source, julia, method_parse(arena, *text), .condition = condition_of(arena, quirk, julia)};
+    if (quirk->layer == LAYER_LIBRARY && is_omitted(plan, quirk, &export.method))
+      continue;
     export.key = key_of(plan, &export);
     if (export.key)
       PUSH(arena, plan->exports, export);
@@ -159,11 +172,9 @@ static bool yield_to_rivals(const Plan *plan, Exported *export) {
   return true;
 }
 
-static const char *why_plain(const Plan *plan, const Exported *export, const Verdict *verdict) {
-  Arena *arena = plan->job->arena;
+static const char *why_plain(const Plan *plan, const Exported *export, const CheckOptions *options,
+                             const Verdict *verdict) {
   const Quirk *quirk = export->quirk;
-  if (export->julia->body)
-    return UNVERIFIED;
   if (quirk->device_only)
     return "it exists on devices alone";
   if (!quirk->consistent)
@@ -172,13 +183,16 @@ static const char *why_plain(const Plan *plan, const Exported *export, const Ver
     return "it outranks the definition that names this method, and its reference may not be Julia's";
   if (quirk->assume)
     return "its claim holds only where its `assume` does";
+  /* The tests audit the library's, and export.c audits a script's. */
+  if (export->julia->body)
+    return quirk->layer == LAYER_LIBRARY && options->require_proved ? "it is tested, but not proved" : NULL;
   check_warn_unfinished(plan->job, quirk, verdict, quirk->place, "this is exported as a plain overlay");
   if (!verdict || verdict->kind != VERDICT_PROVED)
     return "its claim is tested, but not proved";
+  /* The proof covers loose division and fused products, but excuses the inputs that are subnormal. */
   const Strings inexact = needs_of(plan->job, plan->program, plan->selection, quirk).inexact;
-  return inexact.count ? arena_printf(arena, "its proof needs what this back end does not promise (%s)",
-                                      strings_join(arena, inexact, ", "))
-                       : NULL;
+  return strings_contain(inexact, "subnormals") ? "its proof needs what this back end does not promise (subnormals)"
+                                                : NULL;
 }
 
 static void note_left_out(const Plan *plan, Exports exports) {
@@ -208,9 +222,15 @@ Exports plan_exports(Job *job, const Program *program, const Selection *selectio
     }
   check_quirks(job, program, options, checks, verdicts);
   size_t next = 0;
-  EACH (export, exports)
+  EACH (export, exports) {
     export->plain =
-        why_plain(&plan, export, export->julia->body || !checks.items ? NULL : checks.items[next++].verdict);
+        why_plain(&plan, export, options, export->julia->body || !checks.items ? NULL : checks.items[next++].verdict);
+    export->is_unproved = export->julia->body && !export->plain;
+  }
+  EACH (pattern, package->omits)
+    if (!strings_contain(plan.omitted, *pattern))
+      diag_warning(job->diags, "dead", package->place, "`omits` has `%s`, which names nothing that the library exports",
+                   *pattern);
   note_left_out(&plan, exports);
   return exports;
 }
@@ -234,8 +254,8 @@ void plan_list_unverified(Job *job, const Program *program, const CheckOptions *
           .place = quirk.place,
           .verdict = "unclaimed",
           .reason = "unverified: " UNVERIFIED});
-    if (quirk_claims(&quirk))
+    if (quirk_claims(&quirk) && quirk.layer == LAYER_USER)
       diag_add(job->diags, options->require_proved ? FOIBLE_ERROR : FOIBLE_NOTE, "unverifiable", quirk.place,
-               "`%s` is unverified, and is exported as a plain overlay: " UNVERIFIED, quirk.name);
+               "`%s` is unverified: " UNVERIFIED, quirk.name);
   }
 }

@@ -12,6 +12,8 @@ typedef struct {
   const char *key;       /* equal for definitions of one method */
   const char *condition; /* Julia source that says whether to define it, or NULL */
   const char *plain;     /* why it is not declared consistent, or NULL if it is */
+  bool is_unproved; /* it is declared so all the same: its body is Julia source, in which no difference was found */
+  int first_line, last_line; /* in the file, once that is written */
 } Exported;
 
 typedef VEC(Exported) Exports;

@@ -132,6 +132,11 @@ static const char *helper_name(Translation *translation, const void *key, struct
   return helper.name;
 }
 
+const char *translate_as_helper(Translation *translation, const Quirk *quirk, Impl *device) {
+  const char *name = quirk_lowered_name(quirk, translation->job->arena);
+  return helper_name(translation, device, (struct PendingHelper){.name = name, .impl = device});
+}
+
 /* ---- Expressions ---- */
 
 static bool is_overlaid(const Writer *w, const char *name) {
@@ -266,9 +271,7 @@ static Phrase quirk_call(Writer *w, const Expr *expr) {
   const Quirk *winner = select_winner(translation->selection, expr->quirk);
   if (!winner)
     return refuse(translation, place_of(w, expr), "a call of a quirk that does not apply here");
-  Impl *device = select_device(winner, translation->selection->backend);
-  const char *name = helper_name(translation, device,
-                                 (struct PendingHelper){.name = quirk_lowered_name(winner, w->arena), .impl = device});
+  const char *name = translate_as_helper(translation, winner, select_device(winner, translation->selection->backend));
   if (winner->signature)
     return SAY(ATOM, "%s(%s)", name, arguments(w, expr->operands));
   Text before = {.arena = w->arena};

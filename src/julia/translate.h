@@ -24,6 +24,8 @@ typedef struct {
 
 /* A device side. Its lines are indented by one step. What cannot be translated is reported as `unsupported`. */
 Translated translate_device(Translation *translation, Impl *device);
+/* The name of a function that has the device side as its body. */
+const char *translate_as_helper(Translation *translation, const Quirk *quirk, Impl *device);
 /* The definitions of the functions that the bodies call. */
 const char *translate_helpers(Translation *translation);
 

@@ -6,6 +6,7 @@
 #include "llvm/extract.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 
 #define SEARCH_SECONDS 1.0
 #define RUN_SECONDS 120.0
@@ -197,8 +198,10 @@ static void sample(Helper *helper, JuliaTrial *trial) {
   Arena *arena = helper->job->arena;
   const Message *answer = ask_to_run(helper, trial, NULL, "samples");
   const char *inputs = helper_string(answer, "inputs");
-  if (inputs && !string_equal(inputs, "0") && trial->verdict.kind == VERDICT_UNVERIFIABLE)
+  if (inputs && !string_equal(inputs, "0") && trial->verdict.kind == VERDICT_UNVERIFIABLE) {
     trial->verdict.reason = arena_printf(arena, "%s; %s small inputs agree in Julia", trial->verdict.reason, inputs);
+    trial->verdict.inputs = strtoull(inputs, NULL, 10);
+  }
   if (!helper_truth(answer, "differs"))
     return;
   Strings args = {0};

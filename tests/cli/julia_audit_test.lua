@@ -23,7 +23,7 @@ t.test("a missing or unfit Julia is a clear error", function()
     "needs Julia, but `/no/julia` cannot be run: No such file"
   )
   t.contains(t.exits(2, with_julia("false", "a.jl")).err, "needs Julia, but `false` ended early")
-  t.contains(t.exits(2, with_julia(fake_julia("1.10.4", ""), "a.jl")).err, "Julia 1.12, but `./fake` is 1.10.4")
+  t.contains(t.exits(2, with_julia(fake_julia("1.9.4", ""), "a.jl")).err, "Julia 1.10 to 1.12, but `./fake` is 1.9.4")
   local crashed = t.exits(1, with_julia(fake_julia("1.12.5", "echo last words; kill -SEGV $$"), "a.jl"))
   t.contains(crashed.err, "the audit is incomplete: Julia was ended by SIGSEGV: last words")
 end)
@@ -62,14 +62,9 @@ local function entry(report, name)
   error("no entry for " .. name)
 end
 
-t.test("the cases draw the findings in their comments, and no others", function()
-  t.need("julia")
-  local paths = t.glob("tests/cases/julia/*.jl")
-  local basics = t.root .. "/tests/cli/julia/basics.lua"
-  t.exits(0, t.foible("export", basics, "--no-std", "--to", "julia", "-b", "cuda", "-o", "basics.jl"))
-  local report, result = t.json("audit", "--timeout", "120", "basics.jl", table.unpack(paths))
-  t.exits(1, result)
-  local expected, found, details = {}, {}, {}
+-- Asserts that the files draw the findings in their comments, and no others.
+local function draws_expected(report, paths)
+  local expected, found = {}, {}
   for _, path in ipairs(paths) do
     local number = 0
     for line in io.lines(path) do
@@ -81,9 +76,22 @@ t.test("the cases draw the findings in their comments, and no others", function(
     if diagnostic.severity ~= "note" then
       found[diagnostic.file .. ":" .. diagnostic.line] = ("%s[%s]"):format(diagnostic.severity, diagnostic.code)
     end
-    details[#details + 1] = diagnostic.detail
   end
   t.equal(expected, found, "findings")
+end
+
+t.test("the cases draw the findings in their comments, and no others", function()
+  t.need("julia")
+  local paths = t.glob("tests/cases/julia/*.jl")
+  local basics = t.root .. "/tests/cli/julia/basics.lua"
+  t.exits(0, t.foible("export", basics, "--no-std", "--to", "julia", "-b", "cuda", "-o", "basics.jl"))
+  local report, result = t.json("audit", "--timeout", "120", "basics.jl", table.unpack(paths))
+  t.exits(1, result)
+  draws_expected(report, paths)
+  local details = {}
+  for _, diagnostic in ipairs(report.diagnostics) do
+    details[#details + 1] = diagnostic.detail
+  end
   details = table.concat(details, "\n")
   t.contains(details, "for    abs(-0.0)\nhost   0.0\ndevice -0.0")
   t.contains(details, "for    eight_times(Int32(123456))\nhost   987648\ndevice 0")
@@ -175,8 +183,127 @@ t.test("each exported file loads, covers its package's, folds, and passes the au
   t.exits(0, result)
   local proved = 0
   for _, quirk in ipairs(report.quirks) do
-    assert(quirk.verdict == "proved" or quirk.verdict == "unclaimed" or quirk.name == "div", quirk.name)
+    assert(quirk.verdict ~= "undecided" or quirk.reason:find("small inputs agree"), quirk.name)
     proved = proved + (quirk.verdict == "proved" and 1 or 0)
   end
   assert(proved >= 30 * #BACKENDS, proved)
+end)
+
+local function julia_of(version)
+  return version == "1.12" and t.need("julia") or os.getenv("JULIA_LTS") or t.skip("JULIA_LTS does not name Julia 1.10")
+end
+
+local function audited(version, ...)
+  local result = with_julia(julia_of(version), "--json", ...)
+  return t.decode(result.out), result
+end
+
+local LOST_FOLD = t.root .. "/tests/cli/julia/lost_fold.jl"
+
+t.test("Julia 1.10 gives the cases' answers too", function()
+  local paths = { t.root .. "/tests/cli/julia/libdevice.jl" }
+  for _, name in ipairs({ "overlays", "intrinsics", "device_method" }) do
+    paths[#paths + 1] = ("%s/tests/cases/julia/%s.jl"):format(t.root, name)
+  end
+  local libdevice = t.need_cuda("nvvm/libdevice/libdevice.10.bc")
+  local report = audited("1.10", "-b", "cuda", "--link", libdevice, table.unpack(paths))
+  t.contains(report.julia.version, "1.10.")
+  draws_expected(report, paths)
+  t.equal("proved", entry(report, "count_ones").verdict)
+end)
+
+for _, version in ipairs({ "1.10", "1.12" }) do
+  t.test("--descend names the overlay that costs a fold, in Julia " .. version, function()
+    local found = audited(version, LOST_FOLD, "--descend", "pick()").descend
+    t.equal({ true, false, 1 }, { found.host_folds, found.device_folds, #found.causes })
+    t.equal({ "refuse", LOST_FOLD, 13 }, { found.causes[1].name, found.causes[1].file, found.causes[1].line })
+  end)
+
+  t.test("emit writes a whole call graph that runs and throws, in Julia " .. version, function()
+    t.write(
+      "k.jl",
+      [[
+@noinline root(x) = sqrt(x)
+function kernel(x::Core.LLVMPtr{Float32,1})
+    y = reinterpret(Ptr{Float32}, x)
+    unsafe_store!(y, root(unsafe_load(y) - 7))
+    return nothing
+end]]
+    )
+    local call = "kernel(::Core.LLVMPtr{Float32,1})"
+    t.exits(0, t.sh({ "env", "JULIA=" .. julia_of(version), t.command, "emit", "k.jl", call, "-o", "k.ll" }))
+    local run = { "run", "k.ll", "-b", "host", "--kernel", "kernel", "--threads", "1", "--arg" }
+    t.equal({ { 3 } }, t.json(table.unpack(table.move({ "f32[1]=16" }, 1, 1, #run + 1, { table.unpack(run) }))).buffers)
+    run[#run + 1] = "f32[1]=1"
+    t.equal("DomainError", t.json(table.unpack(run)).exception.type)
+  end)
+end
+
+t.test("the change that --descend gives brings the fold back", function()
+  t.need("julia")
+  t.write("fold.jl", io.open(LOST_FOLD):read("a"))
+  t.write("input", ":descend fold.jl pick()\n")
+  local said = t.exits(0, t.sh(t.quote(t.command) .. " shell <input")).out
+  t.contains(said, "it is proved consistent")
+  local change = assert(said:match("help: write ([^\n]*)"), said)
+  t.write("fold.jl", (t.read("fold.jl"):gsub("Base.Experimental.@overlay[^\n]*", change)))
+  t.equal(true, audited("1.12", "fold.jl", "--descend", "pick()").descend.device_folds)
+  t.write("fold.jl", (io.open(LOST_FOLD):read("a"):gsub("throw%(nothing%)", "0")))
+  t.contains(t.foible("audit", "fold.jl", "--descend", "pick()").out, "it is not consistent")
+end)
+
+t.test("a comment or a baseline accepts a finding, and no other", function()
+  t.need("julia")
+  local dead = "@device_override Base.abs(x::Int8, y) = x"
+  local wrong = "@device_override Base.abs(x::Int16) = x"
+  t.write(
+    "a.jl",
+    dead .. " # foible: accept inconsistent\n# foible: accept inconsistent, on purpose\n" .. wrong .. "\n"
+  )
+  local report, result = audited("1.12", "a.jl")
+  t.exits(1, result)
+  t.equal({ "error", "note" }, { t.diagnostic(report, "dead").severity, t.diagnostic(report, "inconsistent").severity })
+  t.write("known.json", result.out)
+  t.write("a.jl", "\n\n" .. dead .. "\n" .. wrong:gsub("16", "32") .. "\n")
+  report = audited("1.12", "a.jl", "--baseline", "known.json")
+  t.equal({ "note", "error" }, { t.diagnostic(report, "dead").severity, t.diagnostic(report, "inconsistent").severity })
+  t.contains(t.exits(2, with_julia("false", "a.jl", "--baseline", "a.jl")).err, "not a report")
+end)
+
+t.test("--reach says why a call cannot be compiled", function()
+  t.need("julia")
+  t.write("a.jl", "@device_override Base.abs(x::Int8) = x < 0 ? -x : x\n")
+  local _, result = audited("1.12", "a.jl", "--reach", "nowhere(::Int)", "--reach", "abs(::String)", "--reach", "abs(")
+  assert(result.status ~= 0)
+  for _, why in ipairs({ "`nowhere` not defined", "abs(::String)", "abs(`" }) do
+    t.contains(result.out, why)
+  end
+end)
+
+t.test("a Julia body's claim is decided as it is exported, and declared types are kept", function()
+  t.need("julia")
+  local function export(body, ...)
+    t.write(
+      "q.lua",
+      ([[local q = require("foible")
+      q.overlay("a", { consistent = true, julia = { method = "Base.abs(x::Int32)", body = "%s" } })
+      q.override("b", { julia = { method = "Mine.f(x)", body = "x" } })]]):format(body)
+    )
+    return t.json("export", "q.lua", "--no-std", "--to", "julia", "-b", "cuda", "-o", "out.jl", ...)
+  end
+  local report, result = export("x < 0 ? -x : x")
+  t.exits(0, result)
+  t.contains(t.read("out.jl"), "\n@device_override function Base.abs(x::Int32)")
+  t.contains(t.read("out.jl"), "@overlay method_table function Mine.f(x)")
+  t.contains(t.diagnostic(report, "unverifiable", "`b` cannot be decided").detail, "`Mine` not defined")
+  t.contains(t.diagnostic(export("x < -1 ? -x : x"), "inconsistent").detail, "abs(Int32(-1))")
+
+  local typed = t.root .. "/tests/cli/julia/typed.lua"
+  t.exits(0, t.foible("export", typed, "--no-std", "--to", "julia", "-b", "cuda", "-o", "typed.jl"))
+  local signatures = {}
+  for i, quirk in ipairs(audited("1.12", "typed.jl", "--require", "proved").quirks) do
+    signatures[i] = quirk.verdict .. " " .. quirk.signature
+  end
+  table.sort(signatures)
+  t.equal({ "proved (Bool)", "proved (Char)", "proved (ComplexF32)", "proved (Tuple{Int32, Bool})" }, signatures)
 end)

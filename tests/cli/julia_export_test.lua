@@ -27,7 +27,7 @@ t.test("only a proved claim with no condition becomes a consistent overlay", fun
     q.override("c", { julia = "assumed", ABS assume = function(x) return x > 0 end, device = function(x) return x end })
     q.override("d", { julia = "close", ulp = 1, sig = q.fn({ q.f16 }, q.f16), host = function(x) return x end,
       device = function(x) return x end })
-    q.override("e", { julia = { method = "source(x::Real)", body = "return x" } })
+    q.overlay("e", { julia = { method = "source(x::Real)", body = "return x" } })
     q.device_function("lane", { sig = q.fn({}, q.u32), device = function() return q.local_id(0) end })
     q.override("unnamed", { ABS device = function(x) return q.abs(x) end })
   ]]):gsub("ABS", ABS),
@@ -40,7 +40,7 @@ t.test("only a proved claim with no condition becomes a consistent overlay", fun
     plain = "claims nothing",
     assumed = "`assume` does",
     close = "the host's",
-    source = "can check",
+    source = "claims nothing",
   }) do
     t.contains(text, why .. ".\nBase.Experimental.@overlay method_table function " .. name .. "(")
   end
@@ -131,7 +131,7 @@ t.test("text stays text", function()
 end)
 
 for _, case in ipairs({
-  { "stale", "Julia method is `f(x::Int64)`", '{ julia = "f(x::Int64)", ABS device = function(x) return x end }' },
+  { "type", "Julia method is `f(x::Int64)`", '{ julia = "f(x::Int64)", ABS device = function(x) return x end }' },
   { "stale", "Julia method is `f(x, y)`", '{ julia = "f(x, y)", ABS device = function(x) return x end }' },
   { "type", "`julia` cannot be", "{ julia = 5, ABS device = function(x) return x end }" },
   { "type", "names no method", '{ julia = { body = "1" } }' },
@@ -157,6 +157,22 @@ for _, case in ipairs({
   end)
 end
 
+t.test("a method whose own types disagree with `sig` is an error", function()
+  local script = t.root .. "/tests/cli/julia/typed_signature.lua"
+  t.diagnostic(t.json("export", script, "--to", "julia", "-b", "cuda", "-o", "no.jl"), "type", "z::ComplexF32")
+  t.equal(nil, t.read("no.jl"))
+end)
+
+t.test("a package leaves out quirks of the library, and keeps its own messages", function()
+  local script = 'q.backend("mine", { extends = "cuda" }) q.julia_package("mine", { extends = "cuda", %s })'
+  local fields = 'omits = { "julia_step_*" }, reasons = { ["Base.throw_boundserror"] = "Out of $bounds" }'
+  local text = exported(script:format(fields), "-b", "mine")
+  t.lacks(text, "StepRangeLen")
+  t.contains(text, 'throw_boundserror(A, I)\n    @gputhrow "BoundsError" "Out of \\$bounds"')
+  t.contains(exported("", "-b", "cuda"), "StepRangeLen")
+  t.contains(select(3, export(script:format('omits = "nothing_*"'), "-b", "mine")).out, "nothing_*")
+end)
+
 t.test("wrong usage", function()
   t.contains(t.exits(2, t.foible("export", "--to", "julia", "-b", "host", "-o", "x")).err, "has no Julia package")
   t.contains(t.exits(2, t.foible("export", "--to", "jula", "-b", "cuda", "-o", "x")).err, "did you mean `julia`")
@@ -170,7 +186,8 @@ t.test("a new back end has the package of the one that it extends, or its own", 
   local _, report = export(script, "-b", "mine")
   t.diagnostic(report, "unsupported", "q.group_id, which q.julia_package does not give")
   local ids = ', local_id = "0", group_id = "0", group_size = "1", group_count = "1" })'
-  t.contains(exported(script:gsub(" }%)$", ids), "-b", "mine"), "Base.Experimental.@overlay Mine.table function")
+  script = script:gsub(" }%)$", ids) .. 'q.overlay("a", { julia = { method = "f(x)", body = "x" } })'
+  t.contains(exported(script, "-b", "mine"), "Base.Experimental.@overlay Mine.table function")
 end)
 
 t.test("check marks Julia source as unverified", function()

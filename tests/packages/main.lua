@@ -22,24 +22,22 @@ local function project()
   return path:sub(1, 1) == "/" and path or t.root .. "/" .. path
 end
 
--- Runs Julia. A package in the folder `packages` hides the project's package of that name. The packages' own code is
--- not optimised, which saves minutes; GPUCompiler optimises the kernels regardless.
-local function julia(packages, ...)
-  local load_path = (packages and t.path(packages) .. ":" or "") .. project() .. ":@stdlib"
+-- Runs one of this folder's scripts in a project, and gives its output. The packages' own code is not optimised, which
+-- saves minutes; GPUCompiler optimises the kernels regardless.
+local function julia(folder, script, ...)
   local program = t.need(os.getenv("JULIA") or "julia")
   local depots = os.getenv("JULIA_DEPOT_PATH") or os.getenv("HOME") .. "/.julia:"
-  local environment = { "JULIA_LOAD_PATH=" .. load_path, "JULIA_DEPOT_PATH=" .. t.path("depot") .. ":" .. depots }
-  return t.exits(0, t.sh({ "env", environment[1], environment[2], program, "--startup-file=no", "-O0", ... }))
+  depots = "JULIA_DEPOT_PATH=" .. t.path("depot") .. ":" .. depots
+  local words = { "env", depots, program, "--startup-file=no", "-O0", "--project=" .. folder, HERE .. script, ... }
+  return t.exits(0, t.sh(words)).out
 end
 
--- Copies a package into the folder `exported`, and exports over its `quirks`. Gives the path of the copy.
+-- Makes the project `exported`, in which a copy of a package has the exported file as `quirks`. Gives the copy's path.
 local function copy_with_export(package, quirks, backend)
-  local original = julia(nil, "-e", "print(dirname(dirname(Base.find_package(ARGS[1]))))", package).out
   local copy = t.path("exported/" .. package)
-  t.exits(0, t.sh({ "mkdir", "exported" }))
-  t.exits(0, t.sh({ "cp", "-RL", original, copy })) -- a link would lead the export back into the original
+  julia(project(), "copy.jl", package, t.path("exported"))
   t.exits(0, t.sh({ "chmod", "-R", "u+w", copy }))
-  t.exits(0, t.sh({ "rm", copy .. "/" .. quirks }))
+  t.exits(0, t.sh({ "rm", copy .. "/" .. quirks })) -- fails if the package has moved the file
   t.exits(0, t.foible("export", "--to", "julia", "-b", backend, "-o", copy .. "/" .. quirks))
   return copy
 end
@@ -48,8 +46,8 @@ end
 local function count_instructions(ptx)
   local count = 0
   for line in ptx:gsub("%s*//[^\n]*", ""):gmatch("[^\n]+") do
-    if line:find("^%s+[@%l].*;$") or line:find("^%s+call[.%s]") then
-      count = count + 1
+    if line:find("^%s+[@%l]") then -- not a directive, a label or a brace
+      count = count + select(2, line:gsub(";", ""))
     end
   end
   assert(count > 0, "no instructions in\n" .. ptx)
@@ -71,12 +69,10 @@ local function measure(folder, name)
 end
 
 t.test("CUDA.jl compiles each kernel with the exported file, to no more instructions", function()
-  project()
   t.need("ptxas")
   local copy = copy_with_export("CUDACore", "src/device/quirks.jl", "cuda")
-  local by_hand = julia(nil, HERE .. "cuda.jl", "by_hand").out
-  t.lacks(by_hand, copy)
-  t.contains(julia("exported", HERE .. "cuda.jl", "generated").out, "loaded " .. copy)
+  local by_hand = julia(project(), "cuda.jl", "by_hand")
+  t.contains(julia("exported", "cuda.jl", "generated"), "loaded " .. copy)
 
   local faults = {}
   print(by_hand:match("versions ([^\n]*)"))
@@ -104,7 +100,6 @@ local REPORTS = {
   conversion = "InexactError: the value does not fit its new type",
   truth = "InexactError: only 0 and 1 are truth values",
   checked_add = "OverflowError: checked arithmetic overflows",
-  checked_neg = "OverflowError: negation overflows",
   checked_abs = "OverflowError: abs overflows",
   gcd = "OverflowError: the greatest common divisor overflows",
   power = "DomainError: an integer cannot be raised to a negative power",
@@ -113,9 +108,8 @@ local REPORTS = {
 }
 
 t.test("KernelAbstractions.jl runs kernels on PoCL with the exported file, and reports their exceptions", function()
-  project()
   local copy = copy_with_export("KernelAbstractions", "src/pocl/device/quirks.jl", "pocl")
-  local out = julia("exported", HERE .. "pocl.jl").out
+  local out = julia("exported", "pocl.jl")
   t.contains(out, "loaded " .. copy)
   print(out:match("versions ([^\n]*)"))
 

@@ -149,7 +149,7 @@ static void add_unresolved(Scan *scan, LLVMValueRef user, LLVMValueRef symbol) {
   else if (string_starts(raw, "j_"))
     offer(scan, error,
           "`code_llvm` leaves out what Julia does not inline: mark the call @inline, emit the whole call graph with "
-          "`jl_emit_native`, or replace it with a quirk",
+          "`foible emit`, or replace it with a quirk",
           skeleton_of_function(device, symbol));
   else
     offer(scan, error, "give a module that defines it with --link, or replace it with a quirk",

@@ -12,6 +12,7 @@ let audit = isdefined(Main, :FoibleAudit) ? Main.FoibleAudit : Base.loaded_modul
             return sum
         end
         bounds_checked() = Val(total(11:20, 4))
+        compared() = Val(0.3f0 < 1 // 3)
         on_device() = Val(linear_thread_index())
         @device_function seven() = Base.inferencebarrier(7)::Int
         own_device_function() = Val(seven())
@@ -20,6 +21,7 @@ let audit = isdefined(Main, :FoibleAudit) ? Main.FoibleAudit : Base.loaded_modul
         Base.infer_return_type(invokelatest(getglobal, @__MODULE__, name), (); interp = audit.Device(method_table; folds))
     isconcretetype(inferred(:bounds_checked; folds = false)) && error("the sum is known without folding an overlay")
     inferred(:bounds_checked) === Val{50} || error("a bounds-checked call was not folded: $(inferred(:bounds_checked))")
+    inferred(:compared) === Val{true} || error("a comparison with a rational was not folded")
     for name in (:on_device, :own_device_function)
         T = inferred(name)
         T !== Union{} && !isconcretetype(T) || error("a device function was folded to $T")
