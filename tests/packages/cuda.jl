@@ -22,6 +22,7 @@ const KERNELS = [
     ("bounds_constant", () -> folded(Val((3:9)[2]))),
     ("conversion_narrow", x -> Int32(x), Int64),
     ("conversion_sign", x -> UInt64(x), Int64),
+    ("conversion_float", x -> round(Int32, x), Float32),
     ("conversion_bool", x -> Bool(x), Float32),
     ("conversion_constant", () -> folded(Val(Int8(100) + Bool(1.0f0)))),
     ("checked_add", checked_add, Int32, Int32),
@@ -33,10 +34,9 @@ const KERNELS = [
     ("checked_constant", () -> folded(Val(checked_add(checked_abs(-3), checked_neg(4))))),
     ("sqrt", sqrt, Float32),
     ("sqrt_half", sqrt, Float16),
-    # CUDA.jl replaces sqrt, sincos and ^ of floats, so only Base's own methods reach their throw helpers.
-    ("sqrt_of_base", x -> x < 0 ? Base.Math.throw_complex_domainerror(:sqrt, x) : x, Float32),
     ("sqrt_constant", () -> sqrt(2.0f0)),
     ("sincos", x -> +(sincos(x)...), Float32),
+    # CUDA.jl replaces sincos and ^ of floats, so each `_of_base` kernel calls the throw helper as Base does.
     ("sincos_of_base", x -> isinf(x) ? Base.Math.sincos_domain_error(x) : x, Float32),
     ("power_float", ^, Float32, Float32),
     ("power_float_of_base", x -> x < 0 ? Base.Math.throw_exp_domainerror(x) : x, Float32),

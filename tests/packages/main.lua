@@ -8,7 +8,7 @@ local t = require("harness")
 
 local HERE = t.root .. "/tests/packages/"
 
--- The kernels that must be allowed more instructions. CUDA.jl rounds the rational to a float, and so holds
+-- The one exception: a comparison with a rational at run time. CUDA.jl rounds the rational to a float, and so holds
 -- `0.1 <= 1//10`, which is false; the exported comparison is exact.
 local function is_inexact_by_hand(name)
   return name:find("^compare_with_rational") and not name:find("constant")

@@ -54,7 +54,9 @@ const FLOATS = Float32[-Inf, -2.5, -0.0, 0.0, 1.0f-45, 0.1, 0.3, 1 / 3, 0.5, 1.0
 const RATIONALS = [-1 // 0, -5 // 2, 0 // 1, 1 // GREATEST, 1 // 10, 1 // 3, 1 // 2, GREATEST // 1, 1 // 0]
 
 returns("compare_with_rational", (x, q) -> (x < q) + 2(q < x) + 4(x <= q) + 8(q <= x), FLOATS, RATIONALS)
-returns("folded_comparison", (x, _) -> Val(0.3f0 < 1 // 3) isa Val{true} ? x : -x, [1, 2])
+# Not `1 // 3` in place: SPIRVIntrinsics has plain overlays of what reduces a rational, so that never folds.
+const THIRD = 1 // 3
+returns("folded_comparison", (x, _) -> Val(0.3f0 < THIRD) isa Val{true} ? x : -x, [1, 2])
 returns_and_throws("bounds", (n, i) -> (3:n)[i], [7, 100], [1, 5], (7, 6))
 returns_and_throws("conversion", (x, _) -> Int8(x), [-128, 0, 127], [0], (128, 0))
 returns_and_throws("truth", (x, _) -> Int(Bool(x)), Float32[0, -0.0, 1], [0], (0.5f0, 0))
