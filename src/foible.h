@@ -79,7 +79,8 @@ typedef struct {
 /* Something that a verdict rests on. */
 typedef struct {
   /* "assume": `name` is the source of a precondition. "claim": it is a quirk that replaces an instruction of the device
-   * side. "subnormals": it is a back end that may flush them. */
+   * side. "subnormals": it is a back end that may flush them. "model": it is what a trusted model stands for.
+   * "call": it is a function that is only declared, and is taken to be the same on both sides. */
   const char *kind, *name;
 } foible_given;
 

@@ -14,8 +14,8 @@ end]],
     body = [[
 (!(T <: Integer) || isinteger(ref + step)) || @gputhrow "ArgumentError" "a range of integers needs a whole step"
 count, origin = convert(L, len), convert(L, offset)
-count < 0 && @gputhrow "ArgumentError" "a range cannot have a negative length"
-(origin == 1 || 1 < origin <= count) || @gputhrow "ArgumentError" "the offset is outside the range"
+count >= 0 || @gputhrow "ArgumentError" "a range cannot have a negative length"
+oneunit(L) <= origin <= max(oneunit(L), count) || @gputhrow "ArgumentError" "the offset is outside the range"
 return @construct_unchecked(StepRangeLen{T,R,S,L}, ref, step, count, origin)]],
   },
 })
@@ -45,8 +45,11 @@ const DIAGONAL_GIVES_ITSELF = setindex!(LinearAlgebra.Diagonal([0]), 1, 1, 1) is
     why = "Julia's own builds its exception in place.",
     body = [[
 @boundscheck checkbounds(D, i, j)
-(i == j || iszero(value)) || @gputhrow "ArgumentError" "only zero can be stored off the diagonal"
-i == j && @inbounds setindex!(D.diag, value, i)
+if i == j
+    @inbounds setindex!(D.diag, value, i)
+else
+    iszero(value) || @gputhrow "ArgumentError" "only zero can be stored off the diagonal"
+end
 return DIAGONAL_GIVES_ITSELF ? D : value]],
   },
 })

@@ -59,6 +59,11 @@ local BUILT_INS <const> = [[
 const AS = (Function = 0, Private = 0, CrossWorkgroup = 1, Global = 1, Workgroup = 3, Local = 3, Generic = 4)
 const LETTERS = Dict(Int8 => "c", UInt8 => "h", Int16 => "s", UInt16 => "t", Int32 => "i", UInt32 => "j", Int64 => "l",
                      UInt64 => "m", Float16 => "Dh", Float32 => "f", Float64 => "d")
+module SpecialFunctions
+    for name in (:erf, :erfc, :gamma, :loggamma)
+        @eval $name(x) = error("this stands in for a package that the audit has not loaded")
+    end
+end
 mangled(T) = LETTERS[T]
 mangled(::Type{Core.LLVMPtr{T,S}}) where {T,S} = (S == 0 ? "P" : "PU3AS$S") * mangled(T)
 macro builtin_ccall(name, result, types, arguments...)

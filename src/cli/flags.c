@@ -40,7 +40,7 @@ const Flag cli_flags[] = {
   {"--emit-smt", NULL, FLAG_VALUE,  AT(emit_smt),     "DIR",       "write each claim there, as a .smt2 file for another solver", false},
   {"--unroll",   NULL, FLAG_VALUE,  AT(unroll),       "N",         "the loop bound for the proof", false},
   {"--to",       NULL, FLAG_VALUE,  AT(to),           "FORMAT",    "julia or c-header", false},
-  {"--table",    NULL, FLAG_LIST,   AT(tables),       "TABLE",     "audit this method table, such as CUDA.method_table", false},
+  {"--table",    NULL, FLAG_LIST,   AT(tables),       "TABLE",     "use this method table, such as CUDA.method_table", false},
   {"--reach",    NULL, FLAG_LIST,   AT(reach),        "CALL",      "find the uncovered throw helpers of a call, such as 'sqrt(::Float32)'", false},
   {"--type",     NULL, FLAG_LIST,   AT(types),        "TYPE",      "also try generic methods at this Julia type", false},
   {"--descend",  NULL, FLAG_VALUE,  AT(descend),      "CALL",      "show the calls under a Julia expression, and the overlays that cost a fold", false},

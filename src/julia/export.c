@@ -19,6 +19,8 @@ typedef struct {
   const char *condition; /* of the `@static if` that is open */
   const Quirk *described;
   Table reworded;
+  Table throwers; /* the name of each shared throw, by its code */
+  Strings thrower_names;
 } File;
 
 /* Each line of `lines`, moved `depth` steps to the right. */
@@ -71,12 +73,35 @@ static const char *declaration(const File *file, const Exported *export) {
   return package->consistent ? "@device_override" : "@device_override @foible_consistent";
 }
 
+static bool only_throws(const Exported *export) {
+  return !export->julia->body && (!export->quirk->signature || export->quirk->signature->never);
+}
+
 static const char *inlining(const Exported *export) {
-  const Quirk *quirk = export->quirk;
-  const bool only_throws = !export->julia->body && (!quirk->signature || quirk->signature->never);
-  if (quirk->inlining == INLINE_ALWAYS)
+  if (export->quirk->inlining == INLINE_ALWAYS)
     return " @inline";
-  return quirk->inlining == INLINE_NEVER || only_throws ? " @noinline" : "";
+  return export->quirk->inlining == INLINE_NEVER || only_throws(export) ? " @noinline" : "";
+}
+
+/* Julia compiles a method again for each list of argument types, and reporting an exception takes some 50 instructions.
+ * So a lone throw goes into a function of no arguments, which they share. Gives the call of that, or NULL. */
+static const char *shared_throw(File *file, const Exported *export, const char *code) {
+  const bool is_lone = string_starts(code, "    @gputhrow ") && !strchr(code, '\n')[1];
+  if (!only_throws(export) || !is_lone || export->quirk->inlining == INLINE_NEVER)
+    return NULL;
+  char *name = table_get(&file->throwers, code);
+  if (!name) {
+    const char *function = export->method.function;
+    const char *word = strrchr(function, '.') ? strrchr(function, '.') + 1 : function;
+    name = arena_printf(file->arena, "foible_only_%.*s", (int)strspn(word, "abcdefghijklmnopqrstuvwxyz_"), word);
+    while (strings_contain(file->thrower_names, name))
+      name = arena_printf(file->arena, "%s_", name);
+    PUSH(file->arena, file->thrower_names, name);
+    table_put(file->arena, &file->throwers, code, name);
+    remember(file, &file->sources,
+             arena_printf(file->arena, "@noinline %s() = %.*s", name, (int)strlen(code) - 5, code + 4));
+  }
+  return arena_printf(file->arena, "    %s()\n", name);
 }
 
 static void put_reason(File *file, Text *text, const Exported *export) {
@@ -126,10 +151,11 @@ static void put_method(File *file, Exported *export) {
   const char *code = reword(file->arena, file->translation.package, names, text_string(&body), &file->reworded);
   remember(file, &file->imports, julia->import);
   remember(file, &file->sources, julia->helpers);
+  const char *call = shared_throw(file, export, code);
   Text text = {.arena = file->arena};
   put_reason(file, &text, export);
-  text_printf(&text, "%s%s%s%s function %s\n%send\n\n", declaration(file, export), inlining(export),
-              julia->macros ? " " : "", julia->macros ? julia->macros : "", head, code);
+  text_printf(&text, "%s%s%s%s function %s\n%send\n\n", declaration(file, export), call ? " @inline" : inlining(export),
+              julia->macros ? " " : "", julia->macros ? julia->macros : "", head, call ? call : code);
   set_condition(file, export->condition);
   export->first_line = count_lines(text_string(&file->methods)) + 1;
   export->last_line = export->first_line + count_lines(text_string(&text)) - 2;

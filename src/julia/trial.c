@@ -298,6 +298,28 @@ static void measure_all(Helper *helper, const ProveOptions *options, TrialDevice
       show_worst(helper, asked.items[i], &verdicts[i]);
 }
 
+/* Gives the whole time-out to one open trial of each consistent overlay at a time. Once a trial has used it in vain,
+ * its overlay cannot be proved, and the rest are not worth as much each. */
+static void prove_in_turn(Helper *helper, const ProveOptions *options, TrialDevice *device, JuliaTrials trials) {
+  for (;;) {
+    JuliaTrials turn = {0};
+    const JuliaTrial *last = NULL; /* the first open trial of the latest overlay that has one */
+    EACH (each, trials) {
+      JuliaTrial *trial = *each;
+      if (!trial->claims || !trial->posed || trial->verdict.kind == VERDICT_PROVED ||
+          (last && last->overlay == trial->overlay))
+        continue;
+      last = trial;
+      if (!trial->had_its_turn && !is_settled(trials, trials.count, trial))
+        PUSH(helper->job->arena, turn, trial);
+      trial->had_its_turn = true;
+    }
+    if (!turn.count)
+      return;
+    prove(helper, options, device, turn);
+  }
+}
+
 /* One difference settles an overlay, so the quick searches come first. What the prover could not read comes last, as
  * running it may end Julia. */
 void trials_decide(Helper *helper, const ProveOptions *options, TrialDevice *device, JuliaTrials trials) {
@@ -306,12 +328,8 @@ void trials_decide(Helper *helper, const ProveOptions *options, TrialDevice *dev
   brief.timeout = is_brief ? options->timeout : SEARCH_SECONDS;
   prove(helper, &brief, device, trials);
   sample_all(helper, trials, VERDICT_TESTED);
-  JuliaTrials open = {0};
-  EACH (trial, trials)
-    if (!is_brief && (*trial)->claims && (*trial)->posed && (*trial)->verdict.kind != VERDICT_PROVED &&
-        !is_settled(trials, trials.count, *trial))
-      PUSH(helper->job->arena, open, *trial);
-  prove(helper, options, device, open);
+  if (!is_brief)
+    prove_in_turn(helper, options, device, trials);
   measure_all(helper, &brief, device, trials);
   sample_all(helper, trials, VERDICT_UNVERIFIABLE);
 }

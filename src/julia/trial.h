@@ -12,6 +12,7 @@ typedef struct {
   bool claims;           /* the overlay is declared consistent */
   size_t overlay;        /* the same for all trials of one */
   bool posed;            /* the prover was given it */
+  bool had_its_turn;     /* at the whole time-out */
   bool has_outside_code; /* of a library or a model, which Julia cannot run */
   VEC(foible_given) given;
   Verdict verdict;      /* refuted only if Julia has seen the difference too; unverifiable if nothing was decided */

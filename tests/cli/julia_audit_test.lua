@@ -169,7 +169,11 @@ end)
 
 t.test("each exported file loads, covers its package's, folds, and passes the audit", function()
   t.need("julia")
-  local words = { "audit", "--timeout", "5", "--reach", "asin(::Float32)", "--reach", "Int32(::Int64)" }
+  local words = { "audit", "--timeout", "1", "--reach", "asin(::Float32)", "--reach", "Int32(::Int64)" }
+  -- The comparisons with rationals are the same in every file, and slow, so they are audited once.
+  for name in ("*throw* *error* check* exponent Bool div *index* ssqs StepRangeLen*"):gmatch("%S+") do
+    table.move({ "--only", name }, 1, 2, #words + 1, words)
+  end
   for _, backend in ipairs(BACKENDS) do
     t.exits(0, t.foible("export", "--to", "julia", "-b", backend, "-o", backend .. ".jl"))
     local checks = ('const BACKEND = "%s"\ninclude("%s.jl")\n'):format(backend, backend)
@@ -187,6 +191,8 @@ t.test("each exported file loads, covers its package's, folds, and passes the au
     proved = proved + (quirk.verdict == "proved" and 1 or 0)
   end
   assert(proved >= 30 * #BACKENDS, proved)
+  report = t.json("audit", "cuda.jl", "--timeout", "0.2", "--only", "<*", "--only", "cmp")
+  t.equal({ {}, 6 }, { report.diagnostics, #report.quirks })
 end)
 
 local function julia_of(version)
@@ -249,7 +255,7 @@ t.test("the change that --descend gives brings the fold back", function()
   t.write("fold.jl", (t.read("fold.jl"):gsub("Base.Experimental.@overlay[^\n]*", change)))
   t.equal(true, audited("1.12", "fold.jl", "--descend", "pick()").descend.device_folds)
   t.write("fold.jl", (io.open(LOST_FOLD):read("a"):gsub("throw%(nothing%)", "0")))
-  t.contains(t.foible("audit", "fold.jl", "--descend", "pick()").out, "it is not consistent")
+  t.contains(t.foible("audit", "fold.jl", "--descend", "pick()").out, "it returns, where the host's method only throws")
 end)
 
 t.test("a comment or a baseline accepts a finding, and no other", function()
@@ -272,12 +278,12 @@ end)
 
 t.test("--reach says why a call cannot be compiled", function()
   t.need("julia")
-  t.write("a.jl", "@device_override Base.abs(x::Int8) = x < 0 ? -x : x\n")
-  local _, result = audited("1.12", "a.jl", "--reach", "nowhere(::Int)", "--reach", "abs(::String)", "--reach", "abs(")
-  assert(result.status ~= 0)
-  for _, why in ipairs({ "`nowhere` not defined", "abs(::String)", "abs(`" }) do
-    t.contains(result.out, why)
-  end
+  t.write("a.jl", "@device_override Base.abs(x::Int8) = x < 0 ? -x : x\nloose(x) = Base.inferencebarrier(abs)(x)\n")
+  local report = audited("1.12", "a.jl", "--reach", "nowhere(::Int)")
+  t.contains(t.diagnostic(report, "usage", "--reach nowhere").detail, "`nowhere` not defined")
+  report = audited("1.12", "a.jl", "--reach", "abs(::String)", "--reach", "loose(::Int)")
+  t.diagnostic(report, "usage", "`--reach abs(::String)` matches no method")
+  t.diagnostic(report, "unsupported", "`loose(::Int)` cannot be compiled")
 end)
 
 t.test("a Julia body's claim is decided as it is exported, and declared types are kept", function()

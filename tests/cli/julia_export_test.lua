@@ -83,18 +83,19 @@ t.test("a script's definition takes the place of the library's", function()
     "metal"
   )
   t.equal(1, select(2, text:gsub("Base%.throw_boundserror%(", "")), "definitions")
-  t.contains(text, '@noinline function Base.throw_boundserror(A, I)\n    @gputhrow "BoundsError" "by symbol"')
+  t.contains(text, "@inline function Base.throw_boundserror(A, I)\n    foible_only_throw_boundserror()\n")
+  t.contains(text, '@noinline foible_only_throw_boundserror() = @gputhrow "BoundsError" "by symbol"\n')
   t.equal(1, select(2, text:gsub("%.sin_domain_error%(", "")), "definitions")
   t.contains(text, "@overlay method_table function Base.Checked.checked_abs(x::Int8)\n    return x\n")
   local guard =
     "(VERSION.major, VERSION.minor, VERSION.patch) >= (1, 11, 2) && (VERSION.major, VERSION.minor) != (1, 13)"
   t.contains(
     text,
-    "@static if " .. guard .. "\n    @device_override @foible_consistent @noinline function Base._throw_dmrs(a,"
+    "@static if " .. guard .. "\n    @device_override @foible_consistent @inline function Base._throw_dmrs(a,"
   )
   t.contains(
     text,
-    "@static if !(" .. guard .. ")\n    @device_override @foible_consistent @noinline function Base._throw_dmrs(n,"
+    "@static if !(" .. guard .. ")\n    @device_override @foible_consistent @inline function Base._throw_dmrs(n,"
   )
 end)
 
@@ -168,7 +169,7 @@ t.test("a package leaves out quirks of the library, and keeps its own messages",
   local fields = 'omits = { "julia_step_*" }, reasons = { ["Base.throw_boundserror"] = "Out of $bounds" }'
   local text = exported(script:format(fields), "-b", "mine")
   t.lacks(text, "StepRangeLen")
-  t.contains(text, 'throw_boundserror(A, I)\n    @gputhrow "BoundsError" "Out of \\$bounds"')
+  t.contains(text, 'throw_boundserror() = @gputhrow "BoundsError" "Out of \\$bounds"')
   t.contains(exported("", "-b", "cuda"), "StepRangeLen")
   t.contains(select(3, export(script:format('omits = "nothing_*"'), "-b", "mine")).out, "nothing_*")
 end)

@@ -1,6 +1,6 @@
 -- The exported quirks.jl in the real packages: CUDA.jl compiles kernels with it, and KernelAbstractions.jl runs them.
 --
---   JULIA_PACKAGES=PROJECT LUA_PATH='tests/?.lua;;' lua5.4 tests/packages/main.lua [PATTERN]
+--   JULIA_PACKAGES=PROJECT ./dev packages [PATTERN]
 --
 -- PROJECT is a Julia project in which CUDACore and KernelAbstractions 0.10 load. No GPU is needed. The exported file
 -- goes into a copy of each package, and whatever Julia precompiles goes into a depot that is removed afterwards.
@@ -9,9 +9,10 @@ local t = require("harness")
 local HERE = t.root .. "/tests/packages/"
 
 -- The one exception: a comparison with a rational at run time. CUDA.jl rounds the rational to a float, and so holds
--- `0.1 <= 1//10`, which is false; the exported comparison is exact.
-local function is_inexact_by_hand(name)
-  return name:find("^compare_with_rational") and not name:find("constant")
+-- `0.1 <= 1//10`, which is false; the exported comparison is exact. And it leaves `Bool` of a float to Base, which
+-- records no type or reason.
+local function does_less_by_hand(name)
+  return name == "conversion_bool" or name:find("^compare_with_rational") and not name:find("constant")
 end
 
 local function project()
@@ -83,7 +84,7 @@ t.test("CUDA.jl compiles each kernel with the exported file, to no more instruct
     local remark = ""
     if before and not after then
       faults[#faults + 1] = name .. " does not compile: " .. problem
-    elseif before and after > before and is_inexact_by_hand(name) then
+    elseif before and after > before and does_less_by_hand(name) then
       remark = "  allowed: only the exported one is exact"
     elseif before and after > before then
       faults[#faults + 1] = ("%s grows from %d instructions to %d"):format(name, before, after)
