@@ -191,8 +191,9 @@ t.test("each exported file loads, covers its package's, folds, and passes the au
     proved = proved + (quirk.verdict == "proved" and 1 or 0)
   end
   assert(proved >= 30 * #BACKENDS, proved)
-  report = t.json("audit", "cuda.jl", "--timeout", "0.2", "--only", "<*", "--only", "cmp")
-  t.equal({ {}, 6 }, { report.diagnostics, #report.quirks })
+  report, result = t.json("audit", "cuda.jl", "--timeout", "0.1", "--only", "<", "--only", "cmp")
+  t.exits(0, result)
+  t.equal("tested", entry(report, "cmp").verdict)
 end)
 
 local function julia_of(version)

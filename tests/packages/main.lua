@@ -85,7 +85,7 @@ t.test("CUDA.jl compiles each kernel with the exported file, to no more instruct
     if before and not after then
       faults[#faults + 1] = name .. " does not compile: " .. problem
     elseif before and after > before and does_less_by_hand(name) then
-      remark = "  allowed: only the exported one is exact"
+      remark = "  allowed: the hand-kept one does less"
     elseif before and after > before then
       faults[#faults + 1] = ("%s grows from %d instructions to %d"):format(name, before, after)
     end
