@@ -17,7 +17,9 @@ end
 
 "The same, for what the user wrote: a name that is not defined would only look like a call that does not fold."
 function as_question(scope::Module, expression)
-    each_expression(expression) do part
+    has_locals = Ref(false)
+    each_expression(part -> has_locals[] |= part.head in (:->, :(=), :do), expression)
+    has_locals[] || each_expression(expression) do part
         part.head === :call && foreach(name -> name isa Symbol && getglobal(scope, name), part.args)
     end
     return as_function(scope, expression)

@@ -33,7 +33,7 @@ function report_load_failure(session::Session, file::String, line::Int, exceptio
         at[:line], at[:column] = Base.JuliaSyntax.source_location(exception.detail.source, first_error.first_byte)
         return diagnose(session, "error", "syntax", at, "Julia cannot parse this: $(first_error.message)")
     end
-    diagnose(session, "error", "script", at, "Julia cannot load `$file`",
+    diagnose(session, "error", "script", at, "Julia cannot load `$(basename(file))`",
              :detail => replace(explained(exception), r"Main\.var\"##Audited#\d+\"" => basename(file)),
              :help => "if the file needs its package, set JULIA_PROJECT and name the package's table with --table")
 end
@@ -60,6 +60,7 @@ end
 function evaluated(convert, session::Session, scope::Module, flag::String, text::String)
     try
         expression = Meta.parse(text)
+        Meta.isexpr(expression, :incomplete) && error("the expression is incomplete")
         each_expression(expression) do part
             root = part.head === :. ? part.args[1] : nothing
             root isa Symbol && !invokelatest(isdefined, scope, root) && Core.eval(scope, :(import $root))

@@ -87,18 +87,18 @@ end
 function sample(scope::Module, plain::Side, device::Side, signature)
     on_device = runner(device, signature, :sample)
     on_host = runner(plain, signature, :sample)
-    count = 0
+    count, unended = 0, 0
     for seed in 1:SAMPLES
         host = attempt(() -> Run(on_host, signature, seed))
         # Only a check that was added here throws a true BoundsError: the host's own method is undefined there.
         (host === nothing || threw(host, Union{BoundsError,OutOfFuel})) && continue
         given = Run(on_device, signature, seed)
-        threw(given, OutOfFuel) && continue
+        threw(given, OutOfFuel) && (unended += 1; continue)
         count += 1
         same(host, given) && continue
         # Memory that was never written, or a global, can make a side differ from itself.
         steady(_) = same(host, Run(run_on_host, signature, seed)) && same(given, Run(on_device, signature, seed))
         all(steady, 1:REPEATS) && return difference(scope, signature, seed, host, given)
     end
-    return record(:inputs => count)
+    return record(:inputs => 10unended > count ? 0 : count) # runs that only the device does not finish are no agreement
 end

@@ -42,7 +42,9 @@ function scope_with_stand_ins(session::Session)
     Core.eval(stand_ins, quote
         Base.Experimental.@MethodTable(method_table)
         macro device_override(definition)
-            return esc($overlaid($kind, $scope, __source__, macroexpand(__module__, definition)))
+            # Where Julia has no claims, an exported file's own macro for one does nothing.
+            is_marked = !$HAS_CLAIMS && Meta.isexpr(definition, :macrocall) && definition.args[1] === Symbol("@foible_consistent")
+            return esc($overlaid(is_marked ? "@consistent_overlay" : $kind, $scope, __source__, macroexpand(__module__, definition)))
         end
         macro device_function(definition)
             return esc($stand_in_device_function($scope, __source__, macroexpand(__module__, definition)))

@@ -7,10 +7,11 @@
 enum { LARGEST_SOURCE = 64 << 20 };
 static const char MARK[] = "# foible: accept";
 
-/* Lines move with every edit, and the folder with every checkout. */
-static const char *key_of(Arena *arena, const char *code, const char *file, const char *message) {
+/* Lines move with every edit, and the folder with every checkout. Failures to load differ only in their detail. */
+static const char *key_of(Arena *arena, const char *code, const char *file, const char *message, const char *detail) {
   file = !file ? "" : strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
-  return arena_printf(arena, "%s\n%s\n%s", code, file, message);
+  detail = detail && string_equal(code, "script") ? detail : "";
+  return arena_printf(arena, "%s\n%s\n%s\n%.*s", code, file, message, (int)strcspn(detail, "\n"), detail);
 }
 
 Table accept_read_baseline(Job *job, const char *path) {
@@ -26,21 +27,24 @@ Table accept_read_baseline(Job *job, const char *path) {
   for (const JsonValue *item = list ? list->first : NULL; item; item = item->next) {
     const char *code = json_value_string(arena, item, "code"), *message = json_value_string(arena, item, "message");
     if (code && message)
-      table_put(arena, &keys, key_of(arena, code, json_value_string(arena, item, "file"), message), job);
+      table_put(arena, &keys,
+                key_of(arena, code, json_value_string(arena, item, "file"), message,
+                       json_value_string(arena, item, "detail")),
+                job);
   }
   return keys;
 }
 
-/* The comment names the codes that it accepts, and may go on with a reason. */
+/* The comment names the code that it accepts, and may go on with a reason. */
 static bool line_accepts(Arena *arena, const Source *source, int number, const char *code, bool must_be_alone) {
   const Bytes bytes = source_line(source, number);
   const char *line = arena_copy(arena, bytes.data, bytes.size);
-  char *comment = strstr(line, MARK);
+  const char *comment = strstr(line, MARK);
   if (!comment || (must_be_alone && line + strspn(line, " \t") != comment))
     return false;
-  for (char *at = comment; *at; at++)
-    *at = strchr(",:;\t\r", *at) ? ' ' : *at;
-  return string_has_word(comment + strlen(MARK), code);
+  const char *word = comment + strlen(MARK);
+  word += strspn(word, " \t");
+  return string_equal(arena_copy(arena, word, strcspn(word, " ,:;\t\r\n")), code);
 }
 
 static bool comment_accepts(Arena *arena, const Diagnostic *finding) {
@@ -58,8 +62,8 @@ void accept_findings(Job *job, const Diags *findings, const Table *baseline) {
     Diagnostic finding = **each;
     /* One without a file says that the audit itself has failed. */
     const bool may_be = finding.severity != FOIBLE_NOTE && finding.place.file && !string_equal(finding.code, "usage");
-    const bool is_listed =
-        may_be && table_get(baseline, key_of(job->arena, finding.code, finding.place.file, finding.message));
+    const bool is_listed = may_be && table_get(baseline, key_of(job->arena, finding.code, finding.place.file,
+                                                                finding.message, finding.detail));
     if (is_listed || (may_be && comment_accepts(job->arena, &finding))) {
       finding.severity = FOIBLE_NOTE;
       finding.help = is_listed ? "the baseline accepts this" : "its comment accepts this";

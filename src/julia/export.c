@@ -105,10 +105,10 @@ static const char *shared_throw(File *file, const Exported *export, const char *
 }
 
 static void put_reason(File *file, Text *text, const Exported *export) {
-  if (file->described && string_equal(file->described->name, export->quirk->name) && export->julia->body)
-    return;
+  const bool is_described =
+      file->described && string_equal(file->described->name, export->quirk->name) && export->julia->body;
   file->described = export->quirk;
-  if (export->julia->why)
+  if (export->julia->why && !is_described)
     put_comment(text, export->julia->why);
   if (export->plain && !export->quirk->device_only)
     put_comment(text, arena_printf(file->arena, "A plain overlay: %s.", export->plain));
@@ -150,7 +150,9 @@ static void put_method(File *file, Exported *export) {
   const Strings names = {(const char *[]){export->quirk->name, export->method.name, export->method.function}, 3, 0};
   const char *code = reword(file->arena, file->translation.package, names, text_string(&body), &file->reworded);
   remember(file, &file->imports, julia->import);
-  remember(file, &file->sources, julia->helpers);
+  if (julia->helpers)
+    remember(file, &file->sources,
+             reword(file->arena, file->translation.package, names, julia->helpers, &file->reworded));
   const char *call = shared_throw(file, export, code);
   Text text = {.arena = file->arena};
   put_reason(file, &text, export);
@@ -170,8 +172,8 @@ static void put_opening(const File *file, Text *text) {
                                  package->name, file->translation.selection->backend->name));
   text_puts(text, "#\n");
   put_comment(text, "Unless its comment says otherwise, each @device_override is proved consistent with its script's "
-                    "reference. `foible audit` compares "
-                    "this file with Julia's own methods: run it for each version of Julia that you support.");
+                    "reference, or with Julia's method at a sample of types. `foible audit` compares this file with "
+                    "Julia's own methods: run it for each version of Julia that you support.");
   text_puts(text, "\n");
   EACH (import, file->imports)
     text_printf(text, "import %s\n\n", *import);

@@ -27,6 +27,12 @@ MethodText method_parse(Arena *arena, const char *text) {
   return method;
 }
 
+/* One of the method's `where`. */
+typedef struct {
+  const char *text, *name, *bound;
+  const char *value; /* the type that the signature gives it, or NULL */
+} TypeVariable;
+
 typedef struct {
   Arena *arena;
   const Backend *backend;
@@ -34,11 +40,11 @@ typedef struct {
   Types types;
   size_t next; /* of `types` */
   Strings params, arguments;
-  bool converts;
+  VEC(TypeVariable) variables;
+  bool converts, takes_char;
 } Binding;
 
-/* The upper bound of a variable of the method's `where`, "Any" if it has none, or NULL if there is no such variable. */
-static const char *bound_of(const Binding *b, const char *name) {
+static void read_variables(Binding *b) {
   for (const char *at = b->method->where; (at = strstr(at, "where "));) {
     at += strlen("where ");
     const char *end = shape_outermost(at, at + strlen(at), " where ");
@@ -46,11 +52,32 @@ static const char *bound_of(const Binding *b, const char *name) {
         *at == '{' ? shape_split(b->arena, at + 1, shape_outermost(at + 1, end, "}")) : shape_split(b->arena, at, end);
     EACH (variable, variables) {
       const char *below = strstr(*variable, "<:"), *last = *variable + strlen(*variable);
-      if (string_equal(trimmed(b->arena, *variable, below ? below : last), name))
-        return below ? trimmed(b->arena, below + strlen("<:"), last) : "Any";
+      PUSH(b->arena, b->variables,
+           {*variable, trimmed(b->arena, *variable, below ? below : last),
+            below ? trimmed(b->arena, below + strlen("<:"), last) : "Any", NULL});
     }
   }
+}
+
+static TypeVariable *variable_named(const Binding *b, const char *name) {
+  EACH (variable, b->variables)
+    if (string_equal(variable->name, name))
+      return variable;
   return NULL;
+}
+
+/* The head with each variable's value in its place, and a `where` of those that it still uses. */
+static const char *close_head(const Binding *b, const char *head) {
+  Strings left = {0};
+  EACH (variable, b->variables)
+    if (!variable->value && !string_equal(head, shape_substitute(b->arena, head, variable->name, "")))
+      PUSH(b->arena, left, variable->text);
+  if (left.count)
+    head = arena_printf(b->arena, "%s where {%s}", head, strings_join(b->arena, left, ", "));
+  EACH (variable, b->variables)
+    if (variable->value)
+      head = shape_substitute(b->arena, head, variable->name, variable->value);
+  return head;
 }
 
 static const char *supertypes_of(const Type *type) {
@@ -79,18 +106,20 @@ static bool is_spelled(const char *a, const char *b) {
   return true;
 }
 
-/* Whether the type is the declared one, or one of those that it covers. */
+/* Whether the type is the declared one, or one of those that it covers. A variable takes it as its value. */
 static bool covers(const Binding *b, const char *declared, const Type *type, bool may_be_variable) {
-  const char *bound = may_be_variable ? bound_of(b, declared) : NULL, *leaf = shape_of_text(b->arena, declared)->leaf;
-  if (bound)
-    return covers(b, bound, type, false);
+  const char *own = spell_type(b->arena, b->backend, type), *leaf = shape_of_text(b->arena, declared)->leaf;
+  TypeVariable *variable = may_be_variable ? variable_named(b, declared) : NULL;
+  if (variable && !variable->value && covers(b, variable->bound, type, false))
+    variable->value = own;
+  if (variable)
+    return string_equal(variable->value, own);
   const Strings members = string_starts(declared, "Union{")
                               ? shape_split(b->arena, declared + strlen("Union{"), declared + strlen(declared) - 1)
                               : (Strings){0};
   EACH (member, members)
     if (covers(b, *member, type, false))
       return true;
-  const char *own = spell_type(b->arena, b->backend, type);
   return is_spelled(declared, own) || (leaf && !string_equal(declared, "Char") &&
                                        (is_spelled(leaf, own) || string_has_word(supertypes_of(type), leaf)));
 }
@@ -114,6 +143,7 @@ static bool bind(Binding *b, const char *written, Strings names) {
   Leaves leaves = {0};
   shape_take_apart(arena, shape_of_text(arena, declared), name, &leaves);
   b->converts = true;
+  b->takes_char |= strstr(declared, "Char") != NULL;
   while (leaves.count && b->next < b->types.count) {
     const char *argument =
         shape_put_together(arena, shape_of_type(arena, b->backend, b->types.items[b->next++]), &leaves);
@@ -122,6 +152,19 @@ static bool bind(Binding *b, const char *written, Strings names) {
     PUSH(arena, b->arguments, argument);
   }
   return !leaves.count;
+}
+
+/* A struct or 32 bits may stand for one of Julia's types in the result, as in a parameter, and only the script knows.
+ */
+static bool needs_result(const Binding *b, const Type *result) {
+  if (b->method->result || !b->converts || !result)
+    return false;
+  return result->kind == TYPE_STRUCT ||
+         (b->takes_char && string_equal(spell_type(b->arena, b->backend, result), "UInt32"));
+}
+
+static bool takes_type(const char *param) {
+  return strstr(param, "::") && string_starts(strstr(param, "::"), "::Type{");
 }
 
 /* NULL if the declared result has other leaves. */
@@ -137,11 +180,13 @@ static const char *bind_result(Binding *b, const Type *result) {
   return leaves.count ? NULL : returned;
 }
 
-static MethodHead refuse(Diags *diags, const char *code, const Quirk *quirk, const MethodText *method) {
+static MethodHead refuse(Diags *diags, const char *code, const Quirk *quirk, const MethodText *method,
+                         const char *help) {
   Diagnostic *error = diag_error(diags, code, quirk->place, "`%s` is %s, but its Julia method is `%s`", quirk->name,
                                  quirk->signature->text, method->text);
   diag_notes(diags, error, quirk->trace);
-  error->help = "make the two agree, or give the function's name alone, and its parameters come from `sig`";
+  error->help =
+      help ? help : "make the two agree, or give the function's name alone, and its parameters come from `sig`";
   return (MethodHead){0};
 }
 
@@ -154,22 +199,28 @@ MethodHead method_head(Diags *diags, const Backend *backend, const Quirk *quirk,
                                     : arena_printf(arena, "%s(::Vararg{Any,N}) where {N}", method->function)};
   Binding b = {arena, backend, method, quirk->signature->params, .next = 0};
   const size_t count = method->has_params ? method->params.count : b.types.count;
-  bool steers = false;
+  size_t values = count;
+  EACH (param, method->params)
+    values -= takes_type(*param);
+  read_variables(&b);
   for (size_t i = 0; i < count; i++) {
     const char *written = method->has_params ? method->params.items[i] : "";
-    if ((count > b.types.count && string_starts(written, "::")) || string_starts(written, "::Type{")) {
-      PUSH(arena, b.params, written);
-      steers = true;
-    } else if (b.next == b.types.count) {
-      return refuse(diags, "stale", quirk, method);
-    } else if (!bind(&b, written, names)) {
-      return refuse(diags, "type", quirk, method);
-    }
+    const bool is_spare = string_starts(written, "::") && (values > b.types.count || b.next == b.types.count);
+    if (strchr(written, ';'))
+      return refuse(diags, "type", quirk, method, "a method with keywords needs a `body` in Julia");
+    if (is_spare || takes_type(written))
+      PUSH(arena, b.params, strstr(written, "::"));
+    else if (b.next == b.types.count)
+      return refuse(diags, "stale", quirk, method, NULL);
+    else if (!bind(&b, written, names))
+      return refuse(diags, "type", quirk, method, NULL);
   }
+  if (needs_result(&b, quirk->signature->result))
+    return refuse(diags, "type", quirk, method, "give the result's type too, as in `f(z::ComplexF32)::ComplexF32`");
   const char *returned = bind_result(&b, quirk->signature->result);
   if (b.next < b.types.count || !returned)
-    return refuse(diags, returned ? "stale" : "type", quirk, method);
-  return (MethodHead){arena_printf(arena, "%s(%s)%s", method->function, strings_join(arena, b.params, ", "),
-                                   steers ? method->where : ""),
-                      b.converts ? strings_join(arena, b.arguments, ", ") : NULL, b.converts ? returned : NULL};
+    return refuse(diags, returned ? "stale" : "type", quirk, method, NULL);
+  return (MethodHead){
+      close_head(&b, arena_printf(arena, "%s(%s)", method->function, strings_join(arena, b.params, ", "))),
+      b.converts ? strings_join(arena, b.arguments, ", ") : NULL, b.converts ? returned : NULL};
 }

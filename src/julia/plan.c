@@ -3,6 +3,7 @@
 #include "julia/plan.h"
 
 #include "check/needs.h"
+#include "julia/shape.h"
 #include "julia/spell.h"
 #include "script/forms/guard.h"
 
@@ -92,7 +93,7 @@ static const Quirk *source_of(const Plan *plan, const Quirk *quirk, const JuliaM
   return is_supported(plan, winner) ? winner : NULL;
 }
 
-/* The head with no parameter names and no spaces. */
+/* The head with no parameter names, spaces or braces, and one name for `Int`. */
 static const char *key_of(const Plan *plan, const Exported *export) {
   Arena *arena = plan->job->arena;
   const char *head =
@@ -110,7 +111,12 @@ static const char *key_of(const Plan *plan, const Exported *export) {
     text_printf(&key, "%s%s,", strstr(*param, "::") ? strstr(*param, "::") : "::Any",
                 string_ends(*param, "...") ? "*" : "");
   text_puts(&key, parts.where);
-  return text_string(&key);
+  Text bare = {.arena = arena};
+  for (const char *at =
+           shape_substitute(arena, shape_substitute(arena, text_string(&key), "Int", "Int64"), "UInt", "UInt64");
+       *at; at++)
+    text_add(&bare, at, !strchr(" {}", *at));
+  return text_string(&bare);
 }
 
 static bool is_omitted(Plan *plan, const Quirk *quirk, const MethodText *method) {

@@ -5,7 +5,7 @@
 /* Just past the string literal that follows, after any of these separators; or NULL. */
 static const char *past_literal(const char **start, const char *separators) {
   const char *at = *start += strspn(*start, separators);
-  if (*at != '"')
+  if (*at != '"' || string_starts(at, "\"\"\""))
     return NULL;
   for (at++; *at && *at != '"'; at++)
     at += at[0] == '\\' && at[1];

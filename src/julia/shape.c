@@ -112,3 +112,17 @@ const char *shape_put_together(Arena *arena, const ValueShape *shape, Leaves *le
   }
   return arena_printf(arena, "%s%s%s", shape->open, strings_join(arena, parts, ", "), shape->close);
 }
+
+const char *shape_substitute(Arena *arena, const char *text, const char *name, const char *with) {
+  static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+  Text made = {.arena = arena};
+  while (*text) {
+    const size_t word = strspn(text, LETTERS), length = word ? word : 1;
+    if (word == strlen(name) && string_starts(text, name))
+      text_puts(&made, with);
+    else
+      text_add(&made, text, length);
+    text += length;
+  }
+  return text_string(&made);
+}

@@ -30,5 +30,7 @@ const char *shape_put_together(Arena *arena, const ValueShape *shape, Leaves *le
 const char *shape_outermost(const char *at, const char *end, const char *wanted);
 /* What outermost commas separate, without the spaces around each. */
 Strings shape_split(Arena *arena, const char *from, const char *to);
+/* The text with another in place of each use of a name. */
+const char *shape_substitute(Arena *arena, const char *text, const char *name, const char *with);
 
 #endif

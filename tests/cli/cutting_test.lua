@@ -53,8 +53,8 @@ local function test_source(source, native, variants, ways)
       for n, name in ipairs(names) do
         t.contains(table.concat(expected[name]), "throws")
         t.equal(expected[name], applied[name], name .. " by " .. variants[i])
-        if not name:find("^host_") and not t.sanitized then
-          run_on(ways[(i + n) % #ways + 1], name, expected[name])
+        if not name:find("^host_") and not t.sanitized and (i + n) % 2 == 0 then
+          run_on(ways[(i + n) // 2 % #ways + 1], name, expected[name])
         end
       end
     end

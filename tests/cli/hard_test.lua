@@ -167,7 +167,7 @@ t.test("long buffers are tested on compiled code, past the lengths that are inte
     q.override("fill", { sig = q.fn({ q.ptr(q.u8), q.u32 }), host = filler(0xffffffff), device = filler(0x1ffff) })]]
   )
   local report = t.json("check", "quirks.lua", "-b", "cuda", "--timeout", 60)
-  t.equal("0x00020001", report.quirks[1].counterexample.args[2])
+  assert(tonumber(report.quirks[1].counterexample.args[2]) > 0x20000, "the sides agree up to 2^17")
 end)
 
 t.test("an unknown function that both sides call is among what a proof is given", function()

@@ -265,7 +265,7 @@ t.test("a comment or a baseline accepts a finding, and no other", function()
   local wrong = "@device_override Base.abs(x::Int16) = x"
   t.write(
     "a.jl",
-    dead .. " # foible: accept inconsistent\n# foible: accept inconsistent, on purpose\n" .. wrong .. "\n"
+    dead .. " # foible: accept stale, not dead\n# foible: accept inconsistent, on purpose\n" .. wrong .. "\n"
   )
   local report, result = audited("1.12", "a.jl")
   t.exits(1, result)
@@ -289,21 +289,40 @@ end)
 
 t.test("a Julia body's claim is decided as it is exported, and declared types are kept", function()
   t.need("julia")
-  local function export(body, ...)
+  local function export(version, backend, method, body, more)
     t.write(
       "q.lua",
       ([[local q = require("foible")
-      q.overlay("a", { consistent = true, julia = { method = "Base.abs(x::Int32)", body = "%s" } })
-      q.override("b", { julia = { method = "Mine.f(x)", body = "x" } })]]):format(body)
+      q.overlay("a", { consistent = true, julia = { method = "%s", body = "%s" } }) %s]]):format(
+        method,
+        body,
+        more or ""
+      )
     )
-    return t.json("export", "q.lua", "--no-std", "--to", "julia", "-b", "cuda", "-o", "out.jl", ...)
+    local words = { "export", "q.lua", "--no-std", "--to", "julia", "-b", backend, "-o", "out.jl", "--json" }
+    return t.decode(t.sh({ "env", "JULIA=" .. julia_of(version), t.command, table.unpack(words) }).out)
   end
-  local report, result = export("x < 0 ? -x : x")
-  t.exits(0, result)
-  t.contains(t.read("out.jl"), "\n@device_override function Base.abs(x::Int32)")
-  t.contains(t.read("out.jl"), "@overlay method_table function Mine.f(x)")
-  t.contains(t.diagnostic(report, "unverifiable", "`b` cannot be decided").detail, "`Mine` not defined")
-  t.contains(t.diagnostic(export("x < -1 ? -x : x"), "inconsistent").detail, "abs(Int32(-1))")
+  local abs, right, wrong = "Base.abs(x::Int32)", "x < 0 ? -x : x", "x < -1 ? -x : x"
+  t.equal({}, export("1.12", "cuda", abs, right).diagnostics)
+  t.contains(t.read("out.jl"), "\n@device_override function " .. abs)
+  t.contains(t.diagnostic(export("1.10", "metal", abs, wrong), "inconsistent").detail, "abs(Int32(-1))")
+  t.diagnostic(export("1.12", "cuda", abs, "(x"), "syntax", "Julia cannot parse")
+
+  local report = export("1.12", "cuda", abs, right, 'q.overlay("b", { julia = { method = "Mine.f(x)", body = "x" } })')
+  t.contains(t.diagnostic(report, "unverifiable", "`a` cannot be decided").detail, "`Mine` not defined")
+  t.contains(t.read("out.jl"), "@overlay method_table function " .. abs)
+  report = export("1.12", "opencl", "Base.abs(x::Float32)", "-floatmin(x) < x < floatmin(x) ? 0f0 : copysign(x, 1f0)")
+  t.contains(t.diagnostic(report, "unverifiable").detail, "subnormal")
+  report = export(
+    "1.12",
+    "mine",
+    "Base.abs2(x::Int32)",
+    "abs(x) * abs(x)",
+    [[
+    q.backend("mine", { extends = "cuda" }) q.julia_package("mine", { extends = "cuda", table = "Mine.table" })
+    q.overlay("b", { julia = { method = "Base.abs(x::Int32)", body = "one(x)" } })]]
+  )
+  t.diagnostic(report, "inconsistent", "abs2")
 
   local typed = t.root .. "/tests/cli/julia/typed.lua"
   t.exits(0, t.foible("export", typed, "--no-std", "--to", "julia", "-b", "cuda", "-o", "typed.jl"))

@@ -107,7 +107,8 @@ end)
 t.test("parameters come from the signature", function()
   local text = exported(
     [[
-    q.overlay("a", { julia = { "Base.trunc(::Type{Int32}, x)", "Base.:(-)", "f(value::T) where {T<:Real}" },
+    q.overlay("a", { julia = { "Base.trunc(::Type{Int32}, x)", "Base.:(-)", "f(value::T) where {T<:Real}",
+      "g(::Type{T}, ::T) where T", "(::Type{T})(x) where {T<:Signed}" },
       sig = q.fn({ q.f32 }, q.i32), device = function(begin) return q.i32(-begin) end })
   ]],
     "-b",
@@ -117,6 +118,8 @@ t.test("parameters come from the signature", function()
   t.contains(text, "function Base.trunc(::Type{Int32}, a_begin::Float32)\n")
   t.contains(text, "function Base.:(-)(a_begin::Float32)\n    return foible_saturate(Int32, foible_negate(a_begin))")
   t.contains(text, "function f(a_begin::Float32)\n")
+  t.contains(text, "function g(::Type{Float32}, a_begin::Float32)\n")
+  t.contains(text, "function (::Type{T})(a_begin::Float32) where {T<:Signed}\n")
 end)
 
 t.test("text stays text", function()
@@ -133,6 +136,14 @@ end)
 
 for _, case in ipairs({
   { "type", "Julia method is `f(x::Int64)`", '{ julia = "f(x::Int64)", ABS device = function(x) return x end }' },
+  { "type", "digits", '{ julia = "f(x; digits = 0)", ABS device = function(x) return x end }' },
+  { "type", "f(c::Char)", '{ julia = "f(c::Char)", sig = q.fn({ q.u32 }, q.u32), device = function(c) return c end }' },
+  {
+    "ambiguous",
+    "`f(y::Int64, ::T) where {T}`",
+    '{ julia = { method = "f(x::Int, ::T) where T", body = "1" } })'
+      .. ' q.overlay("b", { julia = { method = "f(y::Int64, ::T) where {T}", body = "2" } }',
+  },
   { "stale", "Julia method is `f(x, y)`", '{ julia = "f(x, y)", ABS device = function(x) return x end }' },
   { "type", "`julia` cannot be", "{ julia = 5, ABS device = function(x) return x end }" },
   { "type", "names no method", '{ julia = { body = "1" } }' },

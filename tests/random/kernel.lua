@@ -96,6 +96,7 @@ local function entry(program)
   )
   local own = "spare + i * 4"
   if program.uses.pointers and random(2) == 1 then
+    program.uses.variables = true
     own = "x & 4 ? global + i * 4 : " .. own
   end
   emit(program, "  u32 x = in[i * 2], y = in[i * 2 + 1], *out = rows + i * 8, *p = %s;", own)
@@ -150,5 +151,6 @@ return function()
       array(MOST_THREADS),
     },
     needs_double = uses.double,
+    needs_variables = uses.variables,
   }
 end

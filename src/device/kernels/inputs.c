@@ -78,9 +78,11 @@ static void describe_for_opencl(const Threading *t, LLVMValueRef kernel) {
 
 /* Gives the function that takes over the body. */
 static LLVMValueRef add_parameter(Threading *t, LLVMValueRef function) {
-  Values params = edit_params(t->arena, function);
-  PUSH(t->arena, params, LLVMGetPoison(t->type));
-  LLVMTypeRef type = edit_function_type(t->arena, LLVMGetReturnType(LLVMGlobalGetValueType(function)), params);
+  const unsigned count = LLVMCountParams(function) + 1;
+  LLVMTypeRef own = LLVMGlobalGetValueType(function), *types = NEW_ARRAY(t->arena, LLVMTypeRef, count);
+  LLVMGetParamTypes(own, types);
+  types[count - 1] = t->type;
+  LLVMTypeRef type = LLVMFunctionType(LLVMGetReturnType(own), types, count, LLVMIsFunctionVarArg(own));
   LLVMValueRef moved =
       edit_move_body(t->arena, function, type, arena_printf(t->arena, "%s.%s", module_name_of(function), t->name));
   edit_copy_metadata(function, moved);
@@ -91,7 +93,7 @@ static LLVMValueRef add_parameter(Threading *t, LLVMValueRef function) {
   if (edit_is_pointer(t->type))
     describe_for_opencl(t, moved);
   if (air_is_used(t->device))
-    LLVMAddAttributeAtIndex(moved, (unsigned)params.count,
+    LLVMAddAttributeAtIndex(moved, count,
                             LLVMCreateStringAttribute(t->device->context, AIR_INPUT, strlen(AIR_INPUT), t->name,
                                                       (unsigned)strlen(t->name)));
   return moved;
@@ -103,9 +105,17 @@ static void redirect_calls(const Threading *t, LLVMValueRef function, LLVMValueR
     if (LLVMGetCalledFunctionType(*call) != LLVMGlobalGetValueType(function))
       continue;
     edit_before(t->device->builder, *call);
-    Values arguments = edit_arguments(t->arena, *call);
-    PUSH(t->arena, arguments, build_input(t));
-    edit_replace(*call, edit_call_like(t->arena, t->device->builder, *call, moved, arguments));
+    /* It goes after the named arguments, so a variadic call's others move up, with their attributes. */
+    const unsigned named = LLVMCountParams(function), count = LLVMGetNumArgOperands(*call);
+    Values arguments = {0};
+    for (unsigned i = 0; i <= count; i++)
+      PUSH(t->arena, arguments, i == named ? build_input(t) : LLVMGetOperand(*call, i - (i > named)));
+    LLVMValueRef made = edit_call(t->device->builder, moved, arguments);
+    LLVMSetInstructionCallConv(made, LLVMGetInstructionCallConv(*call));
+    edit_copy_attributes(t->arena, *call, MODULE_FUNCTION_INDEX, made, MODULE_FUNCTION_INDEX);
+    for (unsigned i = 0; i <= count; i++)
+      edit_copy_attributes(t->arena, *call, i, made, i + (i > named));
+    edit_replace(*call, made);
   }
 }
 
@@ -116,7 +126,11 @@ static void define_stub(const Threading *t, LLVMValueRef function, LLVMValueRef 
   LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
   LLVMValueRef value = edit_is_void(result) ? NULL : LLVMConstNull(result);
   edit_new_block(builder, function, "");
-  if (t->exports.count) {
+  if (t->exports.count && LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function))) {
+    diag_error(t->device->job->diags, "unsupported", origin_function_place(t->arena, moved),
+               "`%s` is variadic and can be called from outside, so the kernel's %s cannot be passed to it",
+               origin_name(t->arena, function), t->name);
+  } else if (t->exports.count) {
     Values arguments = edit_params(t->arena, function);
     PUSH(t->arena, arguments, build_input(t));
     value = edit_call(builder, moved, arguments);
@@ -149,11 +163,7 @@ static LLVMValueRef provide(Threading *t, LLVMValueRef function) {
     table_put_at(t->arena, &t->held, function, own);
   if (own || function == t->input || (table_get_at(&t->exports, function) && !LLVMGetFirstUse(function)))
     return NULL;
-  if (!LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
-    return add_parameter(t, function);
-  diag_error(t->device->job->diags, "unsupported", origin_function_place(t->arena, function),
-             "`%s` is variadic, so the kernel's %s cannot be passed to it", origin_name(t->arena, function), t->name);
-  return NULL;
+  return add_parameter(t, function);
 }
 
 static void thread(Device *device, LLVMValueRef input) {
