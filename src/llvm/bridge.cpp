@@ -103,7 +103,9 @@ static Uint128 bits_of(const APInt &number) {
   return Uint128{whole.extractBitsAsZExtValue(WORD, WORD)} << WORD | whole.extractBitsAsZExtValue(WORD, 0);
 }
 
-Uint128 bridge_integer(LLVMValueRef constant, unsigned lowest) { return bits_of(unwrap<ConstantInt>(constant)->getValue().lshr(lowest)); }
+Uint128 bridge_integer(LLVMValueRef constant, unsigned lowest) {
+  return bits_of(unwrap<ConstantInt>(constant)->getValue().lshr(lowest));
+}
 
 void bridge_range(LLVMAttributeRef attribute, Uint128 *first, Uint128 *end) {
   const ConstantRange &range = unwrap(attribute).getRange();
@@ -115,7 +117,8 @@ const char *bridge_opcode_name(LLVMValueRef instruction) { return unwrap<Instruc
 
 const char *bridge_scope_name(LLVMValueRef atomic, size_t *size) {
   const auto *at = unwrap<Instruction>(atomic);
-  const StringRef name = at->getContext().getSyncScopeName(getAtomicSyncScopeID(at).value_or(SyncScope::System)).value_or("");
+  const StringRef name =
+      at->getContext().getSyncScopeName(getAtomicSyncScopeID(at).value_or(SyncScope::System)).value_or("");
   *size = name.size();
   return name.data();
 }
@@ -127,7 +130,9 @@ const char *bridge_metadata_name(LLVMContextRef context, unsigned kind, size_t *
   return names[kind].data();
 }
 
-bool bridge_is_distinct(LLVMMetadataRef node) { return isa<MDNode>(unwrap(node)) && unwrap<MDNode>(node)->isDistinct(); }
+bool bridge_is_distinct(LLVMMetadataRef node) {
+  return isa<MDNode>(unwrap(node)) && unwrap<MDNode>(node)->isDistinct();
+}
 
 unsigned bridge_producer(const char *bitcode, size_t size) {
   const std::string producer = expectedToOptional(getBitcodeProducerString({{bitcode, size}, ""})).value_or("");

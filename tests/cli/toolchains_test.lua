@@ -203,7 +203,8 @@ t.test("bitcode is that version's own, and the error names the tool that is miss
     sh("FOIBLE lower --only checked_add -b cuda --llvm %d -o out.bc", version)
     t.contains(sh("%s --dump out.bc", t.need("llvm-bcanalyzer-" .. version)).out, "'LLVM" .. version .. ".")
   end
-  local result = t.sh(("PATH= %s lower --only checked_add -b cuda --llvm 14 -o none.bc"):format(t.quote(t.command)))
+  local result =
+    t.sh(("PATH= %s lower --only checked_add -b cuda --llvm 14 -o none.bc --no-cache"):format(t.quote(t.command)))
   t.contains(t.exits(2, result).err, "needs `llvm-as-14`, which is not installed")
   t.equal(nil, t.read("none.bc"))
 end)

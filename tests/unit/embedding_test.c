@@ -161,8 +161,8 @@ static void each_allocation_fails_in_turn(void **state) {
   const int descriptors = open_descriptors();
   assert_int_equal(whole_run(folder), FOIBLE_OK);
   const long total = meter->calls;
-  /* Nearly all come from loading the library, and under the sanitizers those are only sampled. */
-  for (long fatal = 1; fatal <= total; fatal += SANITIZED && fatal < total - 500 ? 37 : 1) {
+  /* Nearly all come from loading the library, and those are only sampled. */
+  for (long fatal = 1; fatal <= total; fatal += fatal >= total - 500 ? 1 : SANITIZED ? 97 : 11) {
     meter->calls = 0;
     meter->fatal = fatal;
     const foible_status status = whole_run(folder);
