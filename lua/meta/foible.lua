@@ -80,6 +80,9 @@
 ---@field lacks? string|string[] it is exported only to back ends that lack these types
 ---@field why? string a comment for the exported file
 
+---What replaces each intrinsic, `before` a version of LLVM.
+---@alias foible.Substitutes table<string, foible.Device|string|integer>
+
 ---@class foible.JuliaPackage
 ---@field extends? string the back end whose package's fields it inherits
 ---@field omits? string|string[] patterns of the library's quirks, or of their functions, that are not exported
@@ -130,7 +133,7 @@
 ---@field modes? string[] patterns of the features on which all the code of an output must agree
 ---@field inferred? string[] patterns of the attributes that are dropped, since code that is added makes them false
 ---@field mixes_processors? boolean code for one of its processors can go into an output for another
----@field settings? table<string, table<string, integer>> the options that a vendor's library asks a function for
+---@field settings? table<string, table<string, integer|string>> the options that a vendor's library asks a function for
 ---@field default_settings? table<string, table<string, integer|string>> the answers where `settings` has none
 ---@field libraries? table<string, string|string[]> the symbols of each vendor library
 ---@field printf? "printf"|"vprintf" how it prints; `vprintf` takes the values in a buffer
@@ -138,7 +141,7 @@
 ---@field platform? string a pattern for the name of its OpenCL platform
 ---@field simulate? table<string, foible.Device|string> what stands in on the CPU for a symbol or for assembly
 ---@field llvm? integer|"nvvm" whose form of IR it writes, unless --llvm says otherwise
----@field substitutes? table<string, foible.Device|string|integer>[] what replaces an intrinsic, `before` a version
+---@field substitutes? foible.Substitutes[]
 ---@field intrinsics? string[] patterns of all the intrinsics that its tools take
 ---@field capabilities? string[] patterns of the SPIR-V capabilities and extensions that its drivers have
 ---@field variables? boolean a program can have variables of its own that it writes (default: true)

@@ -1,5 +1,5 @@
--- The exponentials and logarithms that LLVM 22 makes of AMD's instructions. Models read them here, and earlier versions,
--- which made cruder ones, are given them.
+-- The exponentials and logarithms that LLVM 22 makes of AMD's instructions. Models read them here, and earlier
+-- versions, which made cruder ones, are given them.
 local q = require("foible")
 
 local f16, f32 = q.f16, q.f32

@@ -9,6 +9,7 @@ local function round(x)
   return q.abs(x - whole) >= 0.5 and whole + q.copysign(q.typeof(x)(1), x) or whole
 end
 
+---@type foible.Substitutes[]
 local cuda = {
   {
     before = 22,
@@ -29,6 +30,7 @@ local cuda = {
 }
 
 -- Until LLVM 22, these took integers, and only the first barrier.
+---@type foible.Substitutes
 local reductions = { before = 22 }
 for name, is_count in pairs({ ["and"] = false, ["or"] = false, popc = true }) do
   local reduce = q.extern("foible.as.llvm.nvvm.barrier0." .. name, q.fn({ u32 }, u32))
@@ -42,6 +44,7 @@ for name, is_count in pairs({ ["and"] = false, ["or"] = false, popc = true }) do
 end
 cuda[#cuda + 1] = reductions
 
+---@type foible.Substitutes
 local of_nvvm = { before = NVVM }
 for suffix, letter in pairs({ f32 = "f", f64 = "d" }) do
   for intrinsic, name in pairs({
@@ -65,10 +68,12 @@ end
 cuda[#cuda + 1] = of_nvvm
 
 -- Until LLVM 17, these were the bare instructions, and so the instructions had no intrinsics of their own.
+---@type foible.Substitutes
 local bare = { before = 17 }
 for _, row in ipairs(require("quirks.backends.amd_maths")) do
   bare["llvm." .. row.name .. "." .. row.type.name] = row.body
 end
+---@type foible.Substitutes[]
 local amdgpu = { bare, { before = 18, ["llvm.exp10.f32"] = bare["llvm.exp10.f32"] } }
 for _, T in ipairs(q.floats) do
   local suffix = "." .. T.name
@@ -104,6 +109,7 @@ amdgpu[2]["llvm.sqrt.f64"] = function(x)
 end
 
 -- These came to take any type with LLVM 19, by when `round` kept the sign of a zero.
+---@type foible.Substitutes
 local lanes = { before = 19, ["llvm.round.f*"] = round }
 for _, name in ipairs({ "readfirstlane", "readlane", "writelane", "permlane16", "permlanex16", "permlane64" }) do
   lanes["llvm.amdgcn." .. name .. ".i32"] = "llvm.amdgcn." .. name

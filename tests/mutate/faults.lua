@@ -4,7 +4,8 @@ local faults = {}
 -- What a verdict rests on. The rest of src/prove shows, stores, shrinks or replays one, or only suggests inputs.
 local SOURCES = [[
   src/prove/claim.c src/prove/algebra/*.c src/prove/compiled/{branching,filter,native}.c
-  src/prove/execute/{attempts,calls,events,interpret,judge,leap,summary,unroll}.c src/prove/induction/{lasting,proof,query,rounds}.c
+  src/prove/execute/{attempts,calls,events,interpret,judge,leap,summary,unroll}.c
+  src/prove/induction/{lasting,proof,query,rounds}.c
   src/prove/methods/!(aiming|climbing).c src/prove/sat/*.c
   src/prove/semantics/*.c src/prove/term/*.c src/prove/trial/{compare,question,try}.c]]
 
