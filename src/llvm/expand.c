@@ -208,7 +208,8 @@ static LLVMValueRef with_sign(const Call *c) {
 
 /* Each class is a range of magnitudes. The mask has the two kinds of NaN, and then the rest from -inf to inf. */
 static LLVMValueRef class_test(const Call *c) {
-  enum { ZERO, SUBNORMAL, NORMAL, INFINITE, SIGNALLING, QUIET, CLASSES, MINUS_ZERO_BIT = 5 };
+  enum { ZERO, SUBNORMAL, NORMAL, INFINITE, SIGNALLING, QUIET, CLASSES };
+  enum { MINUS_ZERO_BIT = 5 };
   LLVMBuilderRef b = c->b;
   unsigned fraction = 0;
   float_width(c->type, &fraction);

@@ -279,7 +279,8 @@ static void restated_terms_keep_their_values(void **state) {
 
 /* The software's sum is the circuit's, moved by up to three places; and then often with a bit changed. */
 static void a_sum_that_is_near_rounds_alike(void **state) {
-  enum { DIGITS, EXPONENT, OWN, UNIT, SUM_BITS = 26, OWN_BITS = 32, KNOWN = 64, TRIES = 200000 };
+  enum { DIGITS, EXPONENT, OWN, UNIT };
+  enum { SUM_BITS = 26, OWN_BITS = 32, KNOWN = 64, TRIES = 200000 };
   Fixture *f = *state;
   Terms terms = {.arena = &f->arena};
   Term *digits = term_variable(&terms, SUM_BITS), *exponent = term_variable(&terms, EXPONENT_BITS);

@@ -47,7 +47,7 @@ static LLVMValueRef in_scope(const Atomic *a, LLVMValueRef made) {
   return made;
 }
 
-static LLVMValueRef access(const Atomic *a, LLVMValueRef made, LLVMAtomicOrdering ordering) {
+static LLVMValueRef make_ordered(const Atomic *a, LLVMValueRef made, LLVMAtomicOrdering ordering) {
   LLVMSetAlignment(made, (unsigned)LLVMStoreSizeOfType(LLVMGetModuleDataLayout(a->device->module), a->word));
   if (a->set->is_relaxed) {
     LLVMSetVolatile(made, true); /* which in PTX is a relaxed access of the system's scope */
@@ -58,11 +58,11 @@ static LLVMValueRef access(const Atomic *a, LLVMValueRef made, LLVMAtomicOrderin
 }
 
 static LLVMValueRef load(const Atomic *a, LLVMAtomicOrdering ordering) {
-  return access(a, LLVMBuildLoad2(a->b, a->word, a->pointer, ""), ordering);
+  return make_ordered(a, LLVMBuildLoad2(a->b, a->word, a->pointer, ""), ordering);
 }
 
 static void store(const Atomic *a, LLVMValueRef word, LLVMAtomicOrdering ordering) {
-  access(a, LLVMBuildStore(a->b, word, a->pointer), ordering);
+  make_ordered(a, LLVMBuildStore(a->b, word, a->pointer), ordering);
 }
 
 static LLVMAtomicOrdering order_for(const Atomic *a, LLVMAtomicOrdering ordering) {
