@@ -8,7 +8,9 @@ function signature_of(scope::Module, call)
         value = Core.eval(scope, argument)
         return value isa Type ? value : typeof(value)
     end
-    return Tuple{Core.Typeof(Core.eval(scope, call.args[1])),Any[argument_type(x) for x in call.args[2:end]]...}
+    callee = Core.eval(scope, call.args[1])
+    callee isa Core.Builtin && error("a built-in has no code of its own: call it from a function")
+    return Tuple{Core.Typeof(callee),Any[argument_type(x) for x in call.args[2:end]]...}
 end
 
 "Whether statement `i` throws an object, where a device can throw only what needs no memory."
