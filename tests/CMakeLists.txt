@@ -26,7 +26,7 @@ target_link_libraries(conformance PRIVATE foible_core foible_llvm_shared)
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)
 if(FOIBLE_SANITIZE) # these spend most of their time in other programs, and are left to the release build
-  list(FILTER cli_tests EXCLUDE REGEX "/(fetch|examples|docs)_test")
+  list(FILTER cli_tests EXCLUDE REGEX "/(fetch|examples|docs|protocols|runs|vendors)_test")
 endif()
 foreach(source IN LISTS cli_tests)
   get_filename_component(name ${source} NAME_WE)

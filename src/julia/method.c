@@ -3,10 +3,6 @@
 #include "julia/shape.h"
 #include "julia/spell.h"
 
-static const char *trimmed(Arena *arena, const char *from, const char *to) {
-  return strings_join(arena, shape_split(arena, from, to), ", ");
-}
-
 MethodText method_parse(Arena *arena, const char *text) {
   const char *end = shape_outermost(text, text + strlen(text), " where ");
   /* Parentheses also quote an operator, as in Base.:(^), and enclose a callable's type. */
@@ -15,11 +11,11 @@ MethodText method_parse(Arena *arena, const char *text) {
     const char *close = shape_outermost(open + 1, end, ")");
     open = close < end ? shape_outermost(close + 1, end, "(") : end;
   }
-  MethodText method = {.text = text, .function = trimmed(arena, text, open), .has_params = open < end, .where = end};
+  MethodText method = {.text = text, .function = shape_trim(arena, text, open), .has_params = open < end, .where = end};
   const char *close = method.has_params ? shape_outermost(open + 1, end, ")") : end;
   method.params = method.has_params ? shape_split(arena, open + 1, close) : (Strings){0};
   if (close < end && string_starts(close, ")::"))
-    method.result = trimmed(arena, close + strlen(")::"), end);
+    method.result = shape_trim(arena, close + strlen(")::"), end);
   const char *dot = strrchr(method.function, '.');
   const char *name = dot ? dot + 1 : method.function;
   name += strspn(name, ":(");
@@ -53,8 +49,8 @@ static void read_variables(Binding *b) {
     EACH (variable, variables) {
       const char *below = strstr(*variable, "<:"), *last = *variable + strlen(*variable);
       PUSH(b->arena, b->variables,
-           {*variable, trimmed(b->arena, *variable, below ? below : last),
-            below ? trimmed(b->arena, below + strlen("<:"), last) : "Any", NULL});
+           {*variable, shape_trim(b->arena, *variable, below ? below : last),
+            below ? shape_trim(b->arena, below + strlen("<:"), last) : "Any", NULL});
     }
   }
 }
@@ -129,7 +125,7 @@ static bool bind(Binding *b, const char *written, Strings names) {
   Arena *arena = b->arena;
   const char *colons = strstr(written, "::");
   const char *declared =
-      colons ? trimmed(arena, colons + strlen("::"), shape_outermost(colons, colons + strlen(colons), "=")) : "Any";
+      colons ? shape_trim(arena, colons + strlen("::"), shape_outermost(colons, colons + strlen(colons), "=")) : "Any";
   const Type *type = b->types.items[b->next];
   if (covers(b, declared, type, true)) {
     const char *name = b->next < names.count ? names.items[b->next] : "";

@@ -12,16 +12,21 @@ const char *shape_outermost(const char *at, const char *end, const char *wanted)
   return at;
 }
 
+const char *shape_trim(Arena *arena, const char *from, const char *to) {
+  while (from < to && *from == ' ')
+    from++;
+  while (to > from && to[-1] == ' ')
+    to--;
+  return arena_copy(arena, from, (size_t)(to - from));
+}
+
 Strings shape_split(Arena *arena, const char *from, const char *to) {
   Strings parts = {0};
   for (const char *next = NULL; from < to; from = next + 1) {
-    const char *last = next = shape_outermost(from, to, ",");
-    while (from < last && *from == ' ')
-      from++;
-    while (last > from && last[-1] == ' ')
-      last--;
-    if (last > from)
-      PUSH(arena, parts, arena_copy(arena, from, (size_t)(last - from)));
+    next = shape_outermost(from, to, ",");
+    const char *part = shape_trim(arena, from, next);
+    if (*part)
+      PUSH(arena, parts, part);
   }
   return parts;
 }

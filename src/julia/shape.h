@@ -28,6 +28,8 @@ const char *shape_put_together(Arena *arena, const ValueShape *shape, Leaves *le
 
 /* The first `wanted` that no bracket encloses, or else `end`. */
 const char *shape_outermost(const char *at, const char *end, const char *wanted);
+/* A copy, without the spaces at its ends. */
+const char *shape_trim(Arena *arena, const char *from, const char *to);
 /* What outermost commas separate, without the spaces around each. */
 Strings shape_split(Arena *arena, const char *from, const char *to);
 /* The text with another in place of each use of a name. */

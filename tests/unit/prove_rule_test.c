@@ -1,5 +1,6 @@
 /* The pairs of tests/cases/rules, and those of tests/cases/methods. */
 #include "../prover/forest.h"
+#include "sanitized.h"
 
 #include "base/file.h"
 #include "prove/compiled/filter.h"
@@ -206,7 +207,8 @@ static void check_file(Fixture *f, const char *name) {
     if (*at && *at != '\n' && *at != ';') {
       PUSH(&arena, lines, arena_copy(&arena, at, strcspn(at, "\n")));
     } else if (lines.count) {
-      failures += check_paragraph(f, lines);
+      /* Neighbours run much the same code, and the sanitizers make each five times as slow. */
+      failures += !SANITIZED || paragraphs % 3 == 0 ? check_paragraph(f, lines) : 0;
       assert_true(!failures || !getenv("CMOCKA_TEST_ABORT"));
       paragraphs++;
       lines.count = 0;
