@@ -129,6 +129,11 @@ bool strings_contain(Strings strings, const char *string) {
   return false;
 }
 
+void strings_add_once(Arena *arena, Strings *strings, const char *string) {
+  if (string && !strings_contain(*strings, string))
+    PUSH(arena, *strings, string);
+}
+
 bool strings_match(Strings patterns, const char *string) {
   EACH (pattern, patterns)
     if (string_matches(string, *pattern))

@@ -50,6 +50,8 @@ Strings strings_copy(Arena *arena, const char *const *list);
 /* The same items, with a NULL after them. */
 const char *const *strings_terminated(Arena *arena, Strings strings);
 bool strings_contain(Strings strings, const char *string);
+/* Appends it, unless it is NULL or there already. */
+void strings_add_once(Arena *arena, Strings *strings, const char *string);
 /* Whether any of the `*` patterns matches. */
 bool strings_match(Strings patterns, const char *string);
 const char *strings_join(Arena *arena, Strings strings, const char *separator);

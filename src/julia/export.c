@@ -46,11 +46,6 @@ static void put_comment(Text *text, const char *words) {
   }
 }
 
-static void remember(File *file, Strings *list, const char *text) {
-  if (text && !strings_contain(*list, text))
-    PUSH(file->arena, *list, text);
-}
-
 static void set_condition(File *file, const char *condition) {
   if (string_equal(condition, file->condition))
     return;
@@ -91,15 +86,14 @@ static const char *shared_throw(File *file, const Exported *export, const char *
     return NULL;
   char *name = table_get(&file->throwers, code);
   if (!name) {
-    const char *function = export->method.function;
-    const char *word = strrchr(function, '.') ? strrchr(function, '.') + 1 : function;
+    const char *word = export->method.name;
     name = arena_printf(file->arena, "foible_only_%.*s", (int)strspn(word, "abcdefghijklmnopqrstuvwxyz_"), word);
     while (strings_contain(file->thrower_names, name))
       name = arena_printf(file->arena, "%s_", name);
     PUSH(file->arena, file->thrower_names, name);
     table_put(file->arena, &file->throwers, code, name);
-    remember(file, &file->sources,
-             arena_printf(file->arena, "@noinline %s() = %.*s", name, (int)strlen(code) - 5, code + 4));
+    strings_add_once(file->arena, &file->sources,
+                     arena_printf(file->arena, "@noinline %s() = %.*s", name, (int)strlen(code) - 5, code + 4));
   }
   return arena_printf(file->arena, "    %s()\n", name);
 }
@@ -149,10 +143,10 @@ static void put_method(File *file, Exported *export) {
     head = put_translated(file, &body, export);
   const Strings names = {(const char *[]){export->quirk->name, export->method.name, export->method.function}, 3, 0};
   const char *code = reword(file->arena, file->translation.package, names, text_string(&body), &file->reworded);
-  remember(file, &file->imports, julia->import);
+  strings_add_once(file->arena, &file->imports, julia->import);
   if (julia->helpers)
-    remember(file, &file->sources,
-             reword(file->arena, file->translation.package, names, julia->helpers, &file->reworded));
+    strings_add_once(file->arena, &file->sources,
+                     reword(file->arena, file->translation.package, names, julia->helpers, &file->reworded));
   const char *call = shared_throw(file, export, code);
   Text text = {.arena = file->arena};
   put_reason(file, &text, export);
@@ -197,7 +191,7 @@ static const char *write_file(Job *job, const Program *program, const Selection 
                .methods.arena = arena};
   EACH (export, exports)
     if (!export->julia->body || export->quirk->layer == LAYER_USER)
-      remember(&file, &file.translation.overlaid, export->method.name);
+      strings_add_once(arena, &file.translation.overlaid, export->method.name);
   EACH (export, exports)
     put_method(&file, export);
   set_condition(&file, NULL);

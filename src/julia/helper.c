@@ -95,22 +95,17 @@ void helper_tell_list(const Helper *helper, Strings strings) {
     helper_tell(helper, *string);
 }
 
-static void add_once(Arena *arena, Strings *list, const char *text) {
-  if (text && !strings_contain(*list, text))
-    PUSH(arena, *list, text);
-}
-
 /* A file may be of any package, unless one is named. */
 void helper_assign(const Helper *helper, const Program *program, const HelperTask *task) {
   Arena *arena = helper->job->arena;
   Strings descent = {0}, emission = {0}, throw_macros = {0}, stand_ins = {0};
-  add_once(arena, &descent, task->descend);
-  add_once(arena, &emission, task->emit);
-  add_once(arena, &throw_macros, "@gputhrow");
+  strings_add_once(arena, &descent, task->descend);
+  strings_add_once(arena, &emission, task->emit);
+  strings_add_once(arena, &throw_macros, "@gputhrow");
   EACH (package, program->julia_packages) {
-    add_once(arena, &throw_macros, (*package)->throw_macro);
+    strings_add_once(arena, &throw_macros, (*package)->throw_macro);
     if (!task->package || task->package == *package)
-      add_once(arena, &stand_ins, (*package)->stand_ins);
+      strings_add_once(arena, &stand_ins, (*package)->stand_ins);
   }
   const Strings lists[] = {task->files, task->tables, task->reach,  task->types, task->only,
                            descent,     emission,     throw_macros, stand_ins};

@@ -34,9 +34,7 @@ extern const AtomicSet atomics_spirv, atomics_air, atomics_older_ptx, atomics_ol
 
 void atomics_lower(Device *device, const AtomicSet *set);
 
-static inline LLVMValueRef atomics_literal(const Atomic *a, unsigned value) {
-  return LLVMConstInt(LLVMInt32TypeInContext(a->device->context), value, false);
-}
+static inline LLVMValueRef atomics_literal(const Atomic *a, unsigned value) { return device_i32(a->device, value); }
 
 static inline bool atomics_has_scope(const Atomic *a, const char *name) {
   return LLVMGetAtomicSyncScopeID(a->at) == LLVMGetSyncScopeID(a->device->context, name, strlen(name));

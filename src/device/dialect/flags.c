@@ -8,7 +8,7 @@ enum { FIRST_TO_HEED = 17, FIFTH = 500 };
 
 static void add_flag(const Device *device, const char *name, int64_t value) {
   LLVMAddModuleFlag(device->module, LLVMModuleFlagBehaviorError, name, strlen(name),
-                    LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(device->context), (uint64_t)value, false)));
+                    LLVMValueAsMetadata(device_i32(device, (uint64_t)value)));
 }
 
 static void drop_flag(const Device *device, const char *name) {

@@ -174,8 +174,7 @@ static LLVMValueRef reduce(Device *device, LLVMValueRef call) {
       continue;
     LLVMValueRef vector = LLVMGetOperand(call, count - 1), so_far = count > 1 ? LLVMGetOperand(call, 0) : NULL;
     for (unsigned lane = 0; lane < edit_element_count(LLVMTypeOf(vector)); lane++) {
-      LLVMValueRef next = LLVMBuildExtractElement(
-          device->builder, vector, LLVMConstInt(LLVMInt32TypeInContext(device->context), lane, false), "");
+      LLVMValueRef next = LLVMBuildExtractElement(device->builder, vector, device_i32(device, lane), "");
       so_far = !so_far ? next
                : steps[i].intrinsic
                    ? device_call_intrinsic(device, steps[i].intrinsic, LLVMTypeOf(next), VALUES(so_far, next))

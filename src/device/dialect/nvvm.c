@@ -7,13 +7,9 @@
 #include <llvm-c/Target.h>
 #include <stdlib.h>
 
-static LLVMValueRef number(const Device *device, uint64_t value) {
-  return LLVMConstInt(LLVMInt32TypeInContext(device->context), value, false);
-}
-
 static void annotate(const Device *device, LLVMValueRef function, const char *key, uint64_t value) {
   LLVMValueRef node = edit_node(device->job->arena, device->context,
-                                VALUES(function, edit_text(device->context, key), number(device, value)));
+                                VALUES(function, edit_text(device->context, key), device_i32(device, value)));
   LLVMAddNamedMetadataOperand(device->module, "nvvm.annotations", node);
 }
 
@@ -113,7 +109,7 @@ static LLVMValueRef multiply(Device *device, LLVMValueRef x, LLVMValueRef y) {
   if (edit_element_count(type)) {
     LLVMValueRef whole = LLVMGetPoison(type);
     for (unsigned i = 0; i < edit_element_count(type); i++) {
-      LLVMValueRef lane = number(device, i), first = LLVMBuildExtractElement(b, x, lane, "");
+      LLVMValueRef lane = device_i32(device, i), first = LLVMBuildExtractElement(b, x, lane, "");
       whole =
           LLVMBuildInsertElement(b, whole, multiply(device, first, LLVMBuildExtractElement(b, y, lane, "")), lane, "");
     }
@@ -152,5 +148,5 @@ void nvvm_adapt(Device *device) {
   if (!LLVMGetNamedMetadataNumOperands(device->module, "nvvmir.version"))
     LLVMAddNamedMetadataOperand(
         device->module, "nvvmir.version",
-        edit_node(device->job->arena, device->context, VALUES(number(device, 2), number(device, 0))));
+        edit_node(device->job->arena, device->context, VALUES(device_i32(device, 2), device_i32(device, 0))));
 }

@@ -46,10 +46,6 @@ LLVMValueRef air_own_input(const Device *device, LLVMValueRef kernel, const char
   return NULL;
 }
 
-static LLVMValueRef number(const Device *device, unsigned long long value) {
-  return LLVMConstInt(LLVMInt32TypeInContext(device->context), value, false);
-}
-
 static LLVMValueRef text(const Device *device, const char *string) { return edit_text(device->context, string); }
 static LLVMValueRef node(const Device *device, Values parts) {
   return edit_node(device->job->arena, device->context, parts);
@@ -85,18 +81,18 @@ static LLVMValueRef describe_param(const Device *d, const Entry *entry, unsigned
                      : *module_name_of(param) ? module_name_of(param)
                                               : arena_printf(arena, "arg%u", index);
   if (!edit_is_pointer(LLVMTypeOf(param)))
-    return node(d, VALUES(number(d, index), text(d, arena_printf(arena, "air.%s", name)), text(d, "air.arg_type_name"),
-                          text(d, "uint3"), text(d, "air.arg_name"), text(d, name)));
+    return node(d, VALUES(device_i32(d, index), text(d, arena_printf(arena, "air.%s", name)),
+                          text(d, "air.arg_type_name"), text(d, "uint3"), text(d, "air.arg_name"), text(d, name)));
   const unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(param)), own = (*location)++;
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(d->module);
   LLVMTypeRef held = held_in(d, entry, index, input);
-  return node(d,
-              VALUES(number(d, index), text(d, "air.buffer"), text(d, "air.location_index"), number(d, own),
-                     number(d, 1), text(d, space == d->backend->spaces[SPACE_CONSTANT] ? "air.read" : "air.read_write"),
-                     text(d, "air.address_space"), number(d, space), text(d, "air.arg_type_size"),
-                     number(d, LLVMABISizeOfType(layout, held)), text(d, "air.arg_type_align_size"),
-                     number(d, LLVMABIAlignmentOfType(layout, held)), text(d, "air.arg_type_name"),
-                     text(d, type_name(d, held)), text(d, "air.arg_name"), text(d, name)));
+  return node(d, VALUES(device_i32(d, index), text(d, "air.buffer"), text(d, "air.location_index"), device_i32(d, own),
+                        device_i32(d, 1),
+                        text(d, space == d->backend->spaces[SPACE_CONSTANT] ? "air.read" : "air.read_write"),
+                        text(d, "air.address_space"), device_i32(d, space), text(d, "air.arg_type_size"),
+                        device_i32(d, LLVMABISizeOfType(layout, held)), text(d, "air.arg_type_align_size"),
+                        device_i32(d, LLVMABIAlignmentOfType(layout, held)), text(d, "air.arg_type_name"),
+                        text(d, type_name(d, held)), text(d, "air.arg_name"), text(d, name)));
 }
 
 /* A kernel that came with a description has it extended by the parameters that it has gained. */
@@ -130,7 +126,7 @@ static void describe_kernel(const Device *device, const Entry *entry) {
 static void add_flag(const Device *device, unsigned behaviour, const char *name, LLVMValueRef value) {
   if (!LLVMGetModuleFlag(device->module, name, strlen(name)))
     LLVMAddNamedMetadataOperand(device->module, "llvm.module.flags",
-                                node(device, VALUES(number(device, behaviour), text(device, name), value)));
+                                node(device, VALUES(device_i32(device, behaviour), text(device, name), value)));
 }
 
 static void add_named(const Device *device, const char *name, Values parts) {
@@ -155,14 +151,15 @@ static void describe_module(const Device *d) {
   if (has_fence)
     LLVMSetTarget(d->module, "air64_v27-apple-macosx15.0.0");
   add_flag(d, SHOULD_AGREE, "SDK Version",
-           LLVMConstArray2(LLVMTypeOf(number(d, 0)), VALUES(number(d, has_fence ? 15 : 13), number(d, 0)).items, 2));
-  add_flag(d, MUST_AGREE, "wchar_size", number(d, sizeof(int32_t)));
+           LLVMConstArray2(LLVMTypeOf(device_i32(d, 0)),
+                           VALUES(device_i32(d, has_fence ? 15 : 13), device_i32(d, 0)).items, 2));
+  add_flag(d, MUST_AGREE, "wchar_size", device_i32(d, sizeof(int32_t)));
   for (size_t i = 0; i < COUNT(limits); i++)
-    add_flag(d, GREATEST, limits[i].name, number(d, limits[i].most));
+    add_flag(d, GREATEST, limits[i].name, device_i32(d, limits[i].most));
   add_named(d, "llvm.ident", VALUES(text(d, "Foible " FOIBLE_VERSION)));
-  add_named(d, "air.version", VALUES(number(d, 2), number(d, has_fence ? 7 : 5), number(d, 0)));
+  add_named(d, "air.version", VALUES(device_i32(d, 2), device_i32(d, has_fence ? 7 : 5), device_i32(d, 0)));
   add_named(d, "air.language_version",
-            VALUES(text(d, "Metal"), number(d, 3), number(d, has_fence ? 2 : 0), number(d, 0)));
+            VALUES(text(d, "Metal"), device_i32(d, 3), device_i32(d, has_fence ? 2 : 0), device_i32(d, 0)));
   for (size_t i = 0; i < COUNT(options); i++)
     add_named(d, "air.compile_options", VALUES(text(d, options[i])));
 }

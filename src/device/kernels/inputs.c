@@ -17,16 +17,12 @@ typedef struct {
   Table held; /* by function, its parameter that has the input */
 } Threading;
 
-static LLVMValueRef dimension(const Device *device, unsigned index) {
-  return LLVMConstInt(LLVMInt32TypeInContext(device->context), index, false);
-}
-
 LLVMValueRef inputs_build_ids(Device *device, LLVMValueRef input) {
   LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(LLVMInt32TypeInContext(device->context), DIMENSIONS));
   for (unsigned d = 0; d < DIMENSIONS; d++)
-    vector =
-        LLVMBuildInsertElement(device->builder, vector, edit_call(device->builder, input, VALUES(dimension(device, d))),
-                               dimension(device, d), "");
+    vector = LLVMBuildInsertElement(device->builder, vector,
+                                    edit_call(device->builder, input, VALUES(device_i32(device, d))),
+                                    device_i32(device, d), "");
   return vector;
 }
 
@@ -36,9 +32,9 @@ static LLVMValueRef widen(const Threading *t, LLVMValueRef param) {
   const unsigned count = edit_element_count(LLVMTypeOf(param));
   LLVMValueRef vector = LLVMGetPoison(t->type);
   for (unsigned d = 0; d < DIMENSIONS; d++) {
-    LLVMValueRef index = dimension(t->device, d);
+    LLVMValueRef index = device_i32(t->device, d);
     LLVMValueRef id = d < count ? LLVMBuildExtractElement(builder, param, index, "")
-                      : d       ? dimension(t->device, !strstr(t->name, "position"))
+                      : d       ? device_i32(t->device, !strstr(t->name, "position"))
                                 : param;
     vector = LLVMBuildInsertElement(builder, vector, LLVMBuildZExt(builder, id, LLVMTypeOf(index), ""), index, "");
   }
@@ -70,7 +66,7 @@ static void describe_for_opencl(const Threading *t, LLVMValueRef kernel) {
       Values list =
           edit_node_operands(t->arena, LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, j)));
       PUSH(t->arena, list,
-           lists[i][1] ? edit_text(context, lists[i][1]) : dimension(t->device, LLVMGetPointerAddressSpace(t->type)));
+           lists[i][1] ? edit_text(context, lists[i][1]) : device_i32(t->device, LLVMGetPointerAddressSpace(t->type)));
       LLVMGlobalSetMetadata(kernel, kind, LLVMValueAsMetadata(edit_node(t->arena, context, list)));
     }
   LLVMDisposeValueMetadataEntries(entries);

@@ -130,6 +130,10 @@ Values device_entry_functions(const Device *device);
 bool device_verify(Device *device, const char *when);
 /* Runs a pipeline as `opt -passes` spells it. */
 bool device_run_passes(Device *device, const char *pipeline);
+static inline LLVMValueRef device_i32(const Device *device, uint64_t value) {
+  return LLVMConstInt(LLVMInt32TypeInContext(device->context), value, false);
+}
+
 /* Calls a function that the device's compiler knows by its name, and declares it by the types of the arguments. */
 LLVMValueRef device_call(Device *device, const char *name, LLVMTypeRef result, Values arguments);
 /* The same for an intrinsic, by its name without types. */

@@ -113,8 +113,7 @@ bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves
   const char *name = module_name_of(frame->function);
   const bool is_pure = !attribute_memory(&(Frame){.function = frame->function});
   note_limits(t, frame);
-  if (!strings_contain(t->model->calls, name))
-    PUSH(t->arena, t->model->calls, name);
+  strings_add_once(t->arena, &t->model->calls, name);
   t->model->has_effects |= !is_pure;
   const Scalars passed = passed_values(t, frame, args, is_pure);
   Term *has_poison = scalar_derive(t, NULL, passed.items, passed.count).poison;

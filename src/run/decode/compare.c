@@ -23,11 +23,6 @@ static const char *key_of(Arena *arena, const char *name, const char *signature)
   return arena_printf(arena, "%s\n%s", name, signature);
 }
 
-static void add_once(Arena *arena, Strings *strings, const char *string) {
-  if (!strings_contain(*strings, string))
-    PUSH(arena, *strings, string);
-}
-
 static const Device *device_named(const Version *version, const char *backend) {
   EACH (device, version->survey.devices)
     if (string_equal((*device)->backend->name, backend))
@@ -39,9 +34,9 @@ static void add_verdicts(Arena *arena, const Version *version, const char *backe
   EACH (verdict, version->verdicts) {
     Covered *entry = table_get(covered, key_of(arena, verdict->name, verdict->signature));
     if (entry && strings_contain(strings_copy(arena, verdict->backends), backend))
-      add_once(arena, &entry->verdicts,
-               verdict->assume ? arena_printf(arena, "%s assuming %s", verdict->verdict, verdict->assume)
-                               : verdict->verdict);
+      strings_add_once(arena, &entry->verdicts,
+                       verdict->assume ? arena_printf(arena, "%s assuming %s", verdict->verdict, verdict->assume)
+                                       : verdict->verdict);
   }
 }
 
@@ -62,11 +57,11 @@ static Table gather(Arena *arena, const Version *version, const Device *device, 
         PUSH(arena, *keys, key);
     }
     EACH (symbol, quirk->symbols)
-      add_once(arena, &entry->replaces, *symbol);
+      strings_add_once(arena, &entry->replaces, *symbol);
     if (quirk->instruction)
-      add_once(arena, &entry->replaces, arena_printf(arena, "the instruction %s", quirk->instruction));
+      strings_add_once(arena, &entry->replaces, arena_printf(arena, "the instruction %s", quirk->instruction));
     if (quirk->has_ulp)
-      add_once(arena, &entry->verdicts, arena_printf(arena, "within %" PRIu64 " ulp", quirk->ulp));
+      strings_add_once(arena, &entry->verdicts, arena_printf(arena, "within %" PRIu64 " ulp", quirk->ulp));
     const SiteList sites = survey_sites(&version->survey, device, check);
     EACH (site, sites)
       PUSH(arena, entry->sites, *site);
@@ -169,9 +164,9 @@ Changes compare_versions(Arena *arena, const Version *old, const Version *new) {
   Comparison comparison = {.arena = arena};
   Strings backends = {0};
   EACH (device, old->survey.devices)
-    add_once(arena, &backends, (*device)->backend->name);
+    strings_add_once(arena, &backends, (*device)->backend->name);
   EACH (device, new->survey.devices)
-    add_once(arena, &backends, (*device)->backend->name);
+    strings_add_once(arena, &backends, (*device)->backend->name);
   strings_sort(backends);
   EACH (backend, backends)
     compare_backend(&comparison, *backend, old, new);
