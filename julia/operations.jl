@@ -85,7 +85,7 @@ function foible_floor_mod(x, y)
     return foible_opposed(rest, y) ? foible_add(rest, y) : rest
 end
 
-foible_pow(x::Float16, y) = foible_convert(Float16, foible_pow(foible_convert(Float32, x), foible_convert(Float32, y)))
+foible_pow(x, y) = foible_like(x, foible_pow(foible_convert(Float32, x), foible_convert(Float32, y)))
 foible_pow(x::Float32, y) = ccall("llvm.pow.f32", llvmcall, Float32, (Float32, Float32), x, y)
 foible_pow(x::Float64, y) = ccall("llvm.pow.f64", llvmcall, Float64, (Float64, Float64), x, y)
 
@@ -119,7 +119,8 @@ foible_isnan(x) = foible_ne(x, x)
 foible_isinf(x) = foible_eq(foible_abs(x), foible_like(x, Inf32))
 
 foible_precedes(x::Integer, y) = foible_lt(x, y)
-foible_precedes(x::AbstractFloat, y) = foible_lt(x, y) | (foible_eq(x, y) & foible_negative(reinterpret(Signed, x)))
+foible_precedes(x::AbstractFloat, y) =
+    foible_lt(x, y) | (foible_eq(x, y) & foible_negative(foible_copysign(foible_like(x, 1), x)))
 
 foible_minnum(x, y) = foible_precedes(x, y) | foible_isnan(y) ? x : y
 
@@ -160,6 +161,27 @@ function foible_saturate(::Type{T}, x::F) where {T,F}
     foible_le(foible_convert(F, typemax(T)), x) && return typemax(T)
     return T <: Signed ? Core.Intrinsics.fptosi(T, x) : Core.Intrinsics.fptoui(T, x)
 end
+
+foible_item(items, index) = Core.getfield(items, foible_add(Core.bitcast(Int64, index), 1), false)
+
+foible_vector(lanes...) = Base.ntuple(i -> Core.VecElement(Core.getfield(lanes, i)), Base.Val(Core.nfields(lanes)))
+
+foible_splat(x, count) = Base.ntuple(_ -> Core.VecElement(x), count)
+
+foible_lane(x::Tuple, index) = foible_item(x, index).value
+foible_lane(x, index) = x
+
+@inline function foible_with_lane(vector::NTuple{N,Any}, x, index) where {N}
+    chosen = foible_add(Core.bitcast(Int64, index), 1)
+    return Base.ntuple(i -> i === chosen ? Core.VecElement(x) : Core.getfield(vector, i), Base.Val(N))
+end
+
+@inline foible_lanes(f::F, x::NTuple{N,Any}, rest::Vararg{Any,M}) where {F,N,M} = Base.ntuple(Base.Val(N)) do i
+    @inline
+    Core.VecElement(f(Base.map(operand -> foible_lane(operand, foible_sub(i, 1)), (x, rest...))...))
+end
+
+foible_lane_pairs(f::F, x, y) where {F} = (foible_lanes((a, b) -> f(a, b)[1], x, y), foible_lanes((a, b) -> f(a, b)[2], x, y))
 
 macro foible_consistent(definition)
     # What Base.Experimental.@consistent_overlay adds to an overlay. Where Julia lacks it, the overlay stays plain.

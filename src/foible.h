@@ -306,6 +306,8 @@ typedef struct {
   /* From version 2. NULL is the back end's own. */
   const char *llvm;    /* who is to read a .ll or .bc: a version of LLVM from "14" to "22", or "nvvm" */
   const char *mailbox; /* "global", or "argument": each kernel takes its address as a last parameter */
+  const char *emulate; /* "f64": compute it in software if the back end lacks it */
+  uint64_t heap;       /* the bytes of the device's heap; 0 is 8 MiB */
 } foible_apply_options;
 
 /* Puts the quirks into a front end's module, and compiles it for a back end. */
@@ -472,6 +474,8 @@ typedef struct {
   bool require_proved;
   /* From version 2. */
   const char *llvm, *mailbox; /* as for foible_apply; `llvm` is for the host and for simulations */
+  const char *emulate;
+  uint64_t heap;
 } foible_run_options;
 
 /* Applies the quirks to a module and launches one kernel of it. A throw is FOIBLE_FINDING, with no diagnostic. */

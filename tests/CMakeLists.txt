@@ -26,7 +26,7 @@ target_link_libraries(conformance PRIVATE foible_core foible_llvm_shared)
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.lua)
 if(FOIBLE_SANITIZE) # these spend most of their time in other programs, and are left to the release build
-  list(FILTER cli_tests EXCLUDE REGEX "/(fetch|examples|docs|protocols|runs|vendors)_test")
+  list(FILTER cli_tests EXCLUDE REGEX "/(fetch|examples|docs|maths|protocols|runs|vendors)_test")
 endif()
 foreach(source IN LISTS cli_tests)
   get_filename_component(name ${source} NAME_WE)
@@ -49,7 +49,7 @@ list(REMOVE_ITEM quick unit/embedding unit/prove_rule)
 set_tests_properties(${quick} PROPERTIES LABELS quick)
 
 # The longest start first, so that no core is left idle at the end.
-foreach(name julia_audit examples runs fetch protocols docs verdicts hard cutting conformance toolchains vendors)
+foreach(name julia_audit examples runs fetch protocols docs verdicts hard cutting conformance toolchains vendors programs)
   if(TEST cli/${name})
     set_tests_properties(cli/${name} PROPERTIES COST 100)
   endif()

@@ -1,5 +1,7 @@
 -- Rewrites quirks/verdicts.txt; run it as `./dev verdicts [NAME]...`.
 -- A claim whose content is unchanged keeps its line, unless it matches a NAME or * pattern. The others are decided.
+-- A named claim gets half an hour, or FOIBLE_SECONDS. If it needs more than a few seconds it is marked slow,
+-- and `check` then takes its verdict on trust.
 package.path = "tests/?.lua;" .. package.path
 local t = require("harness")
 
@@ -18,7 +20,11 @@ local function verdicts_of(words)
   return report.quirks
 end
 
-local by_key = {}
+local by_key, slow = {}, {}
+for key in t.read(t.root .. "/quirks/verdicts.txt"):gmatch("\n(%x+)\t[^\n]*\tslow%f[\n]") do
+  slow[key] = true
+end
+
 local function record(verdicts)
   for _, verdict in ipairs(verdicts) do
     local known = by_key[verdict.key]
@@ -31,16 +37,27 @@ local function record(verdicts)
       by_key[verdict.key] = verdict
     end
   end
+  return verdicts
 end
 
 record(verdicts_of({ "matrix" }))
-if #arg > 0 then
-  local words = { "check", "--timeout", "120" }
-  for _, name in ipairs(arg) do
+
+local function check(names, seconds)
+  local words = { "check", "--timeout", seconds }
+  for _, name in ipairs(names) do
     table.move({ "--only", name }, 1, 2, #words + 1, words)
   end
-  record(verdicts_of(words))
+  return #names > 0 and record(verdicts_of(words)) or {}
 end
+
+local left = {}
+for _, verdict in ipairs(check(arg, "5")) do
+  if verdict.key then
+    by_key[verdict.key], slow[verdict.key] = verdict, verdict.verdict ~= "proved"
+    left[#left + 1] = slow[verdict.key] and verdict.name or nil
+  end
+end
+check(left, os.getenv("FOIBLE_SECONDS") or "1800")
 
 local claims, tested = {}, 0
 for _, verdict in pairs(by_key) do
@@ -59,6 +76,8 @@ for _, claim in ipairs(claims) do
     table.move({ ("%d"):format(claim.inputs), (claim.reason:gsub("%s", " ")) }, 1, 2, #fields + 1, fields)
     tested = tested + 1
     print(("only tested: %s: %s"):format(claim.label, claim.reason))
+  elseif slow[claim.key] then
+    fields[#fields + 1] = "slow"
   end
   file:write(table.concat(fields, "\t"), "\n")
 end

@@ -184,7 +184,8 @@ else
 
     function native_code(graph::Graph; options...)
         fill_caches(graph)
-        parameters = Base.CodegenParams(; (VERSION >= v"1.11-" ? (; use_jlplt = false) : (;))..., options...)
+        newer = VERSION >= v"1.11-" ? (; debug_info_level = Cint(1), use_jlplt = false) : (;)
+        parameters = Base.CodegenParams(; newer..., options...)
         keeps_names, names_objects = 1, 1
         return @ccall jl_create_native(Any[first.(graph)...]::Any, C_NULL::Ptr{Cvoid}, parameters::Ref{Base.CodegenParams},
                                        keeps_names::Cint, names_objects::Cint, 0::Cint, Base.get_world_counter()::UInt)::Ptr{Cvoid}

@@ -15,7 +15,8 @@
 ---@field size integer in bytes
 ---@field signed boolean
 ---@field float boolean
----@field element foible.Type of a pointer or array
+---@field element foible.Type of a pointer, array or vector
+---@field length integer of a vector or array
 ---@field min foible.Value the least value; of a float, the most negative finite one
 ---@field max foible.Value the greatest finite value
 ---@field inf foible.Value
@@ -108,6 +109,7 @@
 ---@field features? string
 ---@field protocol? string how exceptions reach the host, unless --protocol says otherwise
 ---@field lacks? string[] types, such as "f64" and "i128"
+---@field emulates? string[] the floats that it computes in software, such as "bf16"
 ---@field inexact? string[] the float guarantees that it cannot give
 ---@field spaces? table<string, integer> LLVM's number for each address space
 ---@field local_id? foible.Device from a dimension to the thread's index in its group
@@ -130,6 +132,7 @@
 ---@field provides? string[] patterns of the symbols that the device defines
 ---@field rejects? string[] patterns of the intrinsics, types and constructs that it cannot have
 ---@field barriers? string[] patterns of the functions in which a group's threads wait
+---@field group_barriers? string[] those of them that do nothing else, and wait for the whole group
 ---@field modes? string[] patterns of the features on which all the code of an output must agree
 ---@field inferred? string[] patterns of the attributes that are dropped, since code that is added makes them false
 ---@field mixes_processors? boolean code for one of its processors can go into an output for another
@@ -181,6 +184,9 @@
 ---@field f16 foible.Type
 ---@field f32 foible.Type
 ---@field f64 foible.Type
+---@field bf16 foible.Type
+---@field f80 foible.Type x86's `long double`
+---@field f128 foible.Type
 ---@field cstring foible.Type a pointer to constant bytes that end with a zero
 ---@field never foible.Type the result of a function that does not return
 ---@field signed foible.Type[] i8 to i128
@@ -295,6 +301,18 @@ function q.ptr(element, space) end
 ---@param length integer
 ---@return foible.Type
 function q.array(element, length) end
+
+---A vector of 2 to 64 numbers or bools. Operators go lane by lane, and `v[i]` counts from 0.
+---@param lane foible.Type
+---@param length integer
+---@return foible.Type
+function q.vector(lane, length) end
+
+---A table in the device's constant memory, which a body indexes from 0 at run time.
+---@param element foible.Type
+---@param list foible.Value[]
+---@return table<foible.Value, foible.Value>
+function q.constant(element, list) end
 
 ---A struct, laid out as in C: `q.struct({ { "re", q.f32 }, { "im", q.f32 } })`, or
 ---`q.struct({ re = q.f32, im = q.f32 })` with the table written in the call.
@@ -502,21 +520,21 @@ function q.sub_overflow(a, b) end
 ---@return boolean overflowed
 function q.mul_overflow(a, b) end
 
----Reads an integer. Atomics are "seq_cst" unless they say otherwise.
+---Reads a number. Atomics are "seq_cst" unless they say otherwise.
 ---@param pointer foible.Value
 ---@param ordering? foible.Ordering
 ---@param scope? foible.Scope
 ---@return foible.Value
 function q.atomic_load(pointer, ordering, scope) end
 
----Writes an integer.
+---Writes a number.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
 ---@param scope? foible.Scope
 function q.atomic_store(pointer, value, ordering, scope) end
 
----Writes an integer, and gives the old one.
+---Writes a number, and gives the old one.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
@@ -524,13 +542,85 @@ function q.atomic_store(pointer, value, ordering, scope) end
 ---@return foible.Value
 function q.atomic_exchange(pointer, value, ordering, scope) end
 
----Adds to an integer, and gives the old one.
+---Adds to a number, and gives the old one.
 ---@param pointer foible.Value
 ---@param value foible.Value
 ---@param ordering? foible.Ordering
 ---@param scope? foible.Scope
 ---@return foible.Value
 function q.atomic_add(pointer, value, ordering, scope) end
+
+---Subtracts from a number. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_sub(pointer, value, ordering, scope) end
+
+---Keeps the lesser number, ignoring a NaN. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_min(pointer, value, ordering, scope) end
+
+---Keeps the greater number, ignoring a NaN. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_max(pointer, value, ordering, scope) end
+
+---Clears the bits of an integer that `value` lacks. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_and(pointer, value, ordering, scope) end
+
+---Sets bits of an integer. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_or(pointer, value, ordering, scope) end
+
+---Flips bits of an integer. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_xor(pointer, value, ordering, scope) end
+
+---Writes the complement of `old & value`. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_nand(pointer, value, ordering, scope) end
+
+---Counts an unsigned integer up, and from `value` round to 0. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_inc(pointer, value, ordering, scope) end
+
+---Counts an unsigned integer down, and from 0 or above `value` to `value`. Gives the old one.
+---@param pointer foible.Value
+---@param value foible.Value
+---@param ordering? foible.Ordering
+---@param scope? foible.Scope
+---@return foible.Value
+function q.atomic_dec(pointer, value, ordering, scope) end
 
 ---Writes `desired` if `expected` is there, and gives what was there.
 ---@param pointer foible.Value

@@ -4,6 +4,7 @@ local q = require("foible")
 q.backend("grid", {
   abstract = true,
   protocol = "site",
+  emulates = { "f80", "f128" },
   rejects = {
     "fp128",
     "x86_fp80",

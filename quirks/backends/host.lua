@@ -5,10 +5,16 @@ local MATHS = [[
   acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 fabs fdim floor fma
   fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nearbyint
   cabs nextafter pow remainder remquo rint round roundeven scalbn sin sincos sinh sqrt tan tanh tgamma trunc
+  cacos cacosh carg casin casinh catan catanh ccos ccosh cexp clog cpow cproj csin csinh csqrt ctan ctanh
 ]]
 
-local provides = { "memcpy", "memmove", "memset", "memcmp", "bcmp", "strlen", "malloc", "calloc", "free" }
-for name in ("printf puts putchar __mul*c3 __div*c3 __*ti3"):gmatch("%S+") do
+local RUNTIME = [[
+  memcpy memmove memset memcmp bcmp strlen malloc calloc free realloc aligned_alloc posix_memalign
+  printf puts putchar putc fputc fputs fwrite fflush fprintf stdout __mul*c3 __div*c3 __*ti3
+]]
+
+local provides = {}
+for name in RUNTIME:gmatch("%S+") do
   provides[#provides + 1] = name
 end
 for name in MATHS:gmatch("%S+") do
@@ -25,6 +31,8 @@ q.backend("host", {
   protocol = "site",
   formats = { "o" },
   provides = provides,
+  -- LLVM's code for these rounds some operations twice, flushes in others, and calls what libgcc may lack.
+  emulates = { "bf16" },
   printf = "printf",
   driver = "jit",
   local_id = function(_)

@@ -43,7 +43,7 @@ end
 cuda["mov.b* $0, $1;"] = function(x)
   return x
 end
-cuda.vprintf, cuda.malloc, cuda.free = "foible_simulated_vprintf", "malloc", "free"
+cuda.vprintf, cuda.malloc, cuda.free = "foible_simulated_vprintf", "foible_simulated_malloc", "foible_simulated_free"
 
 amdgpu["llvm.amdgcn.s.barrier"] = "foible_simulated_barrier"
 -- Before version 5 of the code object, the hidden arguments begin with offsets, which are 0.

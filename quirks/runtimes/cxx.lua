@@ -54,18 +54,3 @@ for _, row in ipairs({
 end
 
 throws("cxx_elsewhere", { "std::__throw_*" }, "std::exception", "an exception was thrown", { fallback = true })
-
--- A virtual destructor brings a call of `delete` with it, although nothing on a device comes from `new`.
-local Bytes = q.ptr(q.u8)
-q.overlay("cxx_delete", {
-  symbol = { "operator delete(void*)", "cxx_delete" },
-  sig = q.fn({ Bytes }),
-  fallback = true,
-  device = function(_) end,
-})
-q.overlay("cxx_delete_sized", {
-  symbol = { "operator delete(void*, unsigned long)", "cxx_delete_sized" },
-  sig = q.fn({ Bytes, q.u64 }),
-  fallback = true,
-  device = function(_, _) end,
-})

@@ -5,6 +5,7 @@
 #include "apply/cut/guard.h"
 #include "apply/fold.h"
 #include "apply/frontend/frontend.h"
+#include "apply/parts.h"
 #include "apply/walk/known.h"
 #include "apply/walk/site.h"
 #include "check/needs.h"
@@ -12,19 +13,6 @@
 #include "ir/instruction.h"
 #include "llvm/bridge.h"
 #include "llvm/origin.h"
-
-/* Where a replaced function is exported or its address is taken, one with its type stands in. That only calls the old
- * one, and so comes to call the quirk as any other caller does. */
-static LLVMValueRef make_stand_in(Walk *walk, LLVMValueRef function) {
-  LLVMValueRef stand_in = edit_forward(walk->arena, walk->device->builder, function);
-  const Values calls = edit_calls(walk->arena, function);
-  LLVMReplaceAllUsesWith(function, stand_in);
-  EACH (call, calls)
-    LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);
-  edit_rename(stand_in, arena_printf(walk->arena, "%s.replaced", module_name_of(function)));
-  *walk_symbol(walk, stand_in) = (Symbol){.from_module = true, .matched = true};
-  return stand_in;
-}
 
 static bool is_replaced(void *walk, LLVMValueRef function) {
   return match_all(((Walk *)walk)->matcher, function).count;
@@ -200,7 +188,7 @@ static void enter(Walk *walk, LLVMValueRef value, Visits *stack) {
     if (own && LLVMIsAFunction(target) && match(walk, target)->replacement) {
       if (!names_address(&references.items[i]) || !edit_address_taken(target))
         continue;
-      target = make_stand_in(walk, target);
+      target = walk_stand_in(walk, target);
     }
     if (!walk_symbol(walk, target)->visited)
       PUSH(walk->arena, *stack, {target, false});
@@ -304,20 +292,24 @@ bool apply_module(Device *device, const ApplyRequest *request) {
   if (!load_module(walk, request))
     return false;
   walk_tell(walk, (ApplyEvent){.step = APPLY_LOADED});
-  walk->matcher = match_begin(job, device->backend, device->lowering, device->selection->winners);
+  operators_forward(walk);
+  walk->matcher = match_begin(job, device->backend, device->lowering, parts_for_walk(walk));
   EACH (quirk, device->selection->winners)
     walk->overlays_instructions |= (*quirk)->instruction && (*quirk)->layer == LAYER_USER;
   Visits stack = {0};
   EACH (entry, device->entries) {
     LLVMValueRef function = device_function(device, entry);
     if (match(walk, function)->replacement) {
-      LLVMValueRef stand_in = make_stand_in(walk, function);
+      LLVMValueRef stand_in = walk_stand_in(walk, function);
       edit_rename(function, arena_printf(job->arena, "%s.host", entry->name));
       edit_rename(stand_in, entry->name);
       function = stand_in;
     }
     walk_from(walk, function, &stack);
   }
+  const Values called = parts_will_call(walk);
+  EACH (function, called)
+    walk_from(walk, *function, &stack);
   if (request->links.count)
     hold_libraries(walk, &stack);
   if (job->diags->errors != errors || !processor_follow(walk))
@@ -328,6 +320,7 @@ bool apply_module(Device *device, const ApplyRequest *request) {
   cut_report(walk);
   if (!unwind_lower(walk))
     return false;
+  parts_bind_late(walk);
   forget_replaced(walk);
   load_close(walk);
   EACH (function, device->held)

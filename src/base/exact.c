@@ -32,11 +32,26 @@ static int reciprocal_cube_root(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t round
   return mpfr_rootn_si(result, x, -3, rounding);
 }
 
+/* MPFR takes the size of a whole turn. */
+#define IN_DEGREES(f)                                                                                                  \
+  static int f##_in_degrees(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {                                     \
+    return mpfr_##f##u(result, x, 360, rounding);                                                                      \
+  }
+IN_DEGREES(sin)
+IN_DEGREES(cos)
+IN_DEGREES(tan)
+IN_DEGREES(asin)
+IN_DEGREES(acos)
+IN_DEGREES(atan)
+
 static double rough_reciprocal_root(double x) { return 1 / sqrt(x); }
 static double rough_reciprocal_cube_root(double x) { return 1 / cbrt(x); }
 static double rough_acospi(double x) { return acos(x) / M_PI; }
 static double rough_asinpi(double x) { return asin(x) / M_PI; }
 static double rough_atanpi(double x) { return atan(x) / M_PI; }
+static double rough_acosd(double x) { return acos(x) * (180 / M_PI); }
+static double rough_asind(double x) { return asin(x) * (180 / M_PI); }
+static double rough_atand(double x) { return atan(x) * (180 / M_PI); }
 
 /* Each reduction below is exact, so only the product with pi and the sine round. */
 static double rough_sinpi(double x) {
@@ -52,6 +67,32 @@ static double rough_cospi(double x) {
 }
 
 static double rough_tanpi(double x) { return rough_sinpi(x) / rough_cospi(x); }
+
+/* The same angle, from -180 to 180 degrees, exactly. `remainder` would take a step for each bit of the exponent. */
+static double within_half_turn(double x) {
+  if (fabs(x) >= 0x1p53 && isfinite(x)) {
+    int exponent;
+    const int64_t significand = (int64_t)(frexp(x, &exponent) * 0x1p53);
+    /* From 2^3 on, the powers of two repeat modulo 360 with a period of 12. */
+    const int shift = exponent - 53 < 3 ? exponent - 53 : 3 + (exponent - 56) % 12;
+    x = (double)(significand % 360 * (1 << shift));
+  }
+  /* The product is a multiple of 8 that is under 2^54, so it is exact. A rounded quotient may pick the wrong turn. */
+  const double angle = x - 360 * nearbyint(x / 360);
+  return fabs(angle) > 180 ? angle - copysign(360, angle) : angle;
+}
+
+/* Each takes the sine of at most a right angle, which does not magnify the error of its argument. A difference is exact
+ * wherever it is under 45 degrees. */
+static double rough_sind(double x) {
+  const double angle = within_half_turn(x);
+  const double acute = fabs(angle) > 90 ? copysign(180, angle) - angle : angle;
+  return acute == 0 ? x * 0 : sin(acute * (M_PI / 180));
+}
+
+static double rough_cosd(double x) { return sin((90 - fabs(within_half_turn(x))) * (M_PI / 180)); }
+
+static double rough_tand(double x) { return rough_sind(x) / rough_cosd(x); }
 
 #define FLAT(f, past) {#f, mpfr_##f, f, .flat = (past)}
 #define ONE(f) {#f, mpfr_##f, .roughly_of_one = (f)}
@@ -95,6 +136,12 @@ static const ExactFunction FUNCTIONS[] = {
     {"acospi", mpfr_acospi, rough_acospi, .least = -1, .most = 1},
     {"asinpi", mpfr_asinpi, rough_asinpi, .least = -1, .most = 1},
     {"atanpi", mpfr_atanpi, .roughly_of_one = rough_atanpi},
+    {"sind", sin_in_degrees, .roughly_of_one = rough_sind},
+    {"cosd", cos_in_degrees, .roughly_of_one = rough_cosd},
+    {"tand", tan_in_degrees, .roughly_of_one = rough_tand},
+    {"acosd", acos_in_degrees, rough_acosd, .least = -1, .most = 1},
+    {"asind", asin_in_degrees, rough_asind, .least = -1, .most = 1},
+    {"atand", atan_in_degrees, .roughly_of_one = rough_atand},
     {"j0", .of_one = mpfr_j0},
     {"j1", .of_one = mpfr_j1},
     {"y0", .of_one = mpfr_y0},

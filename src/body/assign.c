@@ -107,7 +107,8 @@ void typer_declaration(Typer *typer, const Node *node) {
   }
 }
 
-/* What is assigned to: an EXPR_LOCAL, an EXPR_LOAD, or EXPR_EXTRACTs of a local. Its address is evaluated here. */
+/* What is assigned to: an EXPR_LOCAL, an EXPR_LOAD, or EXPR_EXTRACTs of a local. Its address, or its lane, is evaluated
+ * here. */
 static const Expr *target_of(Typer *typer, const Node *node, bool alone) {
   if (node->kind == NODE_NAME && !node->variable)
     return typer_unsupported(typer, node->at,
@@ -119,8 +120,13 @@ static const Expr *target_of(Typer *typer, const Node *node, bool alone) {
   const Expr *root = target;
   while (root->kind == EXPR_EXTRACT)
     root = root->operands.items[0];
-  if (expr_failed(target) || (root->kind == EXPR_LOCAL && root->local->name))
+  if (expr_failed(target))
     return target;
+  if (root->kind == EXPR_LOCAL && root->local->name)
+    return target->operands.count < 2
+               ? target
+               : typer_make(typer, EXPR_EXTRACT, target->type, node->at, target->operands.items[0],
+                            typer_keep(typer, NULL, target->operands.items[1]));
   if (target->kind != EXPR_LOAD)
     return typer_unsupported(typer, node->at, "change a constant", "assign to a local, or through a pointer");
   const Expr *address = target->operands.items[0];
@@ -135,6 +141,8 @@ void typer_store(Typer *typer, const Expr *target, const Expr *value) {
     const Expr *whole = target->operands.items[0];
     Expr *changed = typer_make(typer, EXPR_INSERT, whole->type, target->at, whole, value);
     changed->index = target->index;
+    if (whole->type->lane)
+      typer_add_operand(typer, changed, target->operands.items[1]);
     typer_store(typer, whole, changed);
   } else if (target->kind == EXPR_LOAD) {
     typer_evaluate(typer, typer_make(typer, EXPR_STORE, NULL, target->at, target->operands.items[0], value));

@@ -19,12 +19,13 @@ typedef enum {
   EXPR_LOCAL,   /* `local` */
   EXPR_BIND,    /* gives its operand to `local`, and is that value */
   EXPR_OP,      /* `op` */
-  EXPR_CONVERT, /* also from `never`, to any type */
+  EXPR_CONVERT, /* also from `never`, to any type; and from a number to a vector of its type, in each lane */
   EXPR_BITCAST,
   EXPR_SELECT,  /* condition, then, else: only one of the last two is evaluated */
-  EXPR_BUILD,   /* a struct from its fields or, with no operands, of zeros */
-  EXPR_EXTRACT, /* field `index` of a struct */
-  EXPR_INSERT,  /* a struct, with field `index` replaced */
+  EXPR_BUILD,   /* a struct or a vector from its parts or, with no operands, of zeros */
+  EXPR_EXTRACT, /* field `index` of a struct, or the lane of a vector that a second operand numbers */
+  EXPR_INSERT,  /* a struct, with field `index` replaced; or a vector, with the lane that a third operand numbers */
+  EXPR_LOOKUP,  /* an item of `table`, by an index that is within it */
   EXPR_OFFSET,  /* the address of pointer[i] */
   EXPR_MEMBER,  /* the address of field `index` behind a pointer or, with a second operand, of an array's element */
   /* From here to EXPR_THROW, each may have an effect. */
@@ -44,7 +45,26 @@ typedef enum {
   EXPR_ERROR
 } ExprKind;
 
-typedef enum { ATOMIC_EXCHANGE, ATOMIC_ADD, ATOMIC_CAS, ATOMIC_FENCE } Atomic;
+/* The read-modify-write operations: each one's name after `q.atomic_`, and LLVM's operation for signed integers,
+ * unsigned ones and floats. None takes a type that has None. */
+// clang-format off
+#define BODY_ATOMICS(X) \
+  X(EXCHANGE, "exchange", Xchg, Xchg,     Xchg) \
+  X(ADD,      "add",      Add,  Add,      FAdd) \
+  X(SUB,      "sub",      Sub,  Sub,      FSub) \
+  X(MIN,      "min",      Min,  UMin,     FMin) \
+  X(MAX,      "max",      Max,  UMax,     FMax) \
+  X(AND,      "and",      And,  And,      None) \
+  X(OR,       "or",       Or,   Or,       None) \
+  X(XOR,      "xor",      Xor,  Xor,      None) \
+  X(NAND,     "nand",     Nand, Nand,     None) \
+  X(INC,      "inc",      None, UIncWrap, None) \
+  X(DEC,      "dec",      None, UDecWrap, None)
+// clang-format on
+
+#define AS_ATOMIC(id, ...) ATOMIC_##id,
+typedef enum { BODY_ATOMICS(AS_ATOMIC) ATOMIC_CAS, ATOMIC_FENCE } Atomic;
+#undef AS_ATOMIC
 /* Loops run from ORDER_RELAXED to ORDER_SEQ_CST. */
 typedef enum { ORDER_NONE, ORDER_RELAXED, ORDER_ACQUIRE, ORDER_RELEASE, ORDER_ACQ_REL, ORDER_SEQ_CST } Ordering;
 
@@ -74,6 +94,7 @@ struct Expr {
     struct Function *function;
     const Quirk *quirk;
     const Impl *impl;
+    const ConstantTable *table;
   };
   /* While it is being typed: */
   bool loose;          /* it is made of literals, and `type` is only what it becomes if nothing asks for another */
@@ -115,6 +136,13 @@ const Function *body_of(const Program *program, Impl *impl, Diags *diags);
 bool body_compile(const Program *program, Impl *impl, Diags *diags, bool last_chance);
 bool body_fold(const char *spelling, const struct Constant *a, const struct Constant *b, struct Constant *result);
 Strings body_builtin_names(Arena *arena);
+
+/* LLVM's name, from BODY_ATOMICS, for a read-modify-write operation on a type. */
+const char *body_atomic_update(size_t atomic, const Type *type);
+/* A comparison that fails writes nothing, so it releases nothing. */
+static inline Ordering body_failing_order(Ordering order) {
+  return order == ORDER_RELEASE ? ORDER_RELAXED : order == ORDER_ACQ_REL ? ORDER_ACQUIRE : order;
+}
 
 /* Calls `visit` on each expression of the function, operands first, but not on those of the functions it calls, nor
  * within a hint. Gives whether the function has a loop that may not end. */

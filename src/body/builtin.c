@@ -47,25 +47,36 @@ static const Expr *type_throw(Typer *typer, const Builtin *builtin, Exprs argume
 
 static bool is_address(const Type *type) { return type->kind == TYPE_POINTER || type->kind == TYPE_CSTRING; }
 
+/* How many bits q.bitcast keeps of it, or 0. An f80 counts with its padding, which reads as zeros. */
+static size_t cast_bits(const Type *type) {
+  const bool is_cast = type_is_number(type_scalar(type)) || is_address(type);
+  return is_cast ? 8 * (type->lane ? type->lane->size * type->length : type->size) : 0;
+}
+
+static bool can_cast(const Type *from, const Type *to) {
+  const bool needs_integer = is_address(from) || is_address(to) || from == &type_f80 || to == &type_f80;
+  const bool has_integer = from->kind == TYPE_INT || to->kind == TYPE_INT || (is_address(from) && is_address(to));
+  return cast_bits(from) == cast_bits(to) && (has_integer || !needs_integer || from == to);
+}
+
 static const Expr *type_bitcast(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
   (void)builtin;
   const Type *type = typer_handle(typer, arguments.items[0], HANDLE_TYPE);
-  if (!type || (!type_is_number(type) && !is_address(type)))
-    return typer_reject(typer, arguments.items[0]->at, "write q.bitcast(T, x), where T is a number or pointer type",
-                        "cannot bitcast to %s", typer_describe(typer, arguments.items[0]));
+  if (!type || !cast_bits(type))
+    return typer_reject(typer, arguments.items[0]->at,
+                        "write q.bitcast(T, x), where T is a number, vector or pointer type", "cannot bitcast to %s",
+                        typer_describe(typer, arguments.items[0]));
   const Expr *value = typer_value(typer, arguments.items[1]);
-  const unsigned bits = (unsigned)type->size * 8;
-  if (value->loose && value->type->kind == TYPE_INT)
-    value = typer_as(typer, value, type_integer(bits, value->kind == EXPR_NUMBER && value->literal.negative), "this");
+  const unsigned bits = (unsigned)cast_bits(type);
+  const Type *integer = type_integer(bits, value->kind == EXPR_NUMBER && value->literal.negative);
+  if (value->loose && value->type->kind == TYPE_INT && integer)
+    value = typer_as(typer, value, integer, "this");
   else if (value->loose)
     value = typer_as(typer, value, bits == 16 ? &type_f16 : bits == 32 ? &type_f32 : &type_f64, "this");
-  const Type *from = value->type;
-  const bool convertible =
-      is_address(from) || is_address(type) ? from->kind != TYPE_FLOAT && type->kind != TYPE_FLOAT : true;
-  if (expr_failed(value) || ((type_is_number(from) || is_address(from)) && from->size == type->size && convertible))
+  if (expr_failed(value) || can_cast(value->type, type))
     return typer_make(typer, EXPR_BITCAST, type, at, value, NULL);
   return typer_reject(typer, at, "both types must have one size; T(x) converts the value instead",
-                      "cannot bitcast %s to %s", from->name, type->name);
+                      "cannot bitcast %s to %s", value->type->name, type->name);
 }
 
 static const Expr *type_typeof(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
@@ -132,6 +143,19 @@ static Reach read_reach(Typer *typer, const Builtin *builtin, Exprs arguments) {
   return REACH_SYSTEM;
 }
 
+const char *body_atomic_update(size_t atomic, const Type *type) {
+#define X(id, name, for_signed, for_unsigned, for_float) {#for_signed, #for_unsigned, #for_float},
+  static const char *const operations[][3] = {BODY_ATOMICS(X)};
+#undef X
+  return operations[atomic][type->kind == TYPE_FLOAT ? 2 : !type->is_signed];
+}
+
+static bool atomic_takes(size_t variant, const Type *type) {
+  if (!type_is_number(type) || type->bits > 64)
+    return false;
+  return variant >= ATOMIC_CAS || !string_equal(body_atomic_update(variant, type), "None");
+}
+
 static const Expr *type_atomic(Typer *typer, const Builtin *builtin, Exprs arguments, const char *at) {
   const size_t variant = builtin->variant;
   const ExprKind kind = variant == ACCESS_LOAD ? EXPR_LOAD : variant == ACCESS_STORE ? EXPR_STORE : EXPR_ATOMIC;
@@ -145,10 +169,15 @@ static const Expr *type_atomic(Typer *typer, const Builtin *builtin, Exprs argum
   const Type *element = pointer->type->element;
   if (expr_failed(pointer))
     return pointer;
-  if (pointer->type->kind != TYPE_POINTER || element->kind != TYPE_INT || element->bits > 64 ||
+  const char *wanted = atomic_takes(variant, &type_f32)   ? "a number"
+                       : atomic_takes(variant, &type_i32) ? "an integer"
+                                                          : "an unsigned integer";
+  if (pointer->type->kind != TYPE_POINTER || !atomic_takes(variant, element) ||
       (pointer->type->space == SPACE_CONSTANT && variant != ACCESS_LOAD))
-    return typer_reject(typer, pointer->at, "pass a pointer to an integer of up to 64 bits, such as q.address(p.field)",
-                        "`q.%s` does not take %s", builtin->name, pointer->type->name);
+    return typer_reject(
+        typer, pointer->at,
+        arena_printf(typer->arena, "pass a pointer to %s of up to 64 bits, such as q.address(p.field)", wanted),
+        "`q.%s` does not take %s", builtin->name, pointer->type->name);
   expr->type = kind == EXPR_STORE ? NULL : element;
   typer_add_operand(typer, expr, pointer);
   for (size_t i = 1; i < builtin->least; i++)
@@ -189,23 +218,23 @@ static const Expr *type_invariant(Typer *typer, const Builtin *builtin, Exprs ar
   return typer_make(typer, EXPR_INVARIANT, NULL, at, whole.value, NULL);
 }
 
-static const Builtin builtins[] = {
-    {"throw", 1, 2, type_throw, 0},
-    {"bitcast", 2, 2, type_bitcast, 0},
-    {"typeof", 1, 1, type_typeof, 0},
-    {"address", 1, 1, type_address, 0},
-    {"invariant", 1, 1, type_invariant, 0},
-    {"local_id", 1, 1, type_hook, HOOK_LOCAL_ID},
-    {"group_id", 1, 1, type_hook, HOOK_GROUP_ID},
-    {"group_size", 1, 1, type_hook, HOOK_GROUP_SIZE},
-    {"group_count", 1, 1, type_hook, HOOK_GROUP_COUNT},
-    {"barrier", 0, 0, type_hook, HOOK_BARRIER},
-    {"atomic_load", 1, 3, type_atomic, ACCESS_LOAD},
-    {"atomic_store", 2, 4, type_atomic, ACCESS_STORE},
-    {"atomic_exchange", 2, 4, type_atomic, ATOMIC_EXCHANGE},
-    {"atomic_add", 2, 4, type_atomic, ATOMIC_ADD},
-    {"atomic_cas", 3, 5, type_atomic, ATOMIC_CAS},
-    {"fence", 0, 2, type_atomic, ATOMIC_FENCE},
+static const Builtin builtins[] = {{"throw", 1, 2, type_throw, 0},
+                                   {"bitcast", 2, 2, type_bitcast, 0},
+                                   {"typeof", 1, 1, type_typeof, 0},
+                                   {"address", 1, 1, type_address, 0},
+                                   {"invariant", 1, 1, type_invariant, 0},
+                                   {"local_id", 1, 1, type_hook, HOOK_LOCAL_ID},
+                                   {"group_id", 1, 1, type_hook, HOOK_GROUP_ID},
+                                   {"group_size", 1, 1, type_hook, HOOK_GROUP_SIZE},
+                                   {"group_count", 1, 1, type_hook, HOOK_GROUP_COUNT},
+                                   {"barrier", 0, 0, type_hook, HOOK_BARRIER},
+                                   {"atomic_load", 1, 3, type_atomic, ACCESS_LOAD},
+                                   {"atomic_store", 2, 4, type_atomic, ACCESS_STORE},
+                                   {"atomic_cas", 3, 5, type_atomic, ATOMIC_CAS},
+                                   {"fence", 0, 2, type_atomic, ATOMIC_FENCE},
+#define X(id, name, ...) {"atomic_" name, 2, 4, type_atomic, ATOMIC_##id},
+                                   BODY_ATOMICS(X)
+#undef X
 };
 
 const Expr *typer_builtin(Typer *typer, const char *name, Exprs arguments, const char *at) {

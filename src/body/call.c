@@ -66,6 +66,8 @@ static const Expr *construct(Typer *typer, const Type *type, const Node *node) {
   if (type->kind == TYPE_STRUCT && node->list.count == 1 && node->list.items[0]->kind == NODE_TABLE)
     return fill_fields(typer, type, node->list.items[0]);
   const Exprs arguments = typer_exprs(typer, node->list);
+  if (type->kind == TYPE_VECTOR)
+    return typer_vector(typer, type, arguments, node->at);
   if (type->kind != TYPE_STRUCT)
     return typer_arity(typer, type->name, arguments, 1, 1, node->at)
                ? typer_convert(typer, arguments.items[0], type, node->at)

@@ -133,10 +133,20 @@ static const Expr *missing_member(Typer *typer, const char *owner, const Expr *k
   return typer_failed(typer);
 }
 
+/* No literal can hold the greatest float of more than 64 bits, so it is made from its bits. */
+static const Expr *wide_limit(Typer *typer, const Type *type, bool is_least, const char *at) {
+  const Uint128 sign = (Uint128)1 << (type->bits - 1), least_of_exponent = sign >> 15;
+  const Literal bits = literal_integer(false, (sign - 1 - least_of_exponent) | (is_least ? sign : 0));
+  const Expr *word = typer_as(typer, typer_literal(typer, bits, NULL, at), &type_u128, "a limit");
+  return typer_make(typer, EXPR_BITCAST, type, at, word, NULL);
+}
+
 static const Expr *index_type(Typer *typer, const Type *type, const Expr *key, const char *at) {
   Constant limit;
   if (key->kind == EXPR_STRING && handle_limit(type, key->text, &limit))
     return typer_constant(typer, &limit, at);
+  if (key->kind == EXPR_STRING && type->kind == TYPE_FLOAT && string_has_word("min max", key->text))
+    return wide_limit(typer, type, string_equal(key->text, "min"), at);
   handle_push(typer->L, HANDLE_TYPE, type);
   const bool found = lua_getfield(typer->L, -1, key->kind == EXPR_STRING ? key->text : "") != LUA_TNIL;
   const Expr *member = typer_pop(typer, at);
@@ -150,6 +160,9 @@ static const Expr *index_constant(Typer *typer, const Expr *object, const Expr *
   const Type *type = typer_handle(typer, object, HANDLE_TYPE);
   if (type)
     return index_type(typer, type, key, at);
+  const ConstantTable *table = typer_handle(typer, object, HANDLE_TABLE);
+  if (table)
+    return typer_look_up(typer, table, key, at);
   typer_push(typer, object);
   if (!lua_istable(L, -1)) {
     lua_pop(L, 1);
@@ -163,7 +176,7 @@ static const Expr *index_constant(Typer *typer, const Expr *object, const Expr *
       key->guess->indexes = typer->again = true;
     return typer_unsupported(
         typer, key->at, "index a Lua table with a value known only at run time",
-        "choose with `if`, count with a `for` whose bounds are constants, or pass the data behind a pointer");
+        "make it with q.constant, count with a `for` whose bounds are constants, or pass the data behind a pointer");
   }
   const bool known = raw_index(typer);
   const Expr *value = typer_pop(typer, at);
@@ -228,6 +241,8 @@ static const Expr *indexed(Typer *typer, const Node *node) {
   const Type *type = object->type;
   if (type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY || expr_failed(object))
     return expr_failed(object) ? object : member(typer, object, key, node->at);
+  if (type->lane)
+    return typer_lane(typer, object, key, node->at);
   if (!type->element)
     return typer_reject(typer, node->at, "index a pointer, a struct or a constant table", "%s cannot be indexed",
                         typer_describe(typer, object));

@@ -243,8 +243,8 @@ bool literal_real(const Literal *literal, const Type *type, double *real) {
                                            : (Uint128)literal->lua;
   while (significand && !(significand & 1))
     significand >>= 1;
-  const unsigned precision = type->bits == 16 ? 11 : type->bits == 32 ? 24 : 53;
-  return significand <= ones(precision) && (type->bits > 16 || fabs(*real) < 65536);
+  const unsigned precision = type->digits < type_f64.digits ? type->digits : type_f64.digits; /* `real` has no more */
+  return significand <= ones(precision) && (type != &type_f16 || fabs(*real) < 65536);
 }
 
 const char *literal_text(const Literal *literal, Arena *arena) {

@@ -24,6 +24,11 @@ static const char *spelling(Typer *typer, Op op) {
 }
 
 static bool takes(const OpInfo *info, const Type *type) {
+  const Op op = (Op)(info - op_infos);
+  /* `and` and `or` skip an operand, which lanes cannot. */
+  if (type->lane == &type_bool && (op == OP_AND || op == OP_OR || op == OP_XOR || op == OP_INVERT))
+    return true;
+  type = type_scalar(type);
   if (type->kind == TYPE_INT)
     return type->is_signed ? info->takes_signed : info->takes_unsigned;
   if (type->kind == TYPE_FLOAT)
@@ -34,9 +39,9 @@ static bool takes(const OpInfo *info, const Type *type) {
 static const Expr *reject_type(Typer *typer, Op op, const Type *type, const char *at) {
   const char *help = type->kind == TYPE_BOOL ? "use `and`, `or`, `not` and `~=` on bools, or convert, as in q.i32(b)"
                      : type->kind == TYPE_POINTER ? "index it, as in p[0]; q.address(p[i]) is the pointer to an element"
-                     : !type_is_number(type)      ? "apply it to numbers"
-                     : op == OP_SHR && type->kind == TYPE_FLOAT ? TO_BITS
-                                                                : op_infos[op].alternative;
+                     : !type_is_number(type_scalar(type))                    ? "apply it to numbers"
+                     : op == OP_SHR && type_scalar(type)->kind == TYPE_FLOAT ? TO_BITS
+                                                                             : op_infos[op].alternative;
   return typer_reject(typer, at, help, "%s does not take %s", spelling(typer, op), type->name);
 }
 
@@ -52,19 +57,22 @@ static const Expr *fold(Typer *typer, Op op, Exprs operands, const char *at) {
   return typer_literal(typer, result, hint, a->at < at ? a->at : at);
 }
 
-static const Expr *shift_count(Typer *typer, const Expr *count) {
+/* A vector is shifted by one count, or by one for each lane. */
+static const Expr *shift_count(Typer *typer, const Expr *count, const Type *shifted) {
   count = count->type == &type_never ? typer_as(typer, count, &type_i64, "a shift count") : typer_firm(typer, count);
-  if (expr_failed(count) || count->type->kind == TYPE_INT)
+  const bool has_lanes = shifted->lane && count->type->lane && count->type->length == shifted->length;
+  if (expr_failed(count) || (has_lanes ? count->type->lane : count->type)->kind == TYPE_INT)
     return count;
   return typer_reject(typer, count->at, "convert it, as in q.i32(n)", "a shift count is an integer, not %s",
                       count->type->name);
 }
 
 static const Type *result_type(Typer *typer, Shape shape, const Type *type) {
-  const Type *with_flag[] = {type, &type_bool};
+  const Type *truth = type->lane ? type_vector(&typer->program->types, &type_bool, type->length) : &type_bool;
+  const Type *with_flag[] = {type, truth};
   if (shape == SHAPE_OVERFLOW)
     return type_tuple(&typer->program->types, (Types){with_flag, 2, 2});
-  return shape == SHAPE_TEST || shape == SHAPE_EQUAL ? &type_bool : type;
+  return shape == SHAPE_TEST || shape == SHAPE_EQUAL ? truth : type;
 }
 
 static bool depends_on_sign(Op op) {
@@ -134,7 +142,7 @@ const Expr *typer_op(Typer *typer, Op op, Exprs operands, const char *at) {
                                       : typer_like(typer, *value, leader, role));
   }
   if (info->shape == SHAPE_SHIFT)
-    typer_add_operand(typer, expr, shift_count(typer, values[1]));
+    typer_add_operand(typer, expr, shift_count(typer, values[1], type));
   return expr_failed(expr) ? typer_failed(typer) : expr;
 }
 
@@ -175,7 +183,9 @@ const Expr *typer_condition(Typer *typer, const Expr *expr) {
   typer->instance->branches |= expr->kind != EXPR_NUMBER;
   if (expr_failed(expr) || expr->type == &type_bool || expr->type == &type_never || expr_is_unknown(expr))
     return typer_as(typer, expr, &type_bool, "a condition");
-  return typer_reject(typer, expr->at, "in Lua even 0 is true, so compare it, as in `x ~= 0`",
+  return typer_reject(typer, expr->at,
+                      expr->type->lane ? "vectors compare lane by lane: test one lane, as in (a < b)[0]"
+                                       : "in Lua even 0 is true, so compare it, as in `x ~= 0`",
                       "a condition is a bool, not %s", typer_describe(typer, expr));
 }
 
@@ -299,6 +309,9 @@ static const Expr *compare_constants(Typer *typer, const Expr *a, const Expr *b,
 static const Expr *length(Typer *typer, const Expr *operand, const char *at) {
   if (expr_failed(operand))
     return operand;
+  const ConstantTable *table = typer_handle(typer, operand, HANDLE_TABLE);
+  if (table)
+    return typer_literal(typer, literal_integer(false, table->length), NULL, at);
   lua_State *L = typer->L;
   if (!typer_push(typer, operand))
     lua_pushnil(L);

@@ -1,5 +1,5 @@
-/* The parts of the typer: value.c (Lua's values and their types), operator.c, expr.c, call.c, builtin.c, stmt.c,
- * assign.c, loop.c, guess.c (types that are found by use) and body.c (whole functions).
+/* The parts of the typer: value.c (Lua's values and their types), operator.c, expr.c, lanes.c, call.c, builtin.c,
+ * stmt.c, assign.c, loop.c, guess.c (types that are found by use) and body.c (whole functions).
  *
  * Typing is partial evaluation. Upvalues are read from the closure, what depends on them alone is folded, and a branch
  * that such a condition rules out is not typed. An error gives an EXPR_ERROR, which every rule accepts in silence. */
@@ -128,6 +128,14 @@ const Expr *typer_leader(Exprs values);
 const Expr *typer_like(Typer *typer, const Expr *expr, const Expr *leader, const char *role);
 /* T(x) */
 const Expr *typer_convert(Typer *typer, const Expr *expr, const Type *type, const char *at);
+/* The same for a firm value that is known to convert. */
+const Expr *typer_conversion(Typer *typer, const Expr *expr, const Type *type, const char *at);
+
+/* lanes.c */
+const Expr *typer_lane(Typer *typer, const Expr *vector, const Expr *key, const char *at);
+const Expr *typer_look_up(Typer *typer, const ConstantTable *table, const Expr *key, const char *at);
+/* V(x) and V(x, y, ...) */
+const Expr *typer_vector(Typer *typer, const Type *type, Exprs arguments, const char *at);
 
 /* guess.c */
 /* The guess for a place in an instance or, if that is NULL, in all of them. */

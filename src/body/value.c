@@ -222,6 +222,8 @@ static const Expr *settle_number(Typer *typer, const Expr *expr, const Type *typ
 static const Expr *settle(Typer *typer, const Expr *expr, const Type *type) {
   if (!expr->loose)
     return expr->type == &type_never ? typer_make(typer, EXPR_CONVERT, type, expr->at, expr, NULL) : expr;
+  if (type->lane && !expr_is_unknown(expr))
+    return typer_make(typer, EXPR_CONVERT, type, expr->at, settle(typer, expr, type->lane), NULL);
   if (expr->kind == EXPR_NUMBER)
     return settle_number(typer, expr, type);
   if (expr->kind == EXPR_CALL)
@@ -242,6 +244,8 @@ const Expr *typer_firm(Typer *typer, const Expr *expr) {
 /* `guessed` is the side of the mismatch that may owe its type to a guess. */
 static const char *mismatch_help(Typer *typer, const Expr *expr, const Type *type, const Expr *guessed) {
   const Guess *guess = guessed->guess;
+  if (type->lane || expr->type->lane)
+    return "for a vector type V, V(x) fills each lane with a number or converts another vector; v[i] is one lane";
   if (type == &type_bool)
     return "compare it, as in `x ~= 0`";
   if (!type_is_number(type) || (!type_is_number(expr->type) && expr->type != &type_bool))
@@ -258,7 +262,8 @@ static const Expr *require(Typer *typer, const Expr *expr, const Type *type, con
   expr = typer_value(typer, expr);
   if (expr_failed(expr) || type == &type_error)
     return typer_failed(typer);
-  if (expr->loose ? type_is_number(type) || expr_is_unknown(expr) : expr->type == type || expr->type == &type_never)
+  if (expr->loose ? type_is_number(type_scalar(type)) || expr_is_unknown(expr)
+                  : expr->type == type || expr->type == &type_never)
     return settle(typer, expr, type);
   return typer_reject(typer, expr->at, mismatch_help(typer, expr, type, guessed), "%s is %s, where %s is needed", role,
                       typer_describe(typer, expr), type->name);
@@ -321,6 +326,16 @@ static const Expr *convert_loose(Typer *typer, const Expr *expr, const Type *typ
   return typer_convert(typer, settle(typer, expr, directly ? type : expr->type), type, at);
 }
 
+const Expr *typer_conversion(Typer *typer, const Expr *expr, const Type *type, const char *at) {
+  const Type *from = type_scalar(expr->type), *to = type_scalar(type);
+  /* LLVM has no cast between the two floats of 16 bits. An f32 holds either exactly. */
+  if (from != to && from->kind == TYPE_FLOAT && to->kind == TYPE_FLOAT && from->bits == to->bits) {
+    const Type *between = type->lane ? type_vector(&typer->program->types, &type_f32, type->length) : &type_f32;
+    expr = typer_make(typer, EXPR_CONVERT, between, at, expr, NULL);
+  }
+  return typer_make(typer, EXPR_CONVERT, type, at, expr, NULL);
+}
+
 const Expr *typer_convert(Typer *typer, const Expr *expr, const Type *type, const char *at) {
   expr = typer_value(typer, expr);
   if (expr_failed(expr) || (expr->type == type && !expr->loose))
@@ -329,7 +344,7 @@ const Expr *typer_convert(Typer *typer, const Expr *expr, const Type *type, cons
   if (type_is_number(type) && expr->loose)
     return convert_loose(typer, expr, type, at);
   if (from == &type_never || (type_is_number(type) && (type_is_number(from) || from == &type_bool)))
-    return typer_make(typer, EXPR_CONVERT, type, at, expr, NULL);
+    return typer_conversion(typer, expr, type, at);
   return typer_reject(typer, at, type == &type_bool ? "compare it, as in `x ~= 0`" : "q.bitcast keeps the bits instead",
                       "%s cannot be converted to %s", typer_describe(typer, expr), type->name);
 }

@@ -48,7 +48,6 @@ typedef struct {
   Job *job;
   const Program *program;
   const CheckOptions *options;
-  Quirks candidates;
   Libraries libraries;
   bool models_operations; /* a script has a model of an instruction or of one of LLVM's own intrinsics, which any body
                              may come to use */
@@ -68,8 +67,8 @@ bool check_supported(Job *job, const Program *program, const Selection *selectio
     if (needs.unmet_at.line != quirk->place.line)
       diag_note(diags, error, quirk->place, "in the definition of `%s`", quirk->name);
     diag_notes(diags, error, quirk->trace);
-    diag_help(diags, error, "do without it there, or keep the definition from %s with `when = { backend = ... }`",
-              backend);
+    diag_help(diags, error, "do without it there, or keep the definition from %s with `when = { backend = ... }`%s",
+              backend, string_equal(needs.unmet, "f64") ? "; or give --emulate f64 to `apply` or `run`" : "");
   }
   return !needs.failed && !needs.unmet;
 }
@@ -188,7 +187,7 @@ static void decide(Checker *checker, Groups groups) {
       continue;
     context = context ? context : module_context(job);
     Claim claim;
-    Closure closure = {&checker->libraries, options->cpu, &group->needs, .candidates = checker->candidates};
+    Closure closure = {&checker->libraries, options->cpu, .needs = &group->needs};
     group->failed = !claim_build(job, program, context, group->first, &closure, &claim);
     group->models = closure.models;
     group->flushes = closure.flushes;
@@ -214,7 +213,7 @@ static void decide(Checker *checker, Groups groups) {
       group->key = arena_strdup(job->arena, prove_key(job->arena, &claim).hex);
       group->verdict = shipped_verdict(job->arena, group->key);
     }
-    if (group->twin || (trusted && group->verdict))
+    if (group->twin || (group->verdict && (trusted || (group->verdict->is_slow && !options->prove.timeout))))
       continue;
     Batch *batch = !group->verdict ? &open_claims : group->verdict->kind == VERDICT_TESTED ? &unproved : &proved;
     PUSH(job->arena, batch->claims, claim);
@@ -371,7 +370,7 @@ static Quirks proved_callees(Checker *checker, const Member *member) {
 static void prove_by_lemmas(Checker *checker, const Member *member) {
   Job *job = checker->job;
   Group *group = member->group;
-  Closure closure = {&checker->libraries, checker->options->cpu, &group->needs, checker->candidates,
+  Closure closure = {&checker->libraries, checker->options->cpu, &group->needs,
                      .lemmas = proved_callees(checker, member)};
   Claim claim;
   if (!closure.lemmas.count || !claim_build(job, checker->program, module_context(job), group->first, &closure, &claim))
@@ -510,8 +509,7 @@ void check_quirks(Job *job, const Program *program, const CheckOptions *options,
   Arena *arena = job->arena;
   if (!checks.count)
     return;
-  Checker checker = {job, program, options, .candidates = rests_candidates(arena, program),
-                     .libraries = {options->links, .altered = options->altered}};
+  Checker checker = {job, program, options, .libraries = {options->links, .altered = options->altered}};
   EACH (model, program->models)
     checker.models_operations |= !(*model)->is_shipped && ((*model)->code->kind == IMPL_INSTRUCTION ||
                                                            is_of_any_target(program, (*model)->name));

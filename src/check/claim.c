@@ -135,11 +135,11 @@ bool claim_build(Job *job, const Program *program, LLVMContextRef context, const
     return false;
   closure->called = lower_reached(lowering);
   const Values stand_ins = lemma_cut_out(job->arena, lowering, closure->lemmas);
-  const bool is_built = quirk_claims(quirk)
-                            ? close_device(job, lowering, check->selection->backend, device, quirk->place, closure) &&
-                                  lemma_fill_in(job->arena, lowering, closure->lemmas, stand_ins) &&
-                                  add_host(job, lowering, check, device, claim)
-                            : instruction_exists(lowering, quirk);
+  const bool is_built = quirk_claims(quirk) ? close_device(job, program, lowering, check->selection->backend, device,
+                                                           quirk->place, closure) &&
+                                                  lemma_fill_in(job->arena, lowering, closure->lemmas, stand_ins) &&
+                                                  add_host(job, lowering, check, device, claim)
+                                            : instruction_exists(lowering, quirk);
   if (!is_built)
     return false;
   claim->flushes = closure->flushes;

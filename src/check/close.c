@@ -67,8 +67,8 @@ static bool has_narrow_floats(Arena *arena, LLVMValueRef device) {
   return false;
 }
 
-bool close_device(Job *job, Lowering *lowering, const Backend *backend, LLVMValueRef device, Place place,
-                  Closure *closure) {
+bool close_device(Job *job, const Program *program, Lowering *lowering, const Backend *backend, LLVMValueRef device,
+                  Place place, Closure *closure) {
   Arena *arena = job->arena;
   const size_t errors = job->diags->errors;
   const Needs *needs = closure->needs;
@@ -78,7 +78,7 @@ bool close_device(Job *job, Lowering *lowering, const Backend *backend, LLVMValu
       edit_make_unknown(arena, *outside, UNSETTLED);
   if (!lower_link(lowering, closure->libraries, place))
     return false;
-  closure->replacements = rests_replacements(arena, lowering, device, closure->candidates);
+  closure->replacements = rests_replacements(job, program, lowering, backend, device);
   closure->latitude = latitude_add(lowering, device);
   const Instructions instructions = extract_instructions(arena, device);
   EACH (instruction, instructions)

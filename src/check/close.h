@@ -9,8 +9,7 @@ typedef struct {
   Libraries *libraries;
   const char *cpu; /* NULL for the back end's own */
   const Needs *needs;
-  Quirks candidates; /* for replacing instructions */
-  Quirks lemmas;     /* to be taken for their host sides */
+  Quirks lemmas; /* to be taken for their host sides */
   /* What came of it: */
   Quirks called;             /* by the device's own code, directly or not */
   Replacements replacements; /* of those of the device's own code, which a model's is not */
@@ -22,8 +21,8 @@ typedef struct {
 } Closure;
 
 /* The module must hold nothing of the host's yet, or a library could define that too. False after an error. */
-bool close_device(Job *job, Lowering *lowering, const Backend *backend, LLVMValueRef device, Place place,
-                  Closure *closure);
+bool close_device(Job *job, const Program *program, Lowering *lowering, const Backend *backend, LLVMValueRef device,
+                  Place place, Closure *closure);
 /* Why no proof can speak for the device, or NULL. An unknown function is no reason if `host`, unless NULL, calls it
  * too. */
 const char *close_why_open(Arena *arena, const Closure *closure, LLVMValueRef host);

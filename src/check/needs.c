@@ -22,7 +22,7 @@ typedef struct {
   VEC(Visit *) visits;
   Visit *current;
   bool may_not_end;
-  const char *split; /* a lacked type that this quirk may use all the same, or NULL */
+  const Quirk *quirk;
 } Walk;
 
 static Place place_of(const Visit *visit, const char *at) { return source_place(visit->function->source, at); }
@@ -41,11 +41,23 @@ static void record_unmet(Walk *walk, Place place, const char *unmet, bool is_typ
           place_of(visit->caller, visit->called_at)});
 }
 
+/* A float in software is replaced before the device stage takes apart the i128 of its digits. */
+static bool may_use(const Walk *walk, const char *lack) {
+  const Quirk *quirk = walk->quirk;
+  if (strings_contain(walk->selection->backend->emulates, lack))
+    return true;
+  if (!quirk->instruction || !quirk->signature)
+    return false;
+  if (string_equal(lack, "i128"))
+    return quirk->part || type_signature_mentions(quirk->signature, lack);
+  return strings_contain(quirk->when.lacks, lack) && type_signature_mentions(quirk->signature, lack);
+}
+
 /* The lacked type that `type` mentions, or NULL. */
 static const char *lacked(const Walk *walk, const Type *type) {
   if (type && !walk->needs.unmet)
     EACH (lack, walk->selection->backend->lacks)
-      if (type_mentions(type, *lack) && !string_equal(*lack, walk->split))
+      if (type_mentions(type, *lack) && !may_use(walk, *lack))
         return *lack;
   return NULL;
 }
@@ -55,9 +67,9 @@ static void rely_on(Walk *walk, const char *promise) {
     PUSH(walk->job->arena, walk->needs.inexact, promise);
 }
 
-/* No back end flushes an f64. */
+/* No back end flushes any other float. */
 static void note_float(Walk *walk, const Type *type) {
-  if (type && type->kind == TYPE_FLOAT && type->bits <= 32)
+  if (type_scalar(type) == &type_f16 || type_scalar(type) == &type_f32)
     rely_on(walk, "subnormals");
 }
 
@@ -88,8 +100,9 @@ static void note_intrinsic(Walk *walk, const Impl *impl) {
 /* From one float format to another, while it runs. Flushing changes no conversion from or to an integer. */
 static void note_conversion(Walk *walk, const Expr *expr) {
   const Expr *from = expr->operands.items[0];
-  const bool is_of_floats = expr->type && expr->type->kind == TYPE_FLOAT && from->type->kind == TYPE_FLOAT;
-  if (is_of_floats && from->kind != EXPR_NUMBER && from->type != expr->type)
+  const Type *to = type_scalar(expr->type);
+  const bool is_of_floats = to && to->kind == TYPE_FLOAT && type_scalar(from->type)->kind == TYPE_FLOAT;
+  if (is_of_floats && from->kind != EXPR_NUMBER && type_scalar(from->type) != to)
     rely_on(walk, "subnormals");
 }
 
@@ -196,7 +209,7 @@ static void visit_expr(const Expr *expr, void *data) {
   const char *lack = expr->kind == EXPR_NUMBER ? NULL : lacked(walk, expr->type);
   if (lack)
     record_unmet(walk, place_of(walk->current, expr->at), lack, true);
-  if (expr->kind == EXPR_OP && expr->operands.items[0]->type->kind == TYPE_FLOAT)
+  if (expr->kind == EXPR_OP && type_scalar(expr->operands.items[0]->type)->kind == TYPE_FLOAT)
     note_float_op(walk, expr->op, expr->operands.items[0]->type);
   else if (expr->kind == EXPR_CONVERT)
     note_conversion(walk, expr);
@@ -210,19 +223,17 @@ static void visit_expr(const Expr *expr, void *data) {
     mark_opaque(walk, "device function", program_hook_names[expr->index]);
 }
 
-bool needs_splitting(const Quirk *quirk, const Backend *backend) {
-  const Signature *signature = quirk->signature;
-  if (!quirk->instruction || !signature || !strings_contain(backend->lacks, "i128"))
-    return false;
-  EACH (param, signature->params)
-    if (type_mentions(*param, "i128"))
-      return true;
-  return signature->result && type_mentions(signature->result, "i128");
+const char *needs_taking_apart(const Quirk *quirk, const Backend *backend) {
+  EACH (lack, backend->lacks)
+    if (quirk->instruction && quirk->signature && type_signature_mentions(quirk->signature, *lack) &&
+        (string_equal(*lack, "i128") || strings_contain(quirk->when.lacks, *lack)))
+      return *lack;
+  return NULL;
 }
 
 Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk) {
-  Walk walk = {.job = job, .program = program, .selection = selection, .needs.identity.arena = job->arena};
-  walk.split = needs_splitting(quirk, selection->backend) ? "i128" : NULL;
+  Walk walk = {
+      .job = job, .program = program, .selection = selection, .quirk = quirk, .needs.identity.arena = job->arena};
   const Signature *signature = quirk->signature;
   for (size_t i = 0; signature && i <= signature->params.count; i++) {
     const char *lack = lacked(&walk, i ? signature->params.items[i - 1] : signature->result);

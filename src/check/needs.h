@@ -25,9 +25,9 @@ typedef struct {
 
 Needs needs_of(Job *job, const Program *program, const Selection *selection, const Quirk *quirk);
 
-/* Whether the quirk replaces a 128-bit instruction on a back end that lacks i128. It applies there, since the device
- * stage splits what is left of that type into halves, but it cannot be exported. */
-bool needs_splitting(const Quirk *quirk, const Backend *backend);
+/* The lacked type of the instruction that the quirk replaces, if that is i128 or one that its guard names; or NULL. The
+ * quirk applies there, since the device stage takes apart what is left of that type, but it cannot be exported. */
+const char *needs_taking_apart(const Quirk *quirk, const Backend *backend);
 /* Whether it is a shipped quirk that passes its work on to a vendor's library, which would have to be linked. */
 bool needs_linking(Job *job, const Program *program, const Selection *selection, const Quirk *quirk);
 

@@ -96,7 +96,7 @@ Checks plan_checks(Job *job, const Program *program, Quirks quirks, Selections s
 Checks plan_numbering(Job *job, const Program *program, Checks checks) {
   Checks parts[2] = {0};
   EACH (check, checks) {
-    Checks *part = &parts[needs_linking(job, program, check->selection, check->quirk)];
+    Checks *part = &parts[check->quirk->part || needs_linking(job, program, check->selection, check->quirk)];
     PUSH(job->arena, *part, *check);
   }
   EACH (check, parts[1])

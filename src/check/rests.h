@@ -5,11 +5,11 @@
 
 #include "ir/lower.h"
 
-/* The quirks of a program that replace an instruction. */
-Quirks rests_candidates(Arena *arena, const Program *program);
-/* Those that fit an instruction of a device side, as a list for each kind of instruction. */
+/* The quirks that fit an instruction of a device side, as a list for each kind of instruction. Those of a float in
+ * software are loaded. */
 typedef VEC(Quirks) Replacements;
-Replacements rests_replacements(Arena *arena, const Lowering *lowering, LLVMValueRef device, Quirks candidates);
+Replacements rests_replacements(Job *job, const Program *program, const Lowering *lowering, const Backend *backend,
+                                LLVMValueRef device);
 /* Those of them that run on a back end in the code of `quirk`, and have a claim. */
 Quirks rests_on(Arena *arena, const Quirk *quirk, const Backend *backend, Replacements replacements);
 

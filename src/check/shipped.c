@@ -1,6 +1,7 @@
 /* quirks/verdicts.txt has a line for each claim, with tabs between its fields:
  *
  *   key   proved   name   method
+ *   key   proved   name   method   slow
  *   key   tested   name   method   inputs   reason
  *
  * The key names the code of both sides, so a line can only ever speak for the claim that it was written for. What is
@@ -31,7 +32,9 @@ const Verdict *shipped_find(Arena *arena, const char *text, const char *key) {
   if (!line)
     return NULL;
   const Strings fields = fields_of(arena, line + 1);
-  const bool proved = fields.count == FIELD_METHOD + 1 && string_equal(fields.items[FIELD_VERDICT], "proved");
+  const bool is_slow = fields.count == FIELD_METHOD + 2 && string_equal(fields.items[FIELD_METHOD + 1], "slow");
+  const bool proved =
+      (fields.count == FIELD_METHOD + 1 || is_slow) && string_equal(fields.items[FIELD_VERDICT], "proved");
   const bool tested = fields.count == FIELD_REASON + 1 && string_equal(fields.items[FIELD_VERDICT], "tested");
   if (!proved && !tested)
     return NULL;
@@ -40,6 +43,7 @@ const Verdict *shipped_find(Arena *arena, const char *text, const char *key) {
                        .method = fields.items[FIELD_METHOD],
                        .reason = tested ? fields.items[FIELD_REASON] : NULL,
                        .inputs = tested ? strtoull(fields.items[FIELD_INPUTS], NULL, 10) : 0,
+                       .is_slow = is_slow,
                        .cached = true};
   return verdict;
 }

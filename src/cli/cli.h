@@ -28,7 +28,7 @@ typedef struct {
   const char *threads, *group_size, *repeat, *manifest, *prefix;
   bool simulate;
   const char *output, *cpu, *protocol, *require, *shard, *format, *host, *device, *unroll, *first_site;
-  const char *llvm, *mailbox;
+  const char *llvm, *mailbox, *emulate, *heap;
   const char *emit_smt;
   bool cross_check;
   const char *timeout, *cache, *jobs, *depfile, *sarif, *junit, *generate, *color;

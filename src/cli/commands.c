@@ -64,6 +64,10 @@ static int lower(const Arguments *arguments) {
   RETURN_OPERATION(arguments, 0, foible_lower, &options);
 }
 
+static bool read_heap(const Arguments *arguments, uint64_t *bytes) {
+  return cli_number(arguments, "--heap", arguments->heap, 1 << 10, 1 << 30, bytes);
+}
+
 static int apply(const Arguments *arguments) {
   if (!arguments->operands.count)
     return cli_misuse(arguments, "`apply` needs a module");
@@ -77,8 +81,10 @@ static int apply(const Arguments *arguments) {
                                   .reader = arguments->reader,
                                   .llvm = arguments->llvm,
                                   .mailbox = arguments->mailbox,
+                                  .emulate = arguments->emulate,
                                   .require_proved = arguments->require};
-  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format))
+  if (!cli_target(arguments, &options.target) || !cli_format(arguments, &options.format) ||
+      !read_heap(arguments, &options.heap))
     return FOIBLE_USAGE;
   RETURN_OPERATION(arguments, 1, foible_apply, &options);
 }
@@ -116,11 +122,12 @@ static int run(const Arguments *arguments) {
                                 .simulate = arguments->simulate,
                                 .llvm = arguments->llvm,
                                 .mailbox = arguments->mailbox,
+                                .emulate = arguments->emulate,
                                 .device = arguments->device,
                                 .require_proved = arguments->require};
   uint64_t group_size[LENGTH(options.group_size)] = {0};
   uint64_t repeat = 0;
-  if (!cli_target(arguments, &options.target) ||
+  if (!cli_target(arguments, &options.target) || !read_heap(arguments, &options.heap) ||
       !read_extent(arguments, "--threads", arguments->threads, (uint64_t)1 << 40, options.threads) ||
       !read_extent(arguments, "--group-size", arguments->group_size, 4096, group_size) ||
       !cli_number(arguments, "--repeat", arguments->repeat, 1, 1000000, &repeat))
@@ -258,11 +265,13 @@ const Command cli_commands[] = {
      "--backend --output --link --require --only --first-site --llvm --mailbox", lower},
     {"apply", "MODULE [SCRIPT...] -b BACKEND -o OUT [--kernel NAME]... [--each NAME]... [--link MODULE]...",
      "Put the quirks into a front end's module, and compile it for a device",
-     "--backend --output --kernel --each --link --bounded --optimize --reader --require --llvm --mailbox", apply},
+     "--backend --output --kernel --each --link --bounded --optimize --reader --require --llvm --mailbox --emulate "
+     "--heap",
+     apply},
     {"run", "MODULE [SCRIPT...] -b BACKEND (--kernel NAME | --each NAME) --threads N [--arg ARG]... [--simulate]",
      "Launch a kernel of a front end's module, and show its arrays and what it threw",
      "--backend --kernel --each --link --threads --group-size --arg --simulate --device --repeat --require --llvm "
-     "--mailbox",
+     "--mailbox --emulate --heap",
      run},
     {"throws", "[SCRIPT...] [-b BACKEND]...", "List every throw site: type, reason, code, and what the back end keeps",
      "--backend --only", throws},

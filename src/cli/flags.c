@@ -20,6 +20,8 @@ const Flag cli_flags[] = {
   {"--first-site", NULL, FLAG_VALUE, AT(first_site),  "N",         "number the throw sites from N, to link with other outputs", false},
   {"--llvm",     NULL, FLAG_VALUE,  AT(llvm),         "N",         "write IR that LLVM N reads, from 14 up; nvvm is NVIDIA's libNVVM", false},
   {"--mailbox",  NULL, FLAG_VALUE,  AT(mailbox),      "WHERE",     "global, or argument: a last parameter of each kernel", false},
+  {"--emulate",  NULL, FLAG_VALUE,  AT(emulate),      "f64",       "compute it in software where the back end lacks it", false},
+  {"--heap",     NULL, FLAG_VALUE,  AT(heap),         "BYTES",     "the size of the device's heap, if the module allocates (default: 8 MiB)", false},
   {"--kernel",   NULL, FLAG_LIST,   AT(kernels),      "NAME",      "make a kernel of this function", false},
   {"--each",     NULL, FLAG_LIST,   AT(each),         "NAME",      "the same, passing the thread's index as its first parameter", false},
   {"--link",     NULL, FLAG_LIST,   AT(links),        "MODULE",    "take the functions that are only declared from this one, such as libdevice", false},

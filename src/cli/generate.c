@@ -11,6 +11,7 @@ static const char *choices_of(const Flag *flag) {
       {"--limit", "memory= code= definitions= instructions= seconds= nesting= body="},
       {"--llvm", "14 15 16 17 18 19 20 21 22 nvvm"},
       {"--mailbox", "global argument"},
+      {"--emulate", "f64"},
       {"--to", "julia c-header"},
       {"--generate", "man bash zsh fish"},
       {"WHEN", "always never auto"},

@@ -1,11 +1,14 @@
 /* The order of the device stage's steps. */
 #include "device/device.h"
+#include "device/atomics/atomics.h"
 #include "device/calls/calls.h"
 #include "device/dialect/dialect.h"
+#include "device/emulate/emulate.h"
 #include "device/kernels/kernels.h"
 #include "device/kernels/reader.h"
 #include "device/legalize/legal.h"
 #include "device/legalize/legalize.h"
+#include "device/printf/printf.h"
 #include "device/quirks/instruction.h"
 #include "device/spaces/spaces.h"
 #include "device/target/target.h"
@@ -14,6 +17,8 @@
 
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
+
+enum { SMALLEST_HEAP = 1 << 10, USUAL_HEAP = 8 << 20, LARGEST_HEAP = 1 << 30 };
 
 static const char *const format_names[] = {[FOIBLE_FORMAT_LL] = "ll",   [FOIBLE_FORMAT_BC] = "bc",
                                            [FOIBLE_FORMAT_PTX] = "ptx", [FOIBLE_FORMAT_HSACO] = "hsaco",
@@ -77,6 +82,19 @@ bool device_configure(Device *device, const char *llvm, const char *mailbox) {
   return !llvm || choose_dialect(device, llvm);
 }
 
+bool device_configure_runtime(Device *device, const char *emulate, uint64_t heap) {
+  Diags *diags = device->job->diags;
+  if (emulate && !string_equal(emulate, type_f64.name))
+    diag_misuse(diags, "usage", NULL, "--emulate takes `f64`, not `%s`", emulate)->help =
+        "bfloat, fp128 and x86_fp80 need no flag";
+  else if (heap && (heap < SMALLEST_HEAP || heap > LARGEST_HEAP))
+    diag_misuse(diags, "usage", NULL, "--heap takes from %d to %d bytes", SMALLEST_HEAP, LARGEST_HEAP);
+  else if (emulate && strings_contain(device->backend->lacks, emulate))
+    emulate_add(device, &type_f64);
+  device->heap_size = heap ? heap : device->heap_size;
+  return !diags->misused;
+}
+
 Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format) {
   const Backend *backend = program_require_backend(program, target->backend, job->diags);
   if (!backend)
@@ -92,6 +110,7 @@ Device *device_open(Job *job, const Program *program, const foible_target *targe
                      .features = backend->features,
                      .is_cpu_chosen = target->cpu,
                      .dialect = LLVM_VERSION_MAJOR,
+                     .heap_size = USUAL_HEAP,
                      .passes_mailbox = !backend->has_variables};
   device->optimize = device_writes_machine_code(device);
   if (!device->protocol || !target_open(device) || !check_format(device))
@@ -116,14 +135,18 @@ void device_adopt(Device *device, LLVMModuleRef module) {
 bool device_prepare(Device *device) {
   const size_t errors = device->job->diags->errors;
   device_use(device, lower_reached(device->lowering));
-  if (!device_run_passes(device, "globaldce"))
+  if (!device_run_passes(device, "globaldce") || !printf_adapt_all(device))
     return false;
+  emulate_for_processor(device);
   instruction_replace_all(device, false);
+  if (device_is(device, "nvptx"))
+    atomics_order_for_ptx(device);
   EACH (function, device->held)
     LLVMSetLinkage(*function, LLVMInternalLinkage);
   if (device->held.count && !device_run_passes(device, "globaldce"))
     return false;
-  if (!flags_settle(device) || !kernel_wrap_entries(device))
+  heap_define(device);
+  if (!flags_settle(device) || !kernel_wrap_entries(device) || !emulate_retype(device))
     return false;
   cast_redirect_all(device);
   const Values unmatched = indirect_choose(device);
@@ -134,6 +157,8 @@ bool device_prepare(Device *device) {
       !device_run_passes(device, "globaldce"))
     return false;
   device->suspected = legal_scan(device);
+  if (!barrier_gather(device))
+    return false;
   sites_number(device);
   return device->job->diags->errors == errors || device->suspected;
 }
@@ -143,7 +168,7 @@ static bool define_hooks(Device *device) {
   for (Hook hook = 0; hook < HOOK_COUNT; hook++) {
     LLVMValueRef declared = lower_hook(device->module, hook);
     Impl *impl = device->backend->hooks[hook];
-    if (!LLVMGetFirstUse(declared))
+    if (!LLVMGetFirstUse(declared) && !(hook == HOOK_BARRIER && !device->barrier && barrier_is_gathered(device)))
       continue;
     if (!impl) {
       diag_error(device->job->diags, "unsupported", device->backend->place,
@@ -154,6 +179,7 @@ static bool define_hooks(Device *device) {
     if (!defined)
       return false;
     LLVMReplaceAllUsesWith(declared, defined);
+    device->barrier = hook == HOOK_BARRIER ? defined : device->barrier;
     hook = (Hook)-1;
   }
   return true;
@@ -192,6 +218,9 @@ bool device_complete(Device *device) {
   promises_forget_for_throws(device);
   if (!define_runtime(device) || (device_throws_return(device) && !returning_propagate(device)))
     return false;
+  EACH (entry, device->entries)
+    if (entry->regroups)
+      regroup_kernel(device, device_function(device, entry));
   if (!inputs_thread(device))
     return false;
   spaces_place(device);

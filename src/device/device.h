@@ -16,6 +16,8 @@
 Device *device_open(Job *job, const Program *program, const foible_target *target, foible_format format);
 /* Overrides the back end's defaults with --llvm and --mailbox, either of which may be NULL. False after misuse. */
 bool device_configure(Device *device, const char *llvm, const char *mailbox);
+/* Takes --emulate, which may be NULL, and --heap, which may be 0. False after misuse. */
+bool device_configure_runtime(Device *device, const char *emulate, uint64_t heap);
 /* Gives the module, which is of `device->context`, the device's triple and layout. NULL makes an empty one. */
 void device_adopt(Device *device, LLVMModuleRef module);
 

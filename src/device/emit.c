@@ -1,5 +1,7 @@
 /* Output. Code generation runs in a child, since LLVM ends the process on input that a target cannot select. */
+#include "device/atomics/atomics.h"
 #include "device/device.h"
+#include "device/emulate/emulate.h"
 #include "device/legalize/legalize.h"
 #include "device/print/printer.h"
 #include "device/spirv/spirv.h"
@@ -154,8 +156,13 @@ bool device_emit(Device *device, Bytes *output) {
     return emit_ir(device, output);
   if (string_starts(LLVMGetTarget(device->module), "spirv") && !spirv_prepare(device))
     return false;
-  if (string_starts(LLVMGetTarget(device->module), "nvptx") && !ptx_prepare(device))
-    return false;
+  if (string_starts(LLVMGetTarget(device->module), "nvptx")) {
+    if (!ptx_prepare(device))
+      return false;
+    atomics_scope_for_ptx(device);
+  }
+  if (string_starts(LLVMGetTarget(device->module), "x86_64"))
+    emulate_carry_bfloats(device);
   const Attempts attempts = plan_attempts(device);
   const char *problem = NULL;
   bool is_invalid = false;

@@ -81,6 +81,12 @@ const char *device_manifest(const Device *device) {
   put_layout(json_put_object(root, "layout"), device->protocol);
   if (LLVMGetNamedFunction(device->module, READER_KERNEL))
     put_reader(json_put_object(root, "reader"), device);
+  if (device->heap) {
+    static const char *const places[] = {[HEAP_OWN] = "device", [HEAP_GLOBAL] = "global", [HEAP_ARGUMENT] = "argument"};
+    const Json heap = json_put_object(root, "heap");
+    json_put_string(heap, "place", places[device->heap]);
+    json_put_count(heap, "size", device->heap_size);
+  }
   const Json kernels = json_put_array(root, "kernels");
   EACH (entry, device->entries)
     if (entry->kind != ENTRY_FUNCTION)

@@ -82,12 +82,7 @@ static bool has_cycle(Arena *arena, LLVMValueRef function) {
       if (graph_has(&earlier, LLVMGetSuccessor(terminator, i)))
         return true;
   }
-  ValueSet callers = {0};
-  const Values calls = edit_calls(arena, function);
-  EACH (call, calls)
-    graph_add(arena, &callers, edit_function_of(*call));
-  graph_add_callers(arena, &callers);
-  return graph_has(&callers, function);
+  return graph_is_recursive(arena, function);
 }
 
 bool effects_of(const Inspection *inspection, const Check *check, Part part, Effects *effects) {

@@ -3,7 +3,7 @@
  *   value  ::= [TYPE '='] number | '{' value... '}' | buffer | 'null' | the text of a cstring
  *   buffer ::= '[' value... ']' | TYPE '[]=' value... | TYPE '[' length ']'
  *
- * Braces and commas are for the eye: a struct takes as many values as it has numbers. */
+ * Braces and commas are for the eye: a struct or a vector takes as many values as it has numbers. */
 #include "inspect/sides.h"
 
 #include <stdlib.h>
@@ -76,7 +76,8 @@ static LLVMValueRef read_number(Reader *reader, const char *name, const Type *ty
 }
 
 static LLVMTypeRef stored_type(const Reader *reader, const Type *type) {
-  return lower_type(reader->lowering, type == &type_bool ? &type_u8 : type);
+  LLVMTypeRef scalar = lower_type(reader->lowering, type_scalar(type) == &type_bool ? &type_u8 : type_scalar(type));
+  return type->lane ? LLVMVectorType(scalar, (unsigned)type->length) : scalar;
 }
 
 static LLVMValueRef element_address(const Reader *reader, const Buffer *buffer, size_t index) {
@@ -148,14 +149,16 @@ static LLVMValueRef read_value(Reader *reader, const char *name, const Type *typ
     text_puts(&reader->spelled, text);
     return is_null ? value : LLVMBuildGlobalString(reader->builder, text, "");
   }
-  const bool is_array = type->kind == TYPE_ARRAY;
+  const Type *item = type->lane ? type->lane : type->element;
   text_puts(&reader->spelled, "{");
-  for (unsigned i = 0; i < (is_array ? type->length : type->fields.count) && !reader->problem; i++) {
+  for (unsigned i = 0; i < type->length + type->fields.count && !reader->problem; i++) {
     text_puts(&reader->spelled, i ? ", " : "");
     LLVMValueRef member =
-        is_array ? read_value(reader, name, type->element, LLVMGetElementType(lowered))
-                 : read_value(reader, name, type->fields.items[i].type, LLVMStructGetTypeAtIndex(lowered, i));
-    value = LLVMBuildInsertValue(reader->builder, value, member, i, "");
+        item ? read_value(reader, name, item, LLVMGetElementType(lowered))
+             : read_value(reader, name, type->fields.items[i].type, LLVMStructGetTypeAtIndex(lowered, i));
+    LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(lowered)), i, false);
+    value = type->lane ? LLVMBuildInsertElement(reader->builder, value, member, index, "")
+                       : LLVMBuildInsertValue(reader->builder, value, member, i, "");
   }
   text_puts(&reader->spelled, "}");
   return value;

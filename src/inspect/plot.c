@@ -3,7 +3,7 @@
 #include "inspect/plot.h"
 
 #include "inspect/sides.h"
-#include "prove/term/primitive.h"
+#include "prove/execute/real_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,9 +29,13 @@ typedef struct {
   bool given, by_value;
 } Range;
 
+enum { EXTENDED_SHORTFALL = WIDEST - REAL_EXTENDED };
+
 /* Numbers the values of a type in their order. */
 static Uint128 rank_of(const Type *type, Uint128 bits) {
   const Uint128 sign = (Uint128)1 << (type->bits - 1);
+  if (type == &type_f80) /* whose leading bit would leave gaps */
+    return rank_of(&type_f128, real_from_stored(bits, REAL_EXTENDED) << EXTENDED_SHORTFALL);
   if (type->kind == TYPE_FLOAT)
     return bits & sign ? ~bits & (sign - 1) : bits | sign;
   return type->is_signed ? bits ^ sign : bits;
@@ -39,14 +43,19 @@ static Uint128 rank_of(const Type *type, Uint128 bits) {
 
 static Uint128 bits_of(const Type *type, Uint128 rank) {
   const Uint128 sign = (Uint128)1 << (type->bits - 1);
+  if (type == &type_f80)
+    return real_to_stored(bits_of(&type_f128, rank) >> EXTENDED_SHORTFALL, REAL_EXTENDED);
   if (type->kind == TYPE_FLOAT)
     return rank & sign ? rank & ~sign : (~rank & (sign - 1)) | sign;
   return rank_of(type, rank);
 }
 
-static double real_at(const Range *range, Uint128 rank) {
-  return real_value(bits_of(range->type, rank), range->type->bits);
+static double value_of(const Type *type, Uint128 bits) {
+  const unsigned format = real_format_of(type);
+  return real_value(real_from_stored(bits, format), format);
 }
+
+static double real_at(const Range *range, Uint128 rank) { return value_of(range->type, bits_of(range->type, rank)); }
 
 /* The value at `share` of the way, from 0 to 1. */
 static Uint128 value_at(const Range *range, double share) {
@@ -55,7 +64,8 @@ static Uint128 value_at(const Range *range, double share) {
   Uint128 rank = offset < (long double)span ? range->from + (Uint128)offset : range->to;
   if (range->by_value) {
     const double real = real_at(range, range->from) * (1 - share) + real_at(range, range->to) * share;
-    rank = rank_of(range->type, real_bits(real, range->type->bits));
+    const unsigned format = real_format_of(range->type);
+    rank = rank_of(range->type, real_to_stored(real_bits(real, format), format));
   }
   return bits_of(range->type, rank < range->from ? range->from : rank > range->to ? range->to : rank);
 }
@@ -206,7 +216,7 @@ static void label(const Range *range, Plot *plot) {
                   evaluate_decimal(arena, sides_format(range->params.items[i]), range->fixed[i]));
   for (size_t i = 0; i < PLOT_TICKS; i++) {
     const Uint128 bits = value_at(range, (double)i / (PLOT_TICKS - 1));
-    plot->ticks[i] = is_float ? arena_printf(arena, "%.3g", real_value(bits, range->type->bits))
+    plot->ticks[i] = is_float ? arena_printf(arena, "%.3g", value_of(range->type, bits))
                               : evaluate_decimal(arena, sides_format(range->type), bits);
   }
   plot->title = inspect_title(arena, range->check);

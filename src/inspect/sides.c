@@ -2,6 +2,7 @@
 
 #include "body/body.h"
 #include "check/claim.h"
+#include "prove/execute/real_text.h"
 
 const char *const sides_names[] = {"host", "device", "assume"};
 
@@ -33,33 +34,31 @@ const char *sides_param_name(Arena *arena, const Check *check, size_t index) {
 
 void sides_split(Arena *arena, LLVMBuilderRef builder, Piece whole, Pieces *pieces) {
   const Type *type = whole.type;
-  if (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY) {
+  if (type->kind != TYPE_STRUCT && !type->length) {
     if (type == &type_bool && LLVMGetIntTypeWidth(LLVMTypeOf(whole.value)) > 1)
       whole.value = LLVMBuildIsNotNull(builder, whole.value, "");
     PUSH(arena, *pieces, whole);
     return;
   }
-  for (size_t i = 0; i < (type->kind == TYPE_ARRAY ? type->length : type->fields.count); i++) {
-    const Field *field = type->kind == TYPE_ARRAY ? NULL : &type->fields.items[i];
+  for (size_t i = 0; i < type->length + type->fields.count; i++) {
+    const Field *field = type->length ? NULL : &type->fields.items[i];
     const char *path = !field        ? arena_printf(arena, "%s[%zu]", whole.path, i)
                        : field->name ? arena_printf(arena, "%s.%s", whole.path, field->name)
                                      : arena_printf(arena, "%s %zu", whole.path, i + 1);
-    LLVMValueRef member = LLVMBuildExtractValue(builder, whole.value, (unsigned)i, "");
-    sides_split(arena, builder, (Piece){path, field ? field->type : type->element, member}, pieces);
+    LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetValueContext(whole.value)), i, false);
+    LLVMValueRef member = type->lane ? LLVMBuildExtractElement(builder, whole.value, index, "")
+                                     : LLVMBuildExtractValue(builder, whole.value, (unsigned)i, "");
+    const Type *item = type->lane ? type->lane : type->element;
+    sides_split(arena, builder, (Piece){path, field ? field->type : item, member}, pieces);
   }
 }
 
 NumberFormat sides_format(const Type *type) {
-  return (NumberFormat){type == &type_bool ? 1 : type->bits, type->kind == TYPE_FLOAT, !type->is_signed};
+  return (NumberFormat){type == &type_bool ? 1 : type->bits, type->kind == TYPE_FLOAT, !type->is_signed,
+                        type == &type_bf16};
 }
 
 static Uint128 sign_bit(const Type *type) { return (Uint128)1 << (type->bits - 1); }
-
-static Uint128 infinity_of(const Type *type) {
-  Uint128 bits = 0;
-  evaluate_parse(sides_format(type), "inf", &bits);
-  return bits;
-}
 
 bool sides_parse(const Type *type, const char *text, Uint128 *bits) {
   const bool least = string_equal(text, "min");
@@ -67,7 +66,7 @@ bool sides_parse(const Type *type, const char *text, Uint128 *bits) {
     return evaluate_parse(sides_format(type), text, bits);
   const Uint128 sign = sign_bit(type);
   if (type->kind == TYPE_FLOAT)
-    *bits = (infinity_of(type) - 1) | (least ? sign : 0);
+    *bits = real_to_stored(real_infinity(real_format_of(type)) - 1, real_format_of(type)) | (least ? sign : 0);
   else if (type->is_signed)
     *bits = least ? sign : sign - 1;
   else
@@ -92,9 +91,12 @@ const char *sides_failure(Arena *arena, const Evaluation *evaluation) {
 }
 
 uint64_t sides_distance(const Type *type, Uint128 a, Uint128 b) {
-  const Uint128 sign = sign_bit(type);
+  const unsigned format = real_format_of(type);
+  const Uint128 sign = type->kind == TYPE_FLOAT ? bits_sign(format) : sign_bit(type);
   if (type->kind == TYPE_FLOAT) {
-    const bool is_nan[] = {(a & ~sign) > infinity_of(type), (b & ~sign) > infinity_of(type)};
+    a = real_from_stored(a, format);
+    b = real_from_stored(b, format);
+    const bool is_nan[] = {real_is_nan(a, format), real_is_nan(b, format)};
     if (is_nan[0] || is_nan[1])
       return is_nan[0] == is_nan[1] ? 0 : UINT64_MAX;
     a = a & sign ? sign - (a & ~sign) : sign + a;
@@ -103,6 +105,6 @@ uint64_t sides_distance(const Type *type, Uint128 a, Uint128 b) {
     a ^= sign;
     b ^= sign;
   }
-  const Uint128 distance = a > b ? a - b : b - a;
+  const Uint128 distance = (a > b ? a - b : b - a) >> (type == &type_bf16);
   return distance < UINT64_MAX ? (uint64_t)distance : UINT64_MAX - 1;
 }

@@ -258,7 +258,7 @@ static const char *buffer_of(Arena *arena, const Witness *witness, const char *n
 }
 
 static size_t count_numbers(const Type *type) {
-  size_t count = type->kind != TYPE_STRUCT;
+  size_t count = type->lane ? type->length : type->kind != TYPE_STRUCT;
   EACH (field, type->fields)
     count += count_numbers(field->type);
   return count;

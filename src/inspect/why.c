@@ -58,7 +58,7 @@ static const char *absence(Arena *arena, const Quirk *quirk, const Backend *back
   if (!when->versions_hold)
     return arena_printf(arena, "it is for %s, and -D gives no such version", strings_join(arena, when->versions, ", "));
   EACH (lack, when->lacks)
-    if (!strings_contain(backend->lacks, *lack))
+    if (!backend_lacks(backend, *lack))
       return arena_printf(arena, "it is for back ends that lack %s", *lack);
   Strings names = when->backends;
   for (size_t i = 0; !when->backends.count && i < quirk->devices.count; i++)

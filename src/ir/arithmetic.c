@@ -8,7 +8,7 @@ typedef struct {
   Lowering *lowering;
   LLVMBuilderRef builder;
   const Expr *expr;
-  const Type *type; /* of the first operand */
+  const Type *type; /* of the first operand, or of its lanes */
   LLVMValueRef a, b;
 } Operation;
 
@@ -16,7 +16,8 @@ typedef struct {
  * fused. */
 static LLVMValueRef exact_reciprocal(const Operation *op, LLVMValueRef divisor) {
   int exponent = 0;
-  const double value = LLVMIsAConstantFP(divisor) ? LLVMConstRealGetDouble(divisor, &(LLVMBool){0}) : 0;
+  const double value =
+      LLVMIsAConstantFP(divisor) && op->type->bits <= 64 ? LLVMConstRealGetDouble(divisor, &(LLVMBool){0}) : 0;
   const bool is_power = fabs(frexp(value, &exponent)) == 0.5;
   const int most = op->type->bits == 16 ? 14 : 126;
   return is_power && exponent > -most && exponent <= most ? LLVMConstReal(LLVMTypeOf(divisor), 1 / value) : NULL;
@@ -198,12 +199,29 @@ typedef struct {
 // clang-format on
 static const Recipe recipes[OP_COUNT][3] = {BODY_OPS(X)};
 
+static LLVMValueRef lane_of(LLVMBuilderRef builder, LLVMValueRef value, LLVMValueRef index) {
+  const bool has_lanes = value && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
+  return has_lanes ? LLVMBuildExtractElement(builder, value, index, "") : value;
+}
+
+static LLVMValueRef lane_by_lane(const Operation *op, const Recipe *recipe) {
+  LLVMValueRef vector = LLVMConstNull(lower_type(op->lowering, op->expr->type));
+  for (size_t i = 0; i < op->expr->type->length; i++) {
+    LLVMValueRef index = emit_integer(lower_type(op->lowering, &type_u32), i);
+    Operation one = *op;
+    one.a = lane_of(op->builder, op->a, index);
+    one.b = lane_of(op->builder, op->b, index);
+    vector = LLVMBuildInsertElement(op->builder, vector, recipe->code(&one), index, "");
+  }
+  return vector;
+}
+
 LLVMValueRef emit_op(Lowering *lowering, const Expr *expr, LLVMValueRef *operands) {
-  const Type *type = expr->operands.items[0]->type;
+  const Type *type = type_scalar(expr->operands.items[0]->type);
   const Operation op = {lowering, lowering->builder, expr, type, operands[0], operands[1]};
   const Recipe *recipe = &recipes[expr->op][type->kind == TYPE_FLOAT ? 2 : !type->is_signed];
   if (recipe->code)
-    return recipe->code(&op);
+    return expr->type->lane ? lane_by_lane(&op, recipe) : recipe->code(&op);
   if (recipe->intrinsic)
     return emit_intrinsic(lowering, recipe->intrinsic, operands, expr->operands.count);
   if (recipe->opcode)

@@ -36,7 +36,7 @@ struct Lowering {
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;
-  Table made[SIDE_COUNT], strings;
+  Table made[SIDE_COUNT], strings, tables;
   Table checked;   /* by quirk, the function of lower_checked */
   Table reporting; /* the functions of SIDE_CHECK */
   VEC(Pending) pending;

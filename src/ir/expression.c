@@ -1,5 +1,6 @@
 /* Expressions. */
 #include "ir/emitter.h"
+#include "llvm/edit.h"
 
 #include <math.h>
 
@@ -30,20 +31,41 @@ static LLVMValueRef placeholder(const Lowering *lowering, const Type *type) {
   return type && type != &type_never ? LLVMConstNull(lower_type(lowering, type)) : NULL;
 }
 
+static LLVMValueRef add_constant(Lowering *lowering, const char *name, LLVMValueRef content, size_t alignment) {
+  const unsigned space = LLVMGetPointerAddressSpace(lower_type(lowering, &type_cstring));
+  return edit_add_constant(lowering->module, name, content, space, (unsigned)alignment);
+}
+
 static LLVMValueRef string(Lowering *lowering, const char *text) {
   LLVMValueRef global = table_get(&lowering->strings, text);
   if (global)
     return global;
   LLVMValueRef bytes = LLVMConstStringInContext2(lowering->context, text, strlen(text), false);
-  global = LLVMAddGlobalInAddressSpace(lowering->module, LLVMTypeOf(bytes), "foible.string",
-                                       LLVMGetPointerAddressSpace(lower_type(lowering, &type_cstring)));
-  LLVMSetInitializer(global, bytes);
-  LLVMSetGlobalConstant(global, true);
-  LLVMSetLinkage(global, LLVMPrivateLinkage);
-  LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
-  LLVMSetAlignment(global, 1);
+  global = add_constant(lowering, "foible.string", bytes, 1);
   table_put(lowering->arena, &lowering->strings, text, global);
   return global;
+}
+
+static LLVMValueRef look_up(Lowering *lowering, const ConstantTable *table, LLVMValueRef index) {
+  LLVMTypeRef type = lower_type(lowering, table->element);
+  LLVMValueRef global = table_get_at(&lowering->tables, table);
+  if (!global) {
+    LLVMValueRef *items = NEW_ARRAY(lowering->arena, LLVMValueRef, table->length);
+    for (size_t i = 0; i < table->length; i++)
+      items[i] = table->reals ? LLVMConstReal(type, table->reals[i]) : emit_integer(type, table->integers[i]);
+    global =
+        add_constant(lowering, "foible.table", LLVMConstArray2(type, items, table->length), table->element->alignment);
+    table_put_at(lowering->arena, &lowering->tables, table, global);
+  }
+  return LLVMBuildLoad2(lowering->builder, type, LLVMBuildGEP2(lowering->builder, type, global, &index, 1, ""), "");
+}
+
+static LLVMValueRef build_vector(Lowering *lowering, const Type *type, LLVMValueRef *lanes, size_t count) {
+  LLVMValueRef vector = LLVMConstNull(lower_type(lowering, type));
+  for (size_t i = 0; i < type->length && count; i++)
+    vector = LLVMBuildInsertElement(lowering->builder, vector, lanes[i % count],
+                                    emit_integer(lower_type(lowering, &type_u32), i), "");
+  return vector;
 }
 
 /* Done here so that q.i32(2.5) leaves no double in the code. */
@@ -61,21 +83,30 @@ static LLVMValueRef convert(Lowering *lowering, LLVMValueRef value, const Type *
   LLVMBuilderRef builder = lowering->builder;
   if (from == &type_never)
     return placeholder(lowering, to);
+  if (to->lane && !from->lane)
+    return build_vector(lowering, to, &value, 1);
   LLVMTypeRef types[] = {lower_type(lowering, to), LLVMTypeOf(value)};
+  const bool is_known = LLVMIsAConstantFP(value) && !from->lane && from->bits <= 64;
+  from = type_scalar(from);
+  to = type_scalar(to);
   if (from->kind != TYPE_FLOAT && to->kind != TYPE_FLOAT)
     return LLVMBuildIntCast2(builder, value, types[0], from->is_signed, "");
   if (from->kind != TYPE_FLOAT)
     return LLVMBuildCast(builder, from->is_signed ? LLVMSIToFP : LLVMUIToFP, value, types[0], "");
   if (to->kind == TYPE_FLOAT)
     return LLVMBuildFPCast(builder, value, types[0], "");
-  LLVMBool rounded = false;
-  if (LLVMIsAConstantFP(value))
-    return emit_integer(types[0], saturate(LLVMConstRealGetDouble(value, &rounded), to));
+  if (is_known)
+    return emit_integer(types[0], saturate(LLVMConstRealGetDouble(value, &(LLVMBool){0}), to));
   return emit_call(lowering, intrinsic(lowering, to->is_signed ? "fptosi.sat" : "fptoui.sat", types, 2), &value, 1);
 }
 
 static LLVMValueRef bitcast(Lowering *lowering, LLVMValueRef value, const Type *from, const Type *to) {
   LLVMTypeRef type = lower_type(lowering, to);
+  if (from != to && (from == &type_f80 || to == &type_f80)) {
+    LLVMTypeRef bits = LLVMIntTypeInContext(lowering->context, type_f80.bits);
+    value = LLVMBuildTruncOrBitCast(lowering->builder, value, bits, "");
+    return LLVMBuildZExtOrBitCast(lowering->builder, value, type, "");
+  }
   if (from->element && to->element)
     return LLVMBuildPointerCast(lowering->builder, value, type, "");
   return LLVMBuildCast(lowering->builder,
@@ -86,11 +117,12 @@ static LLVMValueRef bitcast(Lowering *lowering, LLVMValueRef value, const Type *
 }
 
 static LLVMValueRef to_stored(Lowering *lowering, LLVMValueRef value, const Type *type) {
-  return type == &type_bool ? LLVMBuildZExt(lowering->builder, value, emit_stored_type(lowering, type), "") : value;
+  return type_scalar(type) == &type_bool ? LLVMBuildZExt(lowering->builder, value, emit_stored_type(lowering, type), "")
+                                         : value;
 }
 
 static LLVMValueRef from_stored(Lowering *lowering, LLVMValueRef value, const Type *type) {
-  return type == &type_bool ? LLVMBuildIsNotNull(lowering->builder, value, "") : value;
+  return type_scalar(type) == &type_bool ? LLVMBuildIsNotNull(lowering->builder, value, "") : value;
 }
 
 static LLVMValueRef with_field(Lowering *lowering, LLVMValueRef whole, const Type *type, size_t index,
@@ -173,21 +205,32 @@ static LLVMValueRef load_or_store(Lowering *lowering, const Expr *expr, LLVMValu
   return loads ? from_stored(lowering, instruction, type) : NULL;
 }
 
+static LLVMAtomicRMWBinOp update_of(const Expr *expr) {
+  enum { LLVMAtomicRMWBinOpNone }; /* the typer has refused those */
+#define X(id, name, for_signed, for_unsigned, for_float)                                                               \
+  {LLVMAtomicRMWBinOp##for_signed, LLVMAtomicRMWBinOp##for_unsigned, LLVMAtomicRMWBinOp##for_float},
+  static const unsigned updates[][3] = {BODY_ATOMICS(X)};
+#undef X
+  return updates[expr->index][expr->type->kind == TYPE_FLOAT ? 2 : !expr->type->is_signed];
+}
+
 static LLVMValueRef atomic(Lowering *lowering, const Expr *expr, LLVMValueRef *operands) {
   LLVMBuilderRef builder = lowering->builder;
   const LLVMAtomicOrdering ordering = orderings[expr->ordering];
   if (expr->index == ATOMIC_FENCE)
     return in_scope(lowering, expr, LLVMBuildFence(builder, ordering, false, ""));
-  const LLVMAtomicRMWBinOp update = expr->index == ATOMIC_ADD ? LLVMAtomicRMWBinOpAdd : LLVMAtomicRMWBinOpXchg;
   if (expr->index != ATOMIC_CAS)
-    return in_scope(lowering, expr, LLVMBuildAtomicRMW(builder, update, operands[0], operands[1], ordering, false));
-  /* A comparison that fails writes nothing, so it releases nothing. */
-  const Ordering failing = expr->ordering == ORDER_RELEASE   ? ORDER_RELAXED
-                           : expr->ordering == ORDER_ACQ_REL ? ORDER_ACQUIRE
-                                                             : expr->ordering;
+    return in_scope(lowering, expr,
+                    LLVMBuildAtomicRMW(builder, update_of(expr), operands[0], operands[1], ordering, false));
+  /* Floats are compared by their bits. */
+  LLVMTypeRef word = LLVMIntTypeInContext(lowering->context, expr->type->bits);
+  LLVMValueRef expected = LLVMBuildBitCast(builder, operands[1], word, "");
+  LLVMValueRef desired = LLVMBuildBitCast(builder, operands[2], word, "");
+  const Ordering failing = body_failing_order(expr->ordering);
   LLVMValueRef pair =
-      LLVMBuildAtomicCmpXchg(builder, operands[0], operands[1], operands[2], ordering, orderings[failing], false);
-  return LLVMBuildExtractValue(builder, in_scope(lowering, expr, pair), 0, "");
+      LLVMBuildAtomicCmpXchg(builder, operands[0], expected, desired, ordering, orderings[failing], false);
+  LLVMValueRef found = LLVMBuildExtractValue(builder, in_scope(lowering, expr, pair), 0, "");
+  return LLVMBuildBitCast(builder, found, lower_type(lowering, expr->type), "");
 }
 
 /* What is left of a call whose callee gave `result`, or does not return. */
@@ -235,11 +278,15 @@ static LLVMValueRef apply(Lowering *lowering, const Expr *expr, LLVMValueRef *op
   case EXPR_BITCAST:
     return bitcast(lowering, operands[0], first, expr->type);
   case EXPR_BUILD:
-    return build(lowering, expr->type, operands, expr->operands.count);
+    return (expr->type->lane ? build_vector : build)(lowering, expr->type, operands, expr->operands.count);
   case EXPR_EXTRACT:
-    return extract(lowering, operands[0], first, expr->index);
+    return first->lane ? LLVMBuildExtractElement(lowering->builder, operands[0], operands[1], "")
+                       : extract(lowering, operands[0], first, expr->index);
   case EXPR_INSERT:
-    return with_field(lowering, operands[0], first, expr->index, operands[1]);
+    return first->lane ? LLVMBuildInsertElement(lowering->builder, operands[0], operands[1], operands[2], "")
+                       : with_field(lowering, operands[0], first, expr->index, operands[1]);
+  case EXPR_LOOKUP:
+    return look_up(lowering, expr->table, operands[0]);
   case EXPR_OFFSET:
   case EXPR_MEMBER:
     return address(lowering, expr, operands);

@@ -5,7 +5,7 @@
 #include "llvm/origin.h"
 
 static bool may_use_floats(const Expr *expr) {
-  bool uses = expr->kind == EXPR_CALL || (expr->type && expr->type->kind == TYPE_FLOAT);
+  bool uses = expr->kind == EXPR_CALL || (expr->type && type_scalar(expr->type)->kind == TYPE_FLOAT);
   EACH (operand, expr->operands)
     uses |= may_use_floats(*operand);
   return uses;

@@ -2,6 +2,7 @@
  * of calls cost no stack. Locals are allocas, for mem2reg to promote. */
 #include "ir/emitter.h"
 
+#include "ir/floats.h"
 #include "ir/throw.h"
 #include "llvm/origin.h"
 
@@ -23,6 +24,8 @@ Lowering *lower_begin(Job *job, const Program *program, const Selection *selecti
 }
 
 LLVMTypeRef emit_stored_type(const Lowering *lowering, const Type *type) {
+  if (type->lane)
+    return LLVMVectorType(emit_stored_type(lowering, type->lane), (unsigned)type->length);
   return lower_type(lowering, type == &type_bool ? &type_u8 : type);
 }
 
@@ -33,9 +36,9 @@ LLVMTypeRef lower_type(const Lowering *lowering, const Type *type) {
   case TYPE_INT:
     return LLVMIntTypeInContext(context, type->bits);
   case TYPE_FLOAT:
-    return (type->bits == 16   ? LLVMHalfTypeInContext
-            : type->bits == 32 ? LLVMFloatTypeInContext
-                               : LLVMDoubleTypeInContext)(context);
+    return floats_lower(context, type);
+  case TYPE_VECTOR:
+    return LLVMVectorType(lower_type(lowering, type->lane), (unsigned)type->length);
   case TYPE_POINTER:
   case TYPE_CSTRING:
     if (lowering->options.for_proof)

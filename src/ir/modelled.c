@@ -133,7 +133,7 @@ static LLVMValueRef choose_result(Lowering *lowering, const CodeModel *model, LL
 
 /* A device's NaN need not be the one that the model spells, and `llvm.canonicalize` leaves its bits open. */
 static LLVMValueRef open_nans(Lowering *lowering, LLVMValueRef value, const Type *type) {
-  if (type->kind == TYPE_FLOAT)
+  if (type_scalar(type)->kind == TYPE_FLOAT)
     return emit_intrinsic(lowering, "canonicalize", &value, 1);
   for (unsigned i = 0; type->kind == TYPE_STRUCT && i < type->fields.count; i++) {
     LLVMValueRef part = LLVMBuildExtractValue(lowering->builder, value, i, "");

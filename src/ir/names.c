@@ -77,16 +77,17 @@ static const Type *number_named(Bytes name) {
   static const struct {
     const char *name;
     const Type *type;
-  } numbers[] = {{"signed char", &type_i8}, {"unsigned char", &type_u8},
-                 {"short", &type_i16},      {"unsigned short", &type_u16},
-                 {"int", &type_i32},        {"unsigned int", &type_u32},
-                 {"long", &type_i64},       {"unsigned long", &type_u64},
-                 {"long long", &type_i64},  {"unsigned long long", &type_u64},
-                 {"__int128", &type_i128},  {"unsigned __int128", &type_u128},
-                 {"char8_t", &type_u8},     {"char16_t", &type_u16},
-                 {"char32_t", &type_u32},   {"_Float16", &type_f16},
-                 {"float", &type_f32},      {"double", &type_f64},
-                 {"bool", &type_bool},      {"isize", &type_i64},
+  } numbers[] = {{"signed char", &type_i8},  {"unsigned char", &type_u8},
+                 {"short", &type_i16},       {"unsigned short", &type_u16},
+                 {"int", &type_i32},         {"unsigned int", &type_u32},
+                 {"long", &type_i64},        {"unsigned long", &type_u64},
+                 {"long long", &type_i64},   {"unsigned long long", &type_u64},
+                 {"__int128", &type_i128},   {"unsigned __int128", &type_u128},
+                 {"char8_t", &type_u8},      {"char16_t", &type_u16},
+                 {"char32_t", &type_u32},    {"_Float16", &type_f16},
+                 {"long double", &type_f80}, {"__float128", &type_f128},
+                 {"float", &type_f32},       {"double", &type_f64},
+                 {"bool", &type_bool},       {"isize", &type_i64},
                  {"usize", &type_u64}};
   for (size_t i = 0; i < COUNT(numbers); i++)
     if (strlen(numbers[i].name) == name.size && !memcmp(numbers[i].name, name.data, name.size))
@@ -169,7 +170,7 @@ static Agreement compare_param(Param param, const Type *type) {
   if (param.pointer != is_pointer(type))
     return AGREEMENT_UNTOLD;
   if (!param.pointer) {
-    if (!param.number || param.number->size != type->size)
+    if (!param.number || param.number->size != type->size || type->lane)
       return AGREEMENT_UNTOLD;
     if (param.number == type)
       return AGREEMENT_WHOLLY;

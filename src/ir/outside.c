@@ -6,6 +6,7 @@
 
 #include "base/exact.h"
 #include "ir/import.h"
+#include "ir/instruction.h"
 #include "ir/throw.h"
 
 #include <dlfcn.h>
@@ -140,12 +141,12 @@ static LLVMValueRef exact(Lowering *lowering, const Impl *impl, LLVMValueRef *ar
   const Signature *signature = impl->signature;
   const Type *type = signature->result;
   const unsigned arity = exact_arity(exact_find(impl->name));
-  bool fits = type && type->kind == TYPE_FLOAT && signature->params.count == arity;
+  bool fits = type && type->kind == TYPE_FLOAT && !type_is_rare_float(type) && signature->params.count == arity;
   EACH (param, signature->params)
     fits &= *param == type;
   if (!fits)
     return misfit(lowering, "type", impl,
-                  arity == 1 ? "it takes a float, and gives one of that type"
+                  arity == 1 ? "it takes an f16, f32 or f64, and gives one of that type"
                              : "it takes two floats of its result's type");
   if (lowering->current.side == SIDE_REPLACED)
     return throw_instead(lowering, impl);
@@ -195,76 +196,89 @@ static LLVMValueRef from_module(Lowering *lowering, const Impl *impl, LLVMValueR
                 arena_printf(lowering->arena, "it is `%s` in %s; make `sig` agree", actual, impl->path));
 }
 
-static const struct {
-  const char *name;
-  LLVMOpcode opcode;
-  TypeKind from, to;
-  size_t arity;
-  int widening; /* of a cast: 1 if the result must be wider, -1 if narrower */
-} instructions[] = {
-#define INTEGER(name, opcode) {name, LLVM##opcode, TYPE_INT, TYPE_INT, 2, 0}
-#define FLOAT(name, opcode) {name, LLVM##opcode, TYPE_FLOAT, TYPE_FLOAT, 2, 0}
-#define CAST(name, opcode, from, to, widening) {name, LLVM##opcode, TYPE_##from, TYPE_##to, 1, widening}
-    INTEGER("add", Add),
-    INTEGER("sub", Sub),
-    INTEGER("mul", Mul),
-    INTEGER("udiv", UDiv),
-    INTEGER("sdiv", SDiv),
-    INTEGER("urem", URem),
-    INTEGER("srem", SRem),
-    INTEGER("shl", Shl),
-    INTEGER("lshr", LShr),
-    INTEGER("ashr", AShr),
-    INTEGER("and", And),
-    INTEGER("or", Or),
-    INTEGER("xor", Xor),
-    {"fneg", LLVMFNeg, TYPE_FLOAT, TYPE_FLOAT, 1, 0},
-    FLOAT("fadd", FAdd),
-    FLOAT("fsub", FSub),
-    FLOAT("fmul", FMul),
-    FLOAT("fdiv", FDiv),
-    FLOAT("frem", FRem),
-    CAST("trunc", Trunc, INT, INT, -1),
-    CAST("zext", ZExt, INT, INT, 1),
-    CAST("sext", SExt, INT, INT, 1),
-    CAST("fptrunc", FPTrunc, FLOAT, FLOAT, -1),
-    CAST("fpext", FPExt, FLOAT, FLOAT, 1),
-    CAST("fptoui", FPToUI, FLOAT, INT, 0),
-    CAST("fptosi", FPToSI, FLOAT, INT, 0),
-    CAST("uitofp", UIToFP, INT, FLOAT, 0),
-    CAST("sitofp", SIToFP, INT, FLOAT, 0),
-};
+static bool is_cast_of(const Type *from, const Type *to, TypeKind from_kind, TypeKind to_kind, int widening) {
+  const int widens = (to->bits > from->bits) - (to->bits < from->bits);
+  return from->kind == from_kind && to->kind == to_kind && (from_kind != to_kind || widens == widening);
+}
+
+static bool takes_numbers(LLVMOpcode opcode, const Type *from, const Type *to) {
+  switch (opcode) {
+  case LLVMICmp:
+  case LLVMFCmp:
+    return to == &type_bool && from->kind == (opcode == LLVMICmp ? TYPE_INT : TYPE_FLOAT);
+  case LLVMTrunc:
+  case LLVMZExt:
+  case LLVMSExt:
+    return is_cast_of(from, to, TYPE_INT, TYPE_INT, opcode == LLVMTrunc ? -1 : 1);
+  case LLVMFPTrunc:
+  case LLVMFPExt:
+    return is_cast_of(from, to, TYPE_FLOAT, TYPE_FLOAT, opcode == LLVMFPTrunc ? -1 : 1);
+  case LLVMFPToUI:
+  case LLVMFPToSI:
+    return is_cast_of(from, to, TYPE_FLOAT, TYPE_INT, 0);
+  case LLVMUIToFP:
+  case LLVMSIToFP:
+    return is_cast_of(from, to, TYPE_INT, TYPE_FLOAT, 0);
+  case LLVMFNeg:
+  case LLVMFAdd:
+  case LLVMFSub:
+  case LLVMFMul:
+  case LLVMFDiv:
+  case LLVMFRem:
+    return from == to && from->kind == TYPE_FLOAT;
+  default:
+    return is_cast_of(from, to, TYPE_INT, TYPE_INT, 0);
+  }
+}
+
+static bool is_like(const Type *a, const Type *b) {
+  return a->length == b->length && type_scalar(a)->kind == type_scalar(b)->kind &&
+         (type_scalar(a)->kind == TYPE_INT ? type_scalar(a)->bits == type_scalar(b)->bits : a == b);
+}
+
+static bool arithmetic_fits(Instruction instruction, const Signature *signature) {
+  const Types params = signature->params;
+  if (params.count != instruction.operands || signature->results.count != 1)
+    return false;
+  const Type *from = params.items[0], *to = signature->result;
+  return is_like(from, params.items[params.count - 1]) && from->length == to->length &&
+         takes_numbers(instruction.opcode, type_scalar(from), type_scalar(to));
+}
+
+/* It takes a pointer and values of the type that is pointed to. It gives one too, but for a store, and `cmpxchg` also
+ * gives whether it stored. */
+static bool atomic_fits(Instruction instruction, const Signature *signature) {
+  const Types params = signature->params, results = signature->results;
+  const size_t gives = instruction.opcode == LLVMAtomicCmpXchg ? 2 : instruction.opcode != LLVMStore;
+  if (params.count != instruction.operands || results.count != gives || params.items[0]->kind != TYPE_POINTER)
+    return false;
+  const Type *type = params.items[0]->element;
+  bool fits = type->bits >= 8 && type->bits <= 64 && (gives < 2 || results.items[1] == &type_bool);
+  for (size_t i = 1; i < params.count; i++)
+    fits &= params.items[i] == type;
+  const bool is_of_floats = string_starts(instruction.name, "atomicrmw f");
+  const bool only_moves = params.count + gives == 2 || string_equal(instruction.name, "atomicrmw xchg");
+  return fits && (!gives || results.items[0] == type) && (only_moves || is_of_floats == (type->kind == TYPE_FLOAT));
+}
 
 static LLVMValueRef instruction(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {
   if (string_starts(impl->name, "llvm."))
     return intrinsic_sans_flag(lowering, impl, arguments);
-  Strings known = {0};
-  for (size_t i = 0; i < COUNT(instructions); i++) {
-    PUSH(lowering->arena, known, instructions[i].name);
-    if (!string_equal(instructions[i].name, impl->name))
-      continue;
-    const Types params = impl->signature->params;
-    const Type *to = impl->signature->result;
-    const bool is_cast = instructions[i].arity == 1;
-    bool fits = params.count == instructions[i].arity && to && to->kind == instructions[i].to;
-    for (size_t j = 0; j < params.count && fits; j++) {
-      const int widening = (to->bits > params.items[j]->bits) - (to->bits < params.items[j]->bits);
-      fits = params.items[j]->kind == instructions[i].from &&
-             (instructions[i].from != to->kind || widening == instructions[i].widening);
-    }
-    if (!fits)
-      return misfit(lowering, "type", impl, "give the types of the instruction's operands and of its result");
-    if (instructions[i].opcode == LLVMFNeg)
-      return LLVMBuildFNeg(lowering->builder, arguments[0], "");
-    return is_cast
-               ? LLVMBuildCast(lowering->builder, instructions[i].opcode, arguments[0], lower_type(lowering, to), "")
-               : LLVMBuildBinOp(lowering->builder, instructions[i].opcode, arguments[0], arguments[1], "");
+  const Instruction named = instruction_named(impl->name);
+  if (!named.name) {
+    Diagnostic *error = emit_error(lowering, "unresolved", impl->place,
+                                   "`%s` is no arithmetic, comparison, cast or atomic of LLVM", impl->name);
+    error->help = "name one as LLVM spells it, such as \"frem\", \"fcmp olt\" or \"atomicrmw fadd\", or an intrinsic, "
+                  "such as \"llvm.powi\"";
+    diag_suggest(lowering->job->diags, error, impl->name, instruction_names(lowering->arena));
+    return NULL;
   }
-  Diagnostic *error =
-      emit_error(lowering, "unresolved", impl->place, "`%s` is no arithmetic instruction or cast of LLVM", impl->name);
-  error->help = "name one as LLVM spells it, such as \"frem\", or an intrinsic, such as \"llvm.powi\"";
-  diag_suggest(lowering->job->diags, error, impl->name, known);
-  return NULL;
+  const bool is_atomic = instruction_is_atomic(named.opcode);
+  if (!(is_atomic ? atomic_fits : arithmetic_fits)(named, impl->signature))
+    return misfit(lowering, "type", impl,
+                  is_atomic ? "give a pointer, then the values that it takes, and what it gives"
+                            : "give the types of the instruction's operands and of its result");
+  return instruction_build(lowering->builder, named, arguments, lower_type(lowering, impl->signature->result));
 }
 
 LLVMValueRef emit_outside(Lowering *lowering, const Impl *impl, LLVMValueRef *arguments) {

@@ -9,7 +9,7 @@ typedef struct {
 
 static bool mentions(const char *code, const char *name) {
   for (const char *at = code; (at = strstr(at, name)); at++)
-    if (at[strlen(name)] == '(' || at[strlen(name)] == ' ')
+    if (at[strlen(name)] && strchr("( ,", at[strlen(name)]))
       return true;
   return false;
 }

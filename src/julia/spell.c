@@ -23,13 +23,14 @@ const char *spell_type(Arena *arena, const Backend *backend, const Type *type) {
   case TYPE_INT:
     return arena_printf(arena, "%sInt%u", type->is_signed ? "" : "U", type->bits);
   case TYPE_FLOAT:
-    return arena_printf(arena, "Float%u", type->bits);
+    return type == &type_bf16 ? "Core.BFloat16" : arena_printf(arena, "Float%u", type->bits);
+  case TYPE_VECTOR:
+    return arena_printf(arena, "NTuple{%zu,Core.VecElement{%s}}", type->length, spell_type(arena, backend, type->lane));
   case TYPE_POINTER:
   case TYPE_CSTRING:
     if (type->space == SPACE_DEFAULT)
       return arena_printf(arena, "Ptr{%s}", element);
-    return arena_printf(arena, "Core.LLVMPtr{%s,%u}", element,
-                        type->space < SPACE_COUNT ? backend->spaces[type->space] : type->space - SPACE_COUNT);
+    return arena_printf(arena, "Core.LLVMPtr{%s,%u}", element, backend_space(backend, type->space));
   case TYPE_ARRAY:
     return arena_printf(arena, "NTuple{%zu,%s}", type->length, element);
   case TYPE_STRUCT:
@@ -84,11 +85,15 @@ static const char *spell_float(Arena *arena, double real, unsigned width) {
 const char *spell_number(Arena *arena, const Expr *number) {
   if (number->type == &type_bool)
     return number->bits ? "true" : "false";
+  if (number->type == &type_bf16) /* Julia itself has no constructor for it */
+    return arena_printf(arena, "foible_convert(Core.BFloat16, %s)", spell_float(arena, number->literal.real, 64));
   return number->type->kind == TYPE_FLOAT ? spell_float(arena, number->literal.real, number->type->bits)
                                           : spell_integer(arena, number->bits, number->type);
 }
 
 const char *spell_zero(Arena *arena, const Backend *backend, const Type *type) {
+  if (type->lane)
+    return arena_printf(arena, "foible_splat(%s, Base.Val(%zu))", spell_zero(arena, backend, type->lane), type->length);
   if (type->kind == TYPE_ARRAY)
     return arena_printf(arena, "Base.ntuple(_ -> %s, Base.Val(%zu))", spell_zero(arena, backend, type->element),
                         type->length);

@@ -2,14 +2,16 @@
  * operation is a function of julia/operations.jl over Julia's intrinsics, which no overlay can reach. */
 #include "julia/translate.h"
 
+#include "julia/atomic.h"
 #include "julia/spell.h"
 
 #include <ctype.h>
 
 struct PendingHelper {
   const char *name;
-  const Function *function; /* or else one of the next two */
+  const Function *function; /* or else one of the next three */
   Impl *impl;
+  const ConstantTable *table;
   Hook hook;
 };
 
@@ -159,11 +161,13 @@ static Phrase literal(Writer *w, const Expr *expr) {
   return (Phrase){text, ATOM};
 }
 
+static bool has_operators(const Type *type) { return !type->lane && type != &type_bf16; }
+
 /* Julia's `<<` by a negative count keeps the sign, and its `>>` keeps it only for a signed type. */
 static bool operator_fits(const Writer *w, const Expr *expr) {
   const bool is_signed = expr->operands.items[0]->type->is_signed;
-  if (!spellings[expr->op].symbol || is_overlaid(w, spellings[expr->op].symbol) ||
-      overlays_any(w, spellings[expr->op].rests_on))
+  if (!has_operators(expr->operands.items[0]->type) || !spellings[expr->op].symbol ||
+      is_overlaid(w, spellings[expr->op].symbol) || overlays_any(w, spellings[expr->op].rests_on))
     return false;
   if (expr->op != OP_SHL)
     return expr->op != OP_ASHR || is_signed;
@@ -174,8 +178,12 @@ static bool operator_fits(const Writer *w, const Expr *expr) {
 static Phrase operation(Writer *w, const Expr *expr) {
   const char *symbol = spellings[expr->op].symbol;
   const char *function = spellings[expr->op].function;
+  const bool has_lanes = expr->operands.items[0]->type->lane;
+  if (has_lanes && !expr->type->lane)
+    return SAY(ATOM, "foible_lane_pairs(foible_%s, %s)", op_infos[expr->op].name, arguments(w, expr->operands));
   if (!operator_fits(w, expr))
-    return SAY(ATOM, "foible_%s(%s)", function ? function : op_infos[expr->op].name, arguments(w, expr->operands));
+    return SAY(ATOM, expr->type->lane ? "foible_lanes(foible_%s, %s)" : "foible_%s(%s)",
+               function ? function : op_infos[expr->op].name, arguments(w, expr->operands));
   const char *left = held(w, expr->operands.items[0], ATOM);
   if (expr->operands.count == 1) /* -0x01 is no literal in Julia, so the sign stays an operator */
     return SAY(LOOSE, isdigit(*left) ? "%s(%s)" : "%s%s", symbol, left);
@@ -189,10 +197,16 @@ static Phrase conversion(Writer *w, const Expr *expr) {
   const Expr *value = expr->operands.items[0];
   if (value->type == &type_never || value->type == expr->type)
     return phrase(w, value);
-  const char *to = type_of(w, expr->type);
-  const bool to_float = expr->type->kind == TYPE_FLOAT;
-  if (!to_float && value->type->kind == TYPE_FLOAT)
-    return SAY(ATOM, "foible_saturate(%s, %s)", to, argument(w, value));
+  if (expr->type->lane && !value->type->lane)
+    return SAY(ATOM, "foible_splat(%s, Base.Val(%zu))", argument(w, value), expr->type->length);
+  const char *to = type_of(w, type_scalar(expr->type));
+  const bool to_float = type_scalar(expr->type)->kind == TYPE_FLOAT;
+  const bool saturates = !to_float && type_scalar(value->type)->kind == TYPE_FLOAT;
+  const char *function = saturates ? "foible_saturate" : "foible_convert";
+  if (expr->type->lane)
+    return SAY(ATOM, "foible_lanes(x -> %s(%s, x), %s)", function, to, argument(w, value));
+  if (saturates || !has_operators(expr->type) || !has_operators(value->type))
+    return SAY(ATOM, "%s(%s, %s)", function, to, argument(w, value));
   const char *rests_on = !to_float ? " rem % " : value->type->bits > 64 ? WIDE_PARTS "Float32 " : " Float32 ";
   if (overlays_any(w, rests_on) || (to_float && is_overlaid(w, to)))
     return SAY(ATOM, "foible_convert(%s, %s)", to, argument(w, value));
@@ -222,6 +236,10 @@ static const char *field_name(const Writer *w, const Type *type, size_t index) {
 }
 
 static Phrase construction(Writer *w, const Expr *expr) {
+  if (!expr->operands.count && expr->type->lane)
+    return (Phrase){spell_zero(w->arena, w->translation->selection->backend, expr->type), ATOM};
+  if (expr->type->lane)
+    return SAY(ATOM, "foible_vector(%s)", arguments(w, expr->operands));
   Strings members = {0};
   for (size_t i = 0; i < expr->type->fields.count; i++) {
     const char *name = field_name(w, expr->type, i);
@@ -234,6 +252,9 @@ static Phrase construction(Writer *w, const Expr *expr) {
 }
 
 static Phrase member(Writer *w, const Expr *expr) {
+  if (expr->operands.items[0]->type->lane)
+    return SAY(ATOM, "%s(%s)", expr->kind == EXPR_INSERT ? "foible_with_lane" : "foible_lane",
+               arguments(w, expr->operands));
   const char *name = field_name(w, expr->operands.items[0]->type, expr->index);
   const char *whole = held(w, expr->operands.items[0], ATOM);
   if (expr->kind == EXPR_INSERT)
@@ -297,7 +318,31 @@ static Phrase call(Writer *w, const Expr *expr) {
   return SAY(ATOM, "%s(%s)", name, arguments(w, expr->operands));
 }
 
+static Phrase atomic(Writer *w, const Expr *expr) {
+  Strings types = {0}, values = {0};
+  EACH (operand, expr->operands) {
+    const bool is_address = !types.count;
+    PUSH(w->arena, types, type_of(w, is_address ? &type_u64 : (*operand)->type));
+    PUSH(w->arena, values,
+         arena_printf(w->arena, is_address ? ", reinterpret(UInt64, %s)" : ", %s", argument(w, *operand)));
+  }
+  const char *ir = atomic_spell_ir(w->arena, w->translation->selection->backend, expr);
+  return SAY(ATOM, "Base.llvmcall(%s, %s, Tuple{%s}%s)", spell_string(w->arena, ir), type_of(w, expr->type),
+             strings_join(w->arena, types, ","), strings_join(w->arena, values, ""));
+}
+
+static Phrase lookup(Writer *w, const Expr *expr) {
+  const struct PendingHelper table = {.name = "table", .table = expr->table};
+  return SAY(ATOM, "%s(%s)", helper_name(w->translation, expr->table, table), arguments(w, expr->operands));
+}
+
+static bool has_no_julia_type(const Type *type) {
+  return type && (type_mentions(type, type_f80.name) || type_mentions(type, type_f128.name));
+}
+
 static Phrase phrase(Writer *w, const Expr *expr) {
+  if (has_no_julia_type(expr->type))
+    return refuse(w->translation, place_of(w, expr), expr->type->name);
   switch (expr->kind) {
   case EXPR_NUMBER:
     return literal(w, expr);
@@ -326,8 +371,12 @@ static Phrase phrase(Writer *w, const Expr *expr) {
   case EXPR_LOAD:
   case EXPR_STORE:
     if (expr->ordering != ORDER_NONE)
-      return refuse(w->translation, place_of(w, expr), "an atomic operation");
+      return atomic(w, expr);
     return SAY(ATOM, "%s(%s)", expr->kind == EXPR_LOAD ? "unsafe_load" : "unsafe_store!", arguments(w, expr->operands));
+  case EXPR_ATOMIC:
+    return atomic(w, expr);
+  case EXPR_LOOKUP:
+    return lookup(w, expr);
   case EXPR_CALL:
   case EXPR_HOOK:
     return call(w, expr);
@@ -338,7 +387,7 @@ static Phrase phrase(Writer *w, const Expr *expr) {
   case EXPR_THROW:
     return SAY(ATOM, "@gputhrow(%s, %s)", spell_string(w->arena, expr->text), spell_string(w->arena, expr->reason));
   default:
-    return refuse(w->translation, place_of(w, expr), expr->kind == EXPR_ATOMIC ? "an atomic operation" : "a string");
+    return refuse(w->translation, place_of(w, expr), "a string");
   }
 }
 
@@ -421,6 +470,12 @@ static Translated translate_function(Translation *translation, const Function *f
 }
 
 Translated translate_device(Translation *translation, Impl *device) {
+  const Signature *signature = device->signature;
+  for (size_t i = 0; signature && i <= signature->params.count; i++) {
+    const Type *type = i ? signature->params.items[i - 1] : signature->result;
+    if (has_no_julia_type(type))
+      return (Translated){.statements = refuse(translation, device->place, type->name).text};
+  }
   if (device->kind == IMPL_LUA) {
     const Function *function = body_of(translation->program, device, translation->job->diags);
     return function ? translate_function(translation, function) : (Translated){.statements = ""};
@@ -434,8 +489,24 @@ Translated translate_device(Translation *translation, Impl *device) {
   return result;
 }
 
+static void write_table(Text *text, const char *name, const ConstantTable *table) {
+  enum { ITEMS_IN_LINE = 8 };
+  text_printf(text, "function %s(index::UInt64)\n    items = (", name);
+  for (size_t i = 0; i < table->length; i++) {
+    const Expr item = {.type = table->element,
+                       .bits = table->integers ? table->integers[i] : 0,
+                       .literal.real = table->integers ? 0 : table->reals[i]};
+    text_printf(text, "%s%s,", i % ITEMS_IN_LINE ? " " : "\n        ", spell_number(text->arena, &item));
+  }
+  text_puts(text, "\n    )\n    return foible_item(items, index)\nend\n\n");
+}
+
 static void write_helper(Translation *translation, Text *text, struct PendingHelper helper) {
   Arena *arena = text->arena;
+  if (helper.table) {
+    write_table(text, helper.name, helper.table);
+    return;
+  }
   if (!helper.function && !helper.impl) {
     text_printf(text,
                 helper.hook == HOOK_BARRIER

@@ -102,7 +102,7 @@ static const char *close_overlay(Job *job, TrialDevice *device, JuliaTrial *tria
     Lowering *lowering =
         lower_begin(job, device->program, device->selection, claim->module, (LowerOptions){.for_proof = true});
     Closure closure = {&device->libraries, .needs = &(Needs){.imports = true}};
-    if (!close_device(job, lowering, backend, overlay, (Place){0}, &closure))
+    if (!close_device(job, device->program, lowering, backend, overlay, (Place){0}, &closure))
       return "the code that it calls has an error";
     claim->flushes = closure.flushes;
     claim->unprovable = claim->unprovable ? claim->unprovable : close_why_open(job->arena, &closure, NULL);

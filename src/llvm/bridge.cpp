@@ -144,9 +144,10 @@ unsigned bridge_producer(const char *bitcode, size_t size) {
 namespace {
 
 /* A symbol's type is fixed, so each that needs another is made again. Instructions change theirs in place. */
-class Respacer final : ValueMapTypeRemapper, ValueMaterializer {
+class Retyper final : ValueMapTypeRemapper, ValueMaterializer {
 public:
-  Respacer(Module &module, ArrayRef<SpaceChange> changes) : module(module), changes(changes) {}
+  Retyper(Module &module, ArrayRef<SpaceChange> changes, Type *real = nullptr, Type *carrier = nullptr)
+      : module(module), changes(changes), real(real), carrier(carrier) {}
 
   void run() {
     for (Function &function : make_early_inc_range(module))
@@ -167,6 +168,7 @@ private:
   static constexpr auto FLAGS = RemapFlags(unsigned{RF_NoModuleLevelChanges} | unsigned{RF_IgnoreMissingLocals});
   Module &module;
   ArrayRef<SpaceChange> changes;
+  Type *real, *carrier; /* a float type, and what it becomes */
   DenseMap<Type *, Type *> types;
   MapVector<GlobalValue *, GlobalValue *> moved;
   ValueToValueMapTy values;
@@ -200,6 +202,8 @@ private:
   Type *remapType(Type *type) override {
     if (type->isPointerTy())
       return PointerType::get(type->getContext(), changed(type->getPointerAddressSpace()));
+    if (type == real)
+      return carrier;
     if (Type *known = types.lookup(type))
       return known;
     SmallVector<Type *> parts;
@@ -210,8 +214,30 @@ private:
 
   Constant *mapped(Constant *constant) { return MapValue(constant, values, FLAGS, this, this); }
 
+  Constant *carried(Constant *reals) {
+    auto *array = dyn_cast<ArrayType>(remapType(reals->getType()));
+    if (!array)
+      return ConstantExpr::getBitCast(reals, remapType(reals->getType()));
+    SmallVector<Constant *> items;
+    for (unsigned i = 0; i < array->getNumElements(); i++)
+      items.push_back(carried(reals->getAggregateElement(i)));
+    return ConstantArray::get(array, items);
+  }
+
+  /* Drops what only a float can promise. */
+  template <typename Holder> void drop_classes(Holder &holder) const {
+    if (!real)
+      return;
+    AttributeList attributes = holder.getAttributes();
+    for (const unsigned index : holder.getAttributes().indexes())
+      attributes = attributes.removeAttributeAtIndex(module.getContext(), index, Attribute::NoFPClass);
+    holder.setAttributes(attributes);
+  }
+
   /* The constants that the mapper would leave with a wrong type, or as a cast from a space to itself. */
   Value *materialize(Value *value) override {
+    if (isa<ConstantFP, ConstantDataSequential>(value) && remapType(value->getType()) != value->getType())
+      return carried(cast<Constant>(value));
     Constant *pointer = nullptr;
     if (auto *symbol = dyn_cast<GlobalValue>(value))
       pointer = moved.contains(symbol) ? moved[symbol] : symbol;
@@ -225,6 +251,7 @@ private:
     Function *now = Function::Create(type, old.getLinkage(), old.getAddressSpace());
     module.getFunctionList().insert(old.getIterator(), now);
     now->copyAttributesFrom(&old);
+    drop_classes(*now);
     now->copyMetadata(&old, 0);
     now->setComdat(old.getComdat());
     now->takeName(&old);
@@ -273,6 +300,12 @@ private:
   void retype(Instruction &at) {
     auto *call = dyn_cast<CallBase>(&at);
     Function *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
+    if (isa<FPMathOperator>(at) && remapType(at.getType()) != at.getType()) {
+      at.copyFastMathFlags(FastMathFlags());
+      at.setMetadata(LLVMContext::MD_fpmath, nullptr);
+    }
+    if (call)
+      drop_classes(*call);
     RemapInstruction(&at, values, FLAGS, this, this);
     if (callee)
       call->setCalledOperand(callee);
@@ -302,5 +335,9 @@ private:
 } // namespace
 
 void bridge_respace(LLVMModuleRef module, const SpaceChange *changes, size_t count) {
-  Respacer(*unwrap(module), {changes, count}).run();
+  Retyper(*unwrap(module), {changes, count}).run();
+}
+
+void bridge_replace_float(LLVMModuleRef module, LLVMTypeRef from, LLVMTypeRef to) {
+  Retyper(*unwrap(module), {}, unwrap(from), unwrap(to)).run();
 }

@@ -74,6 +74,8 @@ typedef struct {
 /* Renumbers address spaces throughout. Functions and variables are replaced, so earlier handles of them are void. One
  * in space 0 stays there, and is cast where it is used. */
 void bridge_respace(LLVMModuleRef module, const SpaceChange *changes, size_t count);
+/* In the same way, gives a float type's place to another type of its size. Nothing may compute with it. */
+void bridge_replace_float(LLVMModuleRef module, LLVMTypeRef from, LLVMTypeRef to);
 
 #ifdef __cplusplus
 }

@@ -334,6 +334,25 @@ void edit_copy_metadata(LLVMValueRef from, LLVMValueRef to) {
   LLVMDisposeValueMetadataEntries(entries);
 }
 
+void edit_replace_alloca(Arena *arena, LLVMBuilderRef builder, LLVMValueRef old, LLVMValueRef made) {
+  const Values users = edit_users(arena, old);
+  EACH (user, users)
+    if (LLVMTypeOf(made) != LLVMTypeOf(old) && string_starts(edit_callee_name(*user), "llvm.lifetime."))
+      LLVMInstructionEraseFromParent(*user);
+  edit_replace(old, LLVMBuildPointerCast(builder, made, LLVMTypeOf(old), ""));
+}
+
+LLVMValueRef edit_add_constant(LLVMModuleRef module, const char *name, LLVMValueRef content, unsigned space,
+                               unsigned alignment) {
+  LLVMValueRef global = LLVMAddGlobalInAddressSpace(module, LLVMTypeOf(content), name, space);
+  LLVMSetInitializer(global, content);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+  LLVMSetAlignment(global, alignment);
+  return global;
+}
+
 void edit_move_global(Arena *arena, LLVMValueRef global, LLVMValueRef value, unsigned space) {
   LLVMValueRef moved = LLVMAddGlobalInAddressSpace(
       LLVMGetGlobalParent(global), value ? LLVMTypeOf(value) : LLVMGlobalGetValueType(global), "", space);

@@ -74,6 +74,8 @@ void edit_rename(LLVMValueRef value, const char *name);
 void edit_before(LLVMBuilderRef builder, LLVMValueRef instruction);
 /* What is built next goes at the end of a new block of `function`, and has no source line. */
 LLVMBasicBlockRef edit_new_block(LLVMBuilderRef builder, LLVMValueRef function, const char *name);
+/* The new one may be in another address space. The marks of its lifetime then go, since they cannot name a cast. */
+void edit_replace_alloca(Arena *arena, LLVMBuilderRef builder, LLVMValueRef old, LLVMValueRef made);
 /* Uses get `value`, or poison if that is NULL. */
 void edit_replace(LLVMValueRef instruction, LLVMValueRef value);
 /* Erases `instruction` and the rest of its block, and leaves the builder at the end. Prune the function afterwards. */
@@ -107,6 +109,9 @@ void edit_make_unknown(Arena *arena, LLVMValueRef function, const char *name);
 LLVMValueRef edit_move_body(Arena *arena, LLVMValueRef function, LLVMTypeRef type, const char *name);
 /* Gives one symbol the metadata that is attached to another, but for debug information. */
 void edit_copy_metadata(LLVMValueRef from, LLVMValueRef to);
+/* A private constant whose address does not matter. */
+LLVMValueRef edit_add_constant(LLVMModuleRef module, const char *name, LLVMValueRef content, unsigned space,
+                               unsigned alignment);
 /* Replaces a variable by one that holds `value` (NULL for a declaration) in another address space. */
 void edit_move_global(Arena *arena, LLVMValueRef global, LLVMValueRef value, unsigned space);
 

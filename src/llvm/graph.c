@@ -122,3 +122,12 @@ Blocks graph_reverse_postorder(Arena *arena, LLVMValueRef function) {
     PUSH(arena, order, postorder.items[--postorder.count]);
   return order;
 }
+
+bool graph_is_recursive(Arena *arena, LLVMValueRef function) {
+  ValueSet callers = {0};
+  const Values calls = edit_calls(arena, function);
+  EACH (call, calls)
+    graph_add(arena, &callers, edit_function_of(*call));
+  graph_add_callers(arena, &callers);
+  return graph_has(&callers, function);
+}

@@ -29,6 +29,7 @@ void graph_references(Arena *arena, LLVMValueRef user, References *references);
 Table graph_reach(Arena *arena, Values roots);
 /* Adds the functions that call those in the set, directly or through others. */
 void graph_add_callers(Arena *arena, ValueSet *functions);
+bool graph_is_recursive(Arena *arena, LLVMValueRef function);
 /* A call that closes a cycle among the module's functions, or NULL. */
 LLVMValueRef graph_find_recursion(Arena *arena, LLVMModuleRef module);
 /* Adds the blocks from which those in the set can be reached. */

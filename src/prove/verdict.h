@@ -25,6 +25,7 @@ typedef struct {
   const char *reason; /* why it is tested or unverifiable */
   uint64_t inputs;
   bool cached;
+  bool is_slow;                  /* it was shipped, and took long to prove */
   bool unfinished;               /* a proof ran out of time or memory, or crashed: another run might find it */
   const Witness *counterexample; /* replayed */
   const Witness *worst;          /* of a ulp claim */

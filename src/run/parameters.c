@@ -1,5 +1,7 @@
 #include "run/parameters.h"
 
+#include "ir/floats.h"
+
 #include <llvm-c/Target.h>
 
 static const char ARRAY[] = "an array", SHARED[] = "shared memory";
@@ -8,15 +10,11 @@ static const char ARRAY[] = "an array", SHARED[] = "shared memory";
 static const char *spell(const Device *device, LLVMTypeRef type) {
   Arena *arena = device->job->arena;
   const unsigned shared = device->backend->spaces[SPACE_SHARED];
+  if (floats_type_of(type))
+    return floats_type_of(type)->name;
   switch (LLVMGetTypeKind(type)) {
   case LLVMPointerTypeKind:
     return shared && LLVMGetPointerAddressSpace(type) == shared ? SHARED : ARRAY;
-  case LLVMHalfTypeKind:
-    return "f16";
-  case LLVMFloatTypeKind:
-    return "f32";
-  case LLVMDoubleTypeKind:
-    return "f64";
   case LLVMStructTypeKind:
   case LLVMArrayTypeKind:
   case LLVMVectorTypeKind:

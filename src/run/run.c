@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "apply/apply.h"
+#include "device/emulate/emulate.h"
 #include "run/decode/decoder.h"
 #include "run/parameters.h"
 #include "script/script.h"
@@ -135,6 +136,11 @@ static bool compile(Launch *launch, const foible_run_options *options, const Che
   return apply_validate(device, checking, verdicts) && compiled && !job->diags->errors;
 }
 
+static bool configure(Device *device, const foible_run_options *options) {
+  return device_configure(device, options->llvm, options->mailbox) &&
+         device_configure_runtime(device, options->emulate, options->heap);
+}
+
 bool run_module(Job *job, const Program *program, const foible_run_options *options, const CheckOptions *checking,
                 Verdicts *verdicts, Run *run) {
   const double seconds = options->seconds > 0 ? options->seconds : checking->prove.timeout;
@@ -150,8 +156,11 @@ bool run_module(Job *job, const Program *program, const foible_run_options *opti
   launch.driver = backend ? choose_driver(job, backend, options->simulate) : NULL;
   run->device = launch.device =
       launch.driver ? device_open(job, program, &options->target, launch.driver->format) : NULL;
-  if (!launch.device || (options->version >= 2 && !device_configure(launch.device, options->llvm, options->mailbox)))
+  if (!launch.device || (options->version >= 2 && !configure(launch.device, options)))
     return false;
+  /* This machine's own code for a bfloat is not a device's: see the host's `emulates`. */
+  if (launch.driver == &driver_jit && !strings_contain(backend->emulates, type_bf16.name))
+    emulate_add(launch.device, &type_bf16);
   launch_follow_device(&launch);
   launch.device->bounded = ragged;
   launch.device->optimize = launch.device->decodes = true;

@@ -6,12 +6,14 @@
 #include "script/forms/constructors.h"
 #include "script/forms/define.h"
 #include "script/forms/handle.h"
+#include "script/parts.h"
 #include "script/sandbox/chunk.h"
 #include "script/sandbox/sandbox.h"
 
 #include <errno.h>
 
 #define LARGEST_SCRIPT ((size_t)64 << 20)
+#define PARTS_FILE "quirks/parts.lua"
 #define MODULES "foible.modules" /* in the registry: what `require` gave, by file */
 
 static const char *foreign_encoding(Bytes text) {
@@ -83,6 +85,44 @@ static void push_embedded(lua_State *L, const EmbeddedFile *file) {
     push_module(L, name, file->content, string_starts(file->path, "lua/"));
 }
 
+static int run_part_files(lua_State *L) {
+  const Script *script = state_of(L);
+  for (const EmbeddedFile *file = embedded_files; file->path; file++)
+    if (strings_contain(script->part->files, file->path)) {
+      lua_settop(L, 0);
+      push_embedded(L, file);
+    }
+  return 0;
+}
+
+/* What it defines is the library's, whoever asks for it. */
+static void run_part(lua_State *L, void *data) {
+  LibraryPart *part = data;
+  Script *script = state_of(L);
+  if (part->is_loaded)
+    return;
+  const Layer layer = script->layer;
+  const LibraryPart *outer = script->part;
+  part->is_loaded = true;
+  script->layer = LAYER_LIBRARY;
+  script->part = part;
+  lua_pushcfunction(L, run_part_files);
+  const int status = lua_pcall(L, 0, 0, 0);
+  script->layer = layer;
+  script->part = outer;
+  if (status != LUA_OK)
+    lua_error(L);
+}
+
+static void push_required(lua_State *L, const EmbeddedFile *file) {
+  const Script *script = state_of(L);
+  EACH (part, script->program->parts)
+    if (strings_contain((*part)->files, file->path) ||
+        (script->layer == LAYER_USER && strings_contain((*part)->completes, file->path)))
+      run_part(L, *part);
+  push_embedded(L, file);
+}
+
 /* Of a file that has been read. */
 static void remember(Script *script, const char *path) {
   Arena *arena = script->program->arena;
@@ -137,7 +177,7 @@ static int require(lua_State *L) {
   const char *stem = luaL_gsub(L, name, ".", "/");
   const EmbeddedFile *built_in = find_embedded(L, stem);
   if (built_in) {
-    push_embedded(L, built_in);
+    push_required(L, built_in);
     return 1;
   }
   Arena *arena = script->program->arena;
@@ -166,16 +206,52 @@ static void load_library(lua_State *L, void *data) {
   define_open(L);
   lua_setfield(L, -2, "foible.core");
   lua_sethook(L, NULL, 0, 0); /* the meter would slow each start; sandbox_exempt brings it back */
-  /* In this order, each part finds what it refers to. Only the last is optional. */
-  static const char *const parts[] = {"lua/foible/init",  "quirks/exceptions", "quirks/protocols/",
-                                      "quirks/backends/", "quirks/models/",    "quirks/julia/packages",
-                                      "quirks/"};
-  for (size_t i = 0; i < COUNT(parts) - script->options.no_std; i++)
+  /* In this order, each finds what it refers to. The last two are optional. */
+  static const char *const stages[] = {
+      "lua/foible/init", "quirks/exceptions",     "quirks/protocols/", "quirks/backends/",
+      "quirks/models/",  "quirks/julia/packages", PARTS_FILE,          "quirks/"};
+  for (size_t i = 0; i < COUNT(stages) - (script->options.no_std ? 2 : 0); i++)
     for (const EmbeddedFile *file = embedded_files; file->path; file++)
-      if (string_starts(file->path, parts[i]) && string_ends(file->path, ".lua")) {
+      if (string_starts(file->path, stages[i]) && string_ends(file->path, ".lua") &&
+          !parts_are_beside(script->program, file->path)) {
         lua_settop(L, 0);
         push_embedded(L, file);
+        if (string_equal(stages[i], PARTS_FILE))
+          parts_read(L);
       }
+}
+
+/* The library is no script of the user's, and no limit is so low as to keep it out. */
+static void load_unlimited(Script *script, void (*load)(lua_State *L, void *data), void *data) {
+  const Limits limits = script->options.limits;
+  script->options.limits = limits_read((Strings){0}, true, script->diags);
+  script->options.limits.most[LIMIT_SECONDS] = UINT32_MAX;
+  if (script->main)
+    sandbox_exempt(script);
+  else
+    sandbox_new(script);
+  state_protect(script, script->diags, load, data);
+  script->options.limits = limits;
+  sandbox_exempt(script);
+}
+
+bool script_load_part(const Program *program, const LibraryPart *part, Diags *diags) {
+  if (part->is_loaded)
+    return false;
+  Script *script = program->script;
+  Diags *own = script->diags;
+  script->diags = diags;
+  load_unlimited(script, run_part, (LibraryPart *)part);
+  script->diags = own;
+  return true;
+}
+
+bool script_load_parts(const Program *program, const char *type, Diags *diags) {
+  bool any = false;
+  EACH (part, program->parts)
+    if (!type || strings_contain((*part)->types, type))
+      any |= script_load_part(program, *part, diags);
+  return any;
 }
 
 Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
@@ -183,13 +259,7 @@ Program *script_open(Arena *arena, Diags *diags, ScriptOptions options) {
   Script *script = NEW(arena, Script);
   *program = (Program){.arena = arena, .types.arena = arena, .script = script};
   *script = (Script){.program = program, .diags = diags, .options = options, .layer = LAYER_LIBRARY, .folder = ""};
-  /* The library is no script of the user's, and no limit is so low as to keep it out. */
-  script->options.limits = limits_read((Strings){0}, true, diags);
-  script->options.limits.most[LIMIT_SECONDS] = UINT32_MAX;
-  sandbox_new(script);
-  state_protect(script, diags, load_library, script);
-  script->options.limits = options.limits;
-  sandbox_exempt(script);
+  load_unlimited(script, load_library, script);
   script->layer = LAYER_USER;
   return program;
 }

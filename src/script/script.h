@@ -9,4 +9,9 @@ Program *script_open(Arena *arena, Diags *diags, ScriptOptions options);
 void script_load_file(Program *program, const char *path);
 void script_load_string(Program *program, const char *name, Bytes text);
 
+/* These load more of the library: one part, those that compute with a type, or with NULL all. They add to the program's
+ * quirks, so a Selection is then out of date. False if there was nothing to load. */
+bool script_load_part(const Program *program, const LibraryPart *part, Diags *diags);
+bool script_load_parts(const Program *program, const char *type, Diags *diags);
+
 #endif

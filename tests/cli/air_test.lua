@@ -66,7 +66,7 @@ local function objections(text, is_linkable)
     found[#found + 1] = is_wrong and what or nil
   end
   for line in text:gmatch("[^\n]+") do
-    local code = line:gsub('"[^"]*"', ""):gsub("[%%@!][%w_.$-]+", "")
+    local code = line:gsub('"[^"]*"', ""):gsub("[%%@!][%w_.$-]+", ""):gsub("^%S+:$", "")
     local opcode = line:find("^  %S") and line ~= "  ]" and (code:match("^%s*=%s*(%l+)") or code:match("^%s*(%l+)"))
     object(opcode and not INSTRUCTIONS[opcode], line)
     for word in code:gmatch("[%w_]+") do
@@ -126,8 +126,8 @@ end)
 t.test("AIR takes the programs that run on Metal", function()
   for _, path in ipairs(t.glob("tests/cases/programs/*.c*")) do
     local text = t.read(path)
-    local flags, ways = text:match("// run: (%-%-%a+ %S+)[^\n]*\n// expect: [^e]"), text:match("// on: ([^\n]*)")
-    if flags and not text:find("// run: [^\n]* %./") and (not ways or ways:find("metal")) then
+    local flags, ways = text:match("// run: ([^\n]-) %-%-threads[^\n]*\n// expect: [^e]"), text:match("// on: ([^\n]*)")
+    if flags and not text:find("// run:[^\n]* %./") and (not ways or ways:find("metal")) then
       sh("clang-22 -O2 -c -emit-llvm %s %s -o k.bc", text:match("// compile: ([^\n]*)") or "", path)
       expect_accepted("apply k.bc " .. flags)
     end

@@ -233,10 +233,21 @@ t.test("`noreturn` and `fallback` narrow what a symbol matches", function()
   t.equal({ 2, "known", "other" }, { #sites, sites[1].reason, sites[2].reason })
 end)
 
-t.test("a host's printf is not taken for OpenCL's", function()
+t.test("a host's printf is refused where a device cannot print it", function()
   compile("k.c", 'int printf(const char *, ...); void k(long i, int *p) { printf("%d", p[i]); }')
-  t.diagnostic(apply(1, "opencl", "--each", "k"), "unresolved", "`printf`")
   t.diagnostic(apply(1, "amdgpu", "--each", "k"), "unresolved", "`printf`")
+  for call, why in pairs({
+    ["printf(p)"] = "a format that may not be a constant",
+    ['printf("%s!", p)'] = "a string for a `%s` that may not be a constant",
+    ['printf("%*d", *p, 1)'] = "a `*` whose value is not a constant",
+    ['printf("%n", p)'] = "the conversion `%n`",
+    ['printf("%d %d", 1)'] = "fewer arguments",
+    ['*p = printf("%d", 1)'] = "has its result used",
+    ['printf("%Lf", 1.0L)'] = "is not a double",
+  }) do
+    compile("k.c", ("int printf(const char *, ...); void k(long i, char *p) { %s; }"):format(call), "-w")
+    t.diagnostic(apply(1, "opencl", "--each", "k"), "unsupported", why)
+  end
 end)
 
 t.test("an OpenCL kernel prints, and asks for no extension", function()
@@ -271,14 +282,18 @@ t.test("an address in Julia's process is refused on the host too", function()
   t.diagnostic(apply(1, "host"), "unsupported", "address in the process")
 end)
 
-t.test("a throw before a barrier is reported where threads stop by returning", function()
+t.test("a kernel regroups only if a barrier lies ahead of a throw, and threads stop by returning", function()
   local kernel = "void wait(void), abort(void); void k(long i, int *p) { %s if (p[i]) abort(); %s p[i] = 1; }"
   script('q.device_function("wait", { sig = q.fn({}), device = function() q.barrier() end })')
+  local function regroups(backend)
+    apply(0, backend, "quirks.lua", "--each", "k")
+    return t.read("out.ll"):find("@foible_votes") ~= nil
+  end
   compile("k.c", kernel:format("", "wait();"), "-w")
-  t.diagnostic(apply(1, "pocl", "quirks.lua", "--each", "k"), "barrier", "Abort")
-  apply(0, "cuda", "quirks.lua", "--each", "k")
+  t.equal({ true, false }, { regroups("pocl"), regroups("cuda") })
+  t.diagnostic(apply(1, "pocl", "quirks.lua"), "barrier", "Abort") -- as an exported function
   compile("k.c", kernel:format("wait();", ""), "-w")
-  apply(0, "pocl", "quirks.lua", "--each", "k")
+  t.equal(false, regroups("pocl"))
 end)
 
 t.test("what a callee stores on the way to a throw is kept", function()

@@ -10,6 +10,9 @@ local WAYS = t.sanitized and { "metal+", "amdgpu+" }
 
 -- These depend on the launch and so have no host side. "the grid's functions" below runs them.
 local OF_THE_GRID = " local_id group_id group_size group_count global_id global_size thread_index group_barrier "
+-- The prover has no meaning for these. maths_test.lua holds them to glibc's, on the same drivers.
+local OF_COMPLEX =
+  " cexp clog csqrt csin ccos ctan csinh ccosh ctanh casin cacos catan casinh cacosh catanh cproj carg cpow "
 
 -- Gives a list of {outcome, name, details}, which is also a table of them by name and signature.
 local function conform(way, pattern, script)
@@ -42,6 +45,9 @@ end
 local function is_as_it_should_be(line, way, on_opencl)
   if line.outcome == "unknown" then
     return OF_THE_GRID:find(" " .. line.name .. " ", 1, true)
+      or OF_COMPLEX:find(line.name:gsub("^libm_", " ") .. " ", 1, true)
+  elseif line.outcome == "heap" then -- tests/cases/programs runs these, in the same ways
+    return true
   elseif line.outcome == "vendor" then
     -- libdevice and OCML run only on their own devices. The same quirk is run with OpenCL's library.
     return (way == "cuda+" or way == "amdgpu+") and on_opencl[line.key]

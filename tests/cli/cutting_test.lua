@@ -200,19 +200,22 @@ t.test("a message that is made beforehand is not cut if anything else needs it",
     std::string message = std::to_string(in[i]) + " is a value that may be negative";
     if (in[i] < 0) throw std::runtime_error(message);
     %s; }]]
-  for _, use in ipairs({ "out[i] = message[0]", "std::cerr << message", "message.at(in[i])" }) do
-    for _, report in ipairs(apply(1, source:format(use))) do
-      t.diagnostic(report, "unresolved", "basic_string")
-    end
+  for _, report in ipairs(apply(1, source:format("std::cerr << message"))) do
+    t.diagnostic(report, "unresolved", "std::cerr")
+  end
+  for _, use in ipairs({ "out[i] = message[0]", "message.at(in[i])" }) do
+    t.write("k.cpp", HEADERS .. source:format(use))
+    t.exits(0, t.sh("clang-22 -w -O2 -S -emit-llvm k.cpp"))
+    t.exits(0, t.foible("apply", "k.ll", "-b", "cuda", "--each", "k", "-o", "out.ll"))
+    t.contains(t.read("out.ll"), "@malloc(")
   end
 end)
 
 t.test("an allocation that may exhaust the host is no message", function()
   local source = [[extern "C" void k(long i, long *sizes) {
     char *volatile block = new char[*sizes]; delete[] block; if (i > 9) throw 1; }]]
-  for _, report in ipairs(apply(1, source)) do
-    t.diagnostic(report, "unresolved", "`operator new[]`")
-  end
+  apply(0, source)
+  t.contains(t.read("out.ll"), "@malloc(")
 end)
 
 for what, case in pairs({
@@ -337,7 +340,7 @@ t.test("a `catch` with effects is an error if the module does not show what it t
   t.diagnostic(apply(1, source:format("B"))[1], "unsupported", "does not show whether that takes C")
 end)
 
-t.test("a throw that runs a cleanup still may not skip a barrier", function()
+t.test("a thread that throws runs its cleanups, and its group passes the barrier", function()
   t.write(
     "wait.lua",
     [[local q = require("foible")
@@ -350,5 +353,7 @@ t.test("a throw that runs a cleanup still may not skip a barrier", function()
     extern "C" void k(long i, int *in, int *out) { Mark mark{out + i}; f(in[i]); }]],
     "wait.lua"
   )
-  t.diagnostic(t.json("apply", "module.ll", "wait.lua", "-b", "pocl", "--each", "k", "-o", "out.ll"), "barrier", "int")
+  local launch = { "--each", "k", "--threads", 2, "--arg", "i32[]=1,0", "--arg", "i32[2]" }
+  local report = t.run_on("opencl+", "module.ll", "wait.lua", table.unpack(launch))
+  t.equal({ { 1, 1 }, 0 }, { report.buffers[2], report.exception.thread })
 end)

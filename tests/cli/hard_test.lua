@@ -148,6 +148,13 @@ t.test("floats in software are proved, and wrong ones are not", function()
   })
 end)
 
+t.test("floats in whole words are proved, in rare formats too, and wrong ones are not", function()
+  hold_to("soft_rare.lua", {
+    proved = { "mul_f64", "mul_f80", "div", "fma" },
+    refuted = { "mul_wrong_f64", "mul_wrong_f80", "div_wrong", "fma_wrong", "fma_wrong_at_zero" },
+  })
+end)
+
 t.test("a division by an estimate of the reciprocal is proved, and a wrong one is not", function()
   hold_to(
     "reciprocals.lua",

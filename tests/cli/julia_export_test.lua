@@ -268,11 +268,11 @@ local function agree(cases, extra)
   local script, list = { PRELUDE, "local function flag(_, overflowed) return overflowed end", extra }, {}
   for i, case in ipairs(cases) do
     script[#script + 1] = ([[do
-local function body(a, b, c)
+local function body(a, b, c, out)
 $L
 end
 q.device_function("f$N_", { symbol = "f$N_", sig = q.fn({ q.ptr(q.$T), q.ptr(q.$T), q.ptr(q.$U), q.ptr(q.$T) }),
-  device = function(a, b, c, out) out[0] = body(a[0], b[0], c[0]) end })
+  device = function(a, b, c, out) out[0] = body(a[0], b[0], c[0], out) end })
 end]]):gsub("%$(%u)", { T = case.type.name, U = case.other.name, N = i, L = case.lua })
     list[i] = ("f%d_ %s %s\n"):format(i, case.type.name, case.other.name)
   end
@@ -338,4 +338,34 @@ q.overlay("operators", { sig = q.fn({ q.i8 }), device = function() end, julia = 
   cases[#cases + 1] = { type = generate.by_name.i32, other = generate.by_name.i32, lua = STRUCTS }
   agree(cases, operators)
   t.lacks(t.read("bodies.jl"):match("## Helpers.*"), " + a")
+end)
+
+t.test("vectors, tables, bfloats and atomics keep their meaning in Julia", function()
+  local extra = [[
+local V, Bytes = q.vector(q.i32, 4), q.vector(q.u8, 4)
+local squares, halves = q.constant(q.i32, { 0, 1, 4, -9, 16 }), q.constant(q.f32, { 0.1, -0.5, 1e30 })]]
+  local cases = {}
+  for _, row in ipairs({
+    { "i32", "local v = V(a, b, c, 7) * V(b) - 3 v[c & 3] = a return q.maximum(v, V(c))[b & 3] + (v // V(b))[1]" },
+    { "i32", "local v = q.bitcast(Bytes, a) + Bytes(V(b, c, 1, 2)) return q.bitcast(q.i32, v << 1)" },
+    { "i32", "return (V(a, b, c, 0) < V(b))[c] and 1 or 0" },
+    { "f32", "return q.f32(V(q.vector(q.f32, 4)(a, b, c, 1) * 3)[1]) + q.sqrt(q.vector(q.f32, 2)(a, c))[1]" },
+    { "i32", "local v, over = q.mul_overflow(V(a), V(b, c, 1, 2)) return (over | ~(V(a) < V(b)))[0] and v[1] or 0" },
+    { "i32", "return squares[a] + q.i32(halves[b & 1] * 100)" },
+    { "f32", "local x, y = q.bf16(a), q.bf16(b) return x < y and q.f32(x * 1.5) or q.f32(q.minimum(x, y))" },
+  }) do
+    local T = generate.by_name[row[1]]
+    cases[#cases + 1] = { type = T, other = T, lua = row[2] }
+  end
+  for name in ("exchange add sub min max and or xor nand inc dec"):gmatch("%S+") do
+    local lua = ('q.atomic_store(out, a, "release") q.fence() local old = q.atomic_%s(out, b, "acq_rel", "device")'):format(
+      name
+    )
+    local T = generate.by_name.u32
+    cases[#cases + 1] = { type = T, other = T, lua = lua .. " return old * 3 + q.atomic_load(out)" }
+  end
+  local T = generate.by_name.f32
+  local lua = 'out[0] = a q.atomic_add(out, 1) return q.atomic_cas(out, b, c, "release") + out[0]'
+  cases[#cases + 1] = { type = T, other = T, lua = lua }
+  agree(cases, extra)
 end)

@@ -2,12 +2,11 @@
 local t = require("harness")
 local csmith, trial = require("random.csmith"), require("random.trial")
 
--- Some kernels have a barrier that a back end whose threads stop by returning must refuse. Nothing else may be refused.
 local function expect_agreement(program, ways)
   for _, way in ipairs(trial.suitable(program, ways)) do
     local outcome, why, command = trial.outcome(program, way)
     local agrees = outcome == "same" or outcome == "valid"
-    assert(agrees or why:find("^barrier:"), ("%s on %s: %s\n%s"):format(outcome, way, why, command))
+    assert(agrees, ("%s on %s: %s\n%s"):format(outcome, way, why, command))
   end
 end
 

@@ -99,9 +99,10 @@ end
 
 t.test("a simulation stops a thread as its back end does", function()
   local flags = " --each throw_then_wait --threads 3 --arg i32[3]"
-  local report = run(1, on("cuda") .. flags)
-  t.equal({ 1, { { 1, 0, 1 } } }, { report.exception.thread, report.buffers })
-  t.diagnostic(run(1, on("opencl") .. flags), "barrier", "waiting at a barrier")
+  for _, backend in ipairs({ "cuda", "opencl" }) do
+    local report = run(1, on(backend) .. flags)
+    t.equal({ 1, { { 1, 0, 1 } } }, { report.exception.thread, report.buffers })
+  end
 end)
 
 t.test("a simulation runs what is chosen for its back end", function()

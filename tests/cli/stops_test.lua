@@ -214,15 +214,28 @@ t.test("a throw before any operation of a whole group or sub-group is refused", 
   end
 end)
 
-t.test("a barrier behind a function pointer is found", function()
+t.test("a barrier behind a function pointer is passed after a throw", function()
   compile(
     "m.c",
     [[
     void abort(void), group_barrier(void);
     static void wait(void) { group_barrier(); }
-    void k(long i, const int *in, int *out) { void (*volatile f)(void) = wait; if (in[i] < 0) abort(); f(); }]]
+    void k(long i, const int *in, int *out) { void (*volatile f)(void) = wait; if (in[i] < 0) abort(); f(); out[i] = 7; }]]
   )
-  t.diagnostic(t.json("apply", "m.ll", "-b", "pocl", "--each", "k", "-o", "k.spv"), "barrier", "a throw of Abort")
+  expect({ 1, -1, 1 }, { 7, 0, 7 }, 1)
+end)
+
+t.test("a barrier in a recursive function cannot be", function()
+  compile(
+    "m.c",
+    [[
+    void abort(void), group_barrier(void);
+    static void wait(int n) { if (n) { wait(n - 1); group_barrier(); wait(n / 2); group_barrier(); } }
+    void k(long i, const int *in, int *out) { if (in[i] < 0) abort(); wait(in[0]); }]]
+  )
+  t.diagnostic(t.json("apply", "m.ll", "-b", "metal", "--each", "k", "-o", "k.ll"), "barrier", "a throw of Abort")
+  local report = t.json("apply", "m.ll", "-b", "metal", "--each", "k", "--bounded", "-o", "k.ll")
+  t.diagnostic(report, "barrier", "the spare threads of the last group of `k`")
 end)
 
 t.test("a group that is not full does not lose its results at a barrier", function()
@@ -230,9 +243,7 @@ t.test("a group that is not full does not lose its results at a barrier", functi
     "m.c",
     "void group_barrier(void); void k(long i, const int *in, int *out) { out[i] = 1; group_barrier(); out[i] += in[i]; }"
   )
-  for _, way in ipairs({ "cuda+", "amdgpu+" }) do
+  for _, way in ipairs({ "cuda+", "amdgpu+", "metal+", "pocl" }) do
     t.equal({ 2, 3, 4 }, (run(way, { 1, 2, 3 }, "--group-size", 2)), way)
   end
-  local report = t.json("apply", "m.ll", "-b", "pocl", "--each", "k", "--bounded", "-o", "k.spv")
-  t.diagnostic(report, "barrier", "the spare threads of the last group of `k`")
 end)

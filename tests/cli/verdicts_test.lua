@@ -4,8 +4,8 @@ local t = require("harness")
 local ADVICE = "; run `./dev verdicts`, and commit quirks/verdicts.txt"
 
 local shipped = {}
-for key, verdict, label in t.read(t.root .. "/quirks/verdicts.txt"):gmatch("\n(%x+)\t(%a+)\t([^\t]*)") do
-  shipped[key] = { verdict = verdict, label = label }
+for key, verdict, label, rest in t.read(t.root .. "/quirks/verdicts.txt"):gmatch("\n(%x+)\t(%a+)\t([^\t]*)([^\n]*)") do
+  shipped[key] = { verdict = verdict, label = label, is_slow = rest:find("\tslow$") ~= nil }
 end
 
 local function label_of(verdict)
@@ -35,7 +35,7 @@ t.test("each claim of the library has a shipped verdict, and each shipped verdic
   end
 end)
 
-t.test("96% of the claims have a proof, not counting throws, and the docs say why any is only tested", function()
+t.test("97% of the claims have a proof, not counting throws, and the docs say why any is only tested", function()
   local docs = t.read(t.root .. "/docs/library.md"):match("\n## What is only tested\n(.-)\n## ")
   local claims, proved = 0, 0
   for _, verdict in ipairs(without_proving("matrix").quirks) do
@@ -47,7 +47,7 @@ t.test("96% of the claims have a proof, not counting throws, and the docs say wh
     claims = claims + (verdict.key and 1 or 0)
     proved = proved + (verdict.key and own_code_is_proved(verdict) and 1 or 0)
   end
-  assert(proved >= 0.96 * claims, ("only %d of %d claims are proved"):format(proved, claims))
+  assert(proved >= 0.97 * claims, ("only %d of %d claims are proved"):format(proved, claims))
 end)
 
 t.test("lower and apply take the shipped verdicts", function()
@@ -65,13 +65,19 @@ t.test("a verdict does not outlive a change to the code that it is about", funct
   t.diagnostic(report, "inconsistent", "`mul128`")
 end)
 
+t.test("with --timeout a slow claim is decided afresh too", function()
+  local verdict = without_proving("check", "--only", "libm_cbrt", "-b", "metal").quirks[1]
+  t.equal({ "tested", false }, { verdict.verdict, verdict.cached == true })
+end)
+
 -- The sanitizers see the same code in the tests above.
 if not t.sanitized then
   t.test("a cold check bears out the shipped verdicts", function()
     local report, result = t.json("check", "--no-cache")
     t.exits(0, result)
     for _, verdict in ipairs(report.quirks) do
-      assert(not verdict.cached, label_of(verdict) .. " was not decided afresh")
+      local is_slow = shipped[verdict.key] ~= nil and shipped[verdict.key].is_slow
+      t.equal(is_slow, verdict.cached == true, label_of(verdict) .. " is taken on trust")
       -- On a slow machine a proof may run out of time, so that claim alone gets thirty times as long.
       if not own_code_is_proved(verdict) and shipped[verdict.key] and shipped[verdict.key].verdict == "proved" then
         for _, again in ipairs(t.json("check", "--no-cache", "--timeout", "600", "--only", verdict.name).quirks) do

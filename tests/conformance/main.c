@@ -11,6 +11,7 @@
 #include "base/json_value.h"
 #include "check/needs.h"
 #include "check/plan.h"
+#include "script/script.h"
 #include "llvm/module.h"
 
 #include <stdio.h>
@@ -72,6 +73,7 @@ static foible_report *launch(const Session *session, Arena *arena, const char *k
       .args = (const char *const[]){"u64[]=@rows", arena_printf(arena, "u64[%d]", THREADS), NULL},
       .threads = {THREADS},
       .simulate = session->simulate,
+      .emulate = strstr(kernel, "double") ? "f64" : NULL,
       .repeat = (unsigned)(rows.count / THREADS),
       .seconds = 300};
   foible_report *report = NULL;
@@ -166,6 +168,8 @@ static void run_all(const Session *session, Checks checks) {
       continue;
     if (needs_linking(bench->job, bench->program, bench->selection, quirk))
       print_line("vendor", quirk, "it calls the vendor's library");
+    else if (quirk->part && string_starts(quirk->part->files.items[0], "quirks/heap/"))
+      print_line("heap", quirk, "it means something only beside other calls");
     else if (!reference_prepare(bench, quirk, session->samples, &batch[count]))
       print_line("unknown", quirk, "it has no reference that can be run");
     else if (!batch[count].returning.count && !batch[count].throwing.count)
@@ -186,6 +190,7 @@ static void work(void *data) {
   Arena *arena = &session->context->arena;
   const Program *program = session->context->program;
   Job job = {.arena = arena, .diags = &session->context->diags};
+  script_load_parts(program, NULL, job.diags);
   const Selections selections = plan_backends(&job, program, (const char *const[]){session->backend, "host", NULL});
   if (job.diags->errors)
     return;

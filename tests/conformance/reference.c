@@ -185,8 +185,9 @@ bool reference_prepare(const Bench *bench, const Quirk *quirk, unsigned samples,
 
 /* Whether a vendor's library computes it, and rounds in its own way. */
 static bool is_approximate(const Quirk *quirk) {
-  static const char *const NAMES[] = {"*sin*",  "*cos*",   "*tan*", "*_exp",  "*_exp2", "*_exp10", "*_expm1", "*_log",
-                                      "*_log2", "*_log1*", "*_pow", "*_cbrt", "*_erf*", "*gamma",  "*_hypot", "*_cabs"};
+  static const char *const NAMES[] = {"*sin*",   "*cos*",  "*tan*",   "*_exp",   "*_exp2", "*_exp10",
+                                      "*_expm1", "*_log",  "*_log2",  "*_log1*", "*_pow",  "*_cbrt",
+                                      "*_erf*",  "*gamma", "*_hypot", "*_cabs",  "*_carg"};
   for (size_t i = 0; i < COUNT(NAMES); i++)
     if (!quirk_claims(quirk) && string_matches(quirk->name, NAMES[i]))
       return true;

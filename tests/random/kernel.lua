@@ -102,8 +102,7 @@ local function entry(program)
   emit(program, "  u32 x = in[i * 2], y = in[i * 2 + 1], *out = rows + i * 8, *p = %s;", own)
   local scope = function_scope(program)
   if program.uses.barriers then
-    -- A throw with a barrier ahead of it is refused where threads stop by returning, so few programs have one.
-    scope.may_throw = program.uses.throws and random(8) == 1
+    scope.may_throw = program.uses.throws
     for _ = 1, random(2) do
       statements.some(scope)
       exchange(scope)

@@ -97,13 +97,14 @@ static void numbers_read_back(void **state) {
   static const struct {
     NumberFormat format;
     const char *decimal, *bits;
-  } NUMBERS[] = {{{32, true, false}, "0.1", "0x3dcccccd"},
-                 {{64, true, false}, "-0.0", "0x8000000000000000"},
-                 {{16, true, false}, "65504.0", "0x7bff"},
-                 {{16, true, false}, "6e-08", "0x0001"},
-                 {{8, false, false}, "-128", "0x80"},
-                 {{1, false, false}, "true", "0x1"},
-                 {{128, false, true}, "340282366920938463463374607431768211455", "0xffffffffffffffffffffffffffffffff"}};
+  } NUMBERS[] = {
+      {{32, true, false, false}, "0.1", "0x3dcccccd"},
+      {{64, true, false, false}, "-0.0", "0x8000000000000000"},
+      {{16, true, false, false}, "65504.0", "0x7bff"},
+      {{16, true, false, false}, "6e-08", "0x0001"},
+      {{8, false, false, false}, "-128", "0x80"},
+      {{1, false, false, false}, "true", "0x1"},
+      {{128, false, true, false}, "340282366920938463463374607431768211455", "0xffffffffffffffffffffffffffffffff"}};
   Uint128 bits = 0;
   for (size_t i = 0; i < COUNT(NUMBERS); i++) {
     assert_true(evaluate_parse(NUMBERS[i].format, NUMBERS[i].decimal, &bits));

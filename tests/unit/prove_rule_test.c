@@ -230,6 +230,7 @@ static void rules_of_loops(void **state) { check_file(*state, "loops"); }
 static void rules_of_globals(void **state) { check_file(*state, "globals"); }
 static void rules_of_unknown_calls(void **state) { check_file(*state, "unknown"); }
 static void rules_of_wide_integers(void **state) { check_file(*state, "wide"); }
+static void rules_of_rare_floats(void **state) { check_file(*state, "rare"); }
 static void rules_of_reciprocals(void **state) { check_file(*state, "reciprocals"); }
 static void rules_of_claims(void **state) { check_file(*state, "claims"); }
 static void a_method_decides_its_pairs(void **state) { check_file(*state, "methods"); }
@@ -328,6 +329,7 @@ int main(int count, char **words) {
                                      PROVE_TEST(rules_of_globals),
                                      PROVE_TEST(rules_of_unknown_calls),
                                      PROVE_TEST(rules_of_wide_integers),
+                                     PROVE_TEST(rules_of_rare_floats),
                                      PROVE_TEST(rules_of_reciprocals),
                                      PROVE_TEST(rules_of_claims),
                                      PROVE_TEST(a_method_decides_its_pairs),

@@ -50,6 +50,29 @@ static void circuits_and_abstractions_keep_the_values(void **state) {
   }
 }
 
+/* Of factors whose bits are partly known, with the others at their least and their greatest. */
+static void the_bounds_of_a_product_hold(void **state) {
+  Fixture *f = *state;
+  for (size_t round = 0; round < 2000 * setting("PROVE_ROUNDS", 1); round++) {
+    Terms terms = {.arena = &f->arena};
+    const unsigned width = 8U << round % 5;
+    Term *factors[2];
+    for (size_t i = 0; i < COUNT(factors); i++) {
+      const Bits most = bits_mask(width / 2 - 1 + draw_below(f, 3));
+      Term *any = term_variable(&terms, width);
+      factors[i] = term_and(term_or(any, term_like(any, draw(f))), term_like(any, most));
+    }
+    Term *result = term_variable(&terms, width);
+    Term *holds = abstract_arithmetic(&f->arena, term_eq(term_op(P_MUL, factors[0], factors[1]), result), true);
+    Bits point[] = {draw_below(f, 2) * bits_mask(width), draw_below(f, 2) * bits_mask(width), 0};
+    const Bits *values = term_evaluate(&f->arena, factors, COUNT(factors), point);
+    point[2] = values[factors[0]->id] * values[factors[1]->id] & bits_mask(width);
+    if (!term_evaluate(&f->arena, &holds, 1, point)[holds->id])
+      fail_msg("round %zu", round);
+    arena_free(&f->arena);
+  }
+}
+
 /* Sums and multiples of converted integers, at lengths around those that a float holds exactly. */
 static void whole_floats_keep_their_values(void **state) {
   Fixture *f = *state;
@@ -169,11 +192,12 @@ static void float_circuits_agree(void **state) {
 static void soft_forms_agree(void **state) {
   static const Prim OPS[] = {P_FADD, P_FSUB, P_FMUL, P_FMA, P_FDIV, P_FREM, P_FSQRT};
   Fixture *f = *state;
-  for (size_t round = 0; round < 6 * COUNT(OPS); round++) {
+  for (size_t round = 0; round < 9 * COUNT(OPS); round++) {
     const Prim op = OPS[round % COUNT(OPS)];
     const unsigned width = 16U << round / COUNT(OPS) % 3;
-    const bool counts_zeros = round >= 3 * COUNT(OPS); /* software that does so gets another form of a sum */
-    if (counts_zeros && op != P_FADD && op != P_FSUB)
+    /* Software that does the first gets another form of a sum, and that does the second another of a product. */
+    const bool counts_zeros = round / (3 * COUNT(OPS)) == 1, fills_words = round / (3 * COUNT(OPS)) == 2;
+    if ((counts_zeros && op != P_FADD && op != P_FSUB) || (fills_words && op != P_FMUL && op != P_FMA))
       continue;
     Forest *forest = forest_plant(f, width, true);
     Term *in[VARIABLES + 1], *beside = term_bool(&forest->terms, false);
@@ -182,6 +206,10 @@ static void soft_forms_agree(void **state) {
       in[i] = term_variable(&forest->terms, width);
     for (size_t i = 0; counts_zeros && i < VARIABLES; i++)
       beside = term_or(beside, term_eq(term_op(P_CTLZ, in[i], NULL), term_op(P_CTTZ, in[i], NULL)));
+    if (fills_words) {
+      Term *factor = term_resize(widened(parts_unpack(in[0]).digits, word_bits(width)), WIDEST, false);
+      beside = term_equals(term_op(P_MUL, factor, factor), 0);
+    }
     Term *direct = term_make((Primitive){.op = op, .width = width, .from = width}, in[0],
                              prim_operands(op) > 1 ? in[1] : NULL, op == P_FMA ? in[2] : NULL);
     const Softened soft = term_soften(&f->arena, term_xor(term_op(P_FSAME, direct, in[VARIABLES]), beside), NULL);
@@ -321,6 +349,7 @@ int main(int count, char **words) {
                                      PROVE_TEST(circuits_and_abstractions_keep_the_values),
                                      PROVE_TEST(whole_floats_keep_their_values),
                                      PROVE_TEST(fixed_point_agrees),
+                                     PROVE_TEST(the_bounds_of_a_product_hold),
                                      PROVE_TEST(float_circuits_agree),
                                      PROVE_TEST(soft_forms_agree),
                                      PROVE_TEST(a_sum_that_is_near_rounds_alike),

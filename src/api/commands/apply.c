@@ -12,8 +12,8 @@ static void apply(Operation *operation, const void *data) {
   if (!module)
     diag_misuse(job->diags, "usage", NULL, "no module was given");
   Device *device = device_open(job, operation->program, &options->target, options->format);
-  if (device && options->version >= 2)
-    device_configure(device, options->llvm, options->mailbox);
+  if (device && options->version >= 2 && device_configure(device, options->llvm, options->mailbox))
+    device_configure_runtime(device, options->emulate, options->heap);
   if (!device || job->diags->misused)
     return;
   operation->checking.require_proved = options->require_proved;

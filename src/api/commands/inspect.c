@@ -4,6 +4,7 @@
 #include "api/core/operation.h"
 #include "base/json.h"
 #include "script/prompt/prompt.h"
+#include "script/script.h"
 
 static void transcribe(Inspection *inspection) {
   inspection->output = bytes_of(prompt_transcript(inspection->program, inspection->job->arena));
@@ -31,6 +32,7 @@ static void inspect(Operation *operation, const void *data) {
     diag_misuse(job->diags, "usage", NULL, "there is no topic %d", (int)options->topic);
     return;
   }
+  script_load_parts(operation->program, NULL, job->diags);
   /* A tie between other definitions is no part of the answer, and `:why` tells of its own. */
   Job quiet = *job;
   quiet.diags = &(Diags){.arena = job->arena};

@@ -12,20 +12,21 @@ static bool needs_extension(const Device *device, const Quirk *quirk) {
   return has_half && quirk->layer == LAYER_LIBRARY && device->backend->capabilities.count;
 }
 
-/* What is to be exported, in the order of its throw sites. The whole library makes a module that stands alone. */
+/* What is to be exported, in the order of its throw sites. The whole library makes a module that stands alone, and
+ * leaves out the parts that are loaded on demand. */
 static Checks exportable(const Device *device, Checks checks, bool by_name) {
   Job *job = device->job;
   const Checks ordered = by_name ? plan_numbering(job, device->program, checks) : checks;
   Checks kept = {0};
   EACH (check, ordered) {
     const Quirk *quirk = check->quirk;
-    const bool splits = needs_splitting(quirk, device->backend);
+    const char *splits = needs_taking_apart(quirk, device->backend);
     if (splits && (by_name || quirk->layer == LAYER_USER))
       diag_add(job->diags, FOIBLE_NOTE, "unsupported", quirk->place,
-               "`%s` replaces its instruction on %s, but is not exported, for want of i128", quirk->name,
-               device->backend->name);
-    if (!splits &&
-        (by_name || !(needs_linking(job, device->program, device->selection, quirk) || needs_extension(device, quirk))))
+               "`%s` replaces its instruction on %s, but is not exported, for want of %s", quirk->name,
+               device->backend->name, splits);
+    if (!splits && (by_name || !(quirk->part || needs_linking(job, device->program, device->selection, quirk) ||
+                                 needs_extension(device, quirk))))
       PUSH(job->arena, kept, *check);
   }
   return kept;
@@ -83,8 +84,8 @@ static void export_all(Device *device, Checks checks, Strings links) {
 static void lower(Operation *operation, const void *data) {
   const foible_lower_options *options = data;
   Job *job = &operation->job;
-  Device *device = device_open(job, operation->program, &options->target, options->format);
   const Quirks subjects = operation_subjects(operation, options->only);
+  Device *device = device_open(job, operation->program, &options->target, options->format);
   if (device && options->version >= 2)
     device_configure(device, options->llvm, options->mailbox);
   if (!device || job->diags->misused)
@@ -96,7 +97,8 @@ static void lower(Operation *operation, const void *data) {
   device->linkable = device->optimize = true;
   device->skipped_sites = options->first_site ? options->first_site - 1 : 0;
   device_adopt(device, NULL);
-  const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&device->selection, 1, 0}, true);
+  const Selection *selection = device->selection;
+  const Checks checks = plan_checks(job, operation->program, subjects, (Selections){&selection, 1, 0}, true);
   const Checks exported = exportable(device, checks, options->only && *options->only);
   export_all(device, exported, operation->checking.links);
   output_finish(operation, device);

@@ -1,5 +1,6 @@
 /* foible_prove */
 #include "api/core/operation.h"
+#include "ir/floats.h"
 
 #include "check/verdict.h"
 #include "llvm/module.h"
@@ -23,10 +24,7 @@ static LLVMValueRef find_side(Job *job, LLVMModuleRef module, const char *path, 
 }
 
 static const char *type_text(Arena *arena, LLVMTypeRef type) {
-  static const char *const NAMES[] = {
-      [LLVMHalfTypeKind] = "f16", [LLVMFloatTypeKind] = "f32", [LLVMDoubleTypeKind] = "f64"};
-  const LLVMTypeKind kind = LLVMGetTypeKind(type);
-  return kind < COUNT(NAMES) && NAMES[kind] ? NAMES[kind] : module_take_string(arena, LLVMPrintTypeToString(type));
+  return floats_type_of(type) ? floats_type_of(type)->name : module_take_string(arena, LLVMPrintTypeToString(type));
 }
 
 static const char *signature_of(Arena *arena, LLVMValueRef function) {

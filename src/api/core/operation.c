@@ -5,6 +5,7 @@
 #include "api/core/reuse.h"
 #include "check/smt_folder.h"
 #include "device/device.h"
+#include "script/script.h"
 
 typedef struct {
   foible_context *context;
@@ -243,6 +244,8 @@ Quirks operation_subjects(Operation *operation, const char *const *only) {
   Strings matched = {0};
   Strings names = {0};
   Quirks subjects = {0};
+  if (layer == LAYER_LIBRARY || operation->with_std)
+    script_load_parts(operation->program, NULL, operation->job.diags);
   EACH (quirk, operation->program->quirks) {
     if ((*quirk)->layer != layer && !operation->with_std)
       continue;

@@ -39,4 +39,7 @@ bool julia_fails_to_divide(Arena *arena, LLVMValueRef call);
 /* The type that such a symbol names, or NULL. */
 const char *julia_type_named_by(Arena *arena, LLVMValueRef symbol);
 
+/* operators.c */
+void operators_forward(Walk *walk);
+
 #endif

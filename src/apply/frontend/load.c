@@ -170,16 +170,20 @@ static bool choose_entries(Walk *walk, LLVMModuleRef module, const ApplyRequest 
   EACH_FUNCTION (function, module) {
     const bool kernel =
         !LLVMIsDeclaration(function) && (target_is_kernel(function) || air_is_described(walk->device, function));
-    if (kernel || is_exported(function))
+    /* clang gives each OpenCL kernel such a twin, for other kernels to call. */
+    if (kernel || (is_exported(function) && !string_starts(module_name_of(function), "__clang_ocl_kern_imp_")))
       add_entry(walk, function, kernel ? ENTRY_KERNEL : ENTRY_FUNCTION, request->module);
   }
   return true;
 }
 
-/* The classes of C++'s type information matter only to `catch` and `dynamic_cast`, which the device does not run. */
-static void blank_type_information(LLVMModuleRef module) {
+/* The classes of C++'s type information matter only to `catch` and `dynamic_cast`, which the device does not run. And
+ * a zero in glibc's flag has std::shared_ptr count with atomics. */
+static void blank_runtime_data(LLVMModuleRef module) {
   EACH_GLOBAL (global, module)
-    if (LLVMIsDeclaration(global) && string_starts(module_name_of(global), "_ZTVN10__cxxabiv1")) {
+    if (LLVMIsDeclaration(global) && (string_starts(module_name_of(global), "_ZTVN10__cxxabiv1") ||
+                                      string_equal(module_name_of(global), "__libc_single_threaded"))) {
+      LLVMSetGlobalConstant(global, true);
       LLVMSetInitializer(global, LLVMConstNull(LLVMGlobalGetValueType(global)));
       LLVMSetLinkage(global, LLVMInternalLinkage);
     }
@@ -196,7 +200,7 @@ bool load_module(Walk *walk, const ApplyRequest *request) {
     if (!link_library(walk, module, *path))
       return false;
   }
-  blank_type_information(module);
+  blank_runtime_data(module);
   EACH_FUNCTION (function, module)
     walk_symbol(walk, function)->from_module = true;
   EACH_GLOBAL (global, module)

@@ -163,6 +163,8 @@ static bool library_means(const Subject *s, const Quirk *quirk) {
     return names_are_runtimes(&s->names) || string_equal(s->names.raw, quirk_lowered_name(quirk, s->arena));
   if (strings_match(s->matcher->backend->provides, s->names.raw))
     return false;
+  if (is_spelled_out(s, quirk))
+    return true;
   /* C++ reserves the C library's names only with their own parameters. That is how OpenCL C declares them. */
   return agreement(s, quirk) >= (names_are_runtimes(&s->names) ? AGREEMENT_UNTOLD : AGREEMENT_WHOLLY);
 }

@@ -11,7 +11,7 @@ Symbol *walk_symbol(Walk *walk, LLVMValueRef value) {
 
 void walk_add_function(Walk *walk, LLVMValueRef function) {
   PUSH(walk->arena, walk->functions, function);
-  if (walk->overlays_instructions)
+  if (walk->overlays_instructions || !walk->device->foreign)
     table_put(walk->arena, &walk->device->front_end, module_name_of(function), walk);
 }
 
@@ -44,4 +44,15 @@ void walk_decide(Device *device, const CheckOptions *checking, Quirks quirks) {
   check_quirks(device->job, device->program, &options, checks, &device->verdicts);
   EACH (check, checks)
     table_put_at(device->job->arena, &device->decided, check->quirk, (void *)(check->verdict ? check->verdict : &none));
+}
+
+LLVMValueRef walk_stand_in(Walk *walk, LLVMValueRef function) {
+  LLVMValueRef stand_in = edit_forward(walk->arena, walk->device->builder, function);
+  const Values calls = edit_calls(walk->arena, function);
+  LLVMReplaceAllUsesWith(function, stand_in);
+  EACH (call, calls)
+    LLVMSetOperand(*call, (unsigned)LLVMGetNumOperands(*call) - 1, function);
+  edit_rename(stand_in, arena_printf(walk->arena, "%s.replaced", module_name_of(function)));
+  *walk_symbol(walk, stand_in) = (Symbol){.from_module = true, .matched = true};
+  return stand_in;
 }

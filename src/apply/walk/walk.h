@@ -91,5 +91,8 @@ LLVMValueRef walk_copy(Walk *walk, LLVMValueRef function);
 void walk_tell(const Walk *walk, ApplyEvent event);
 /* Decides the claims that have not been yet, into the device's `decided`. */
 void walk_decide(Device *device, const CheckOptions *checking, Quirks quirks);
+/* Where a replaced function is exported or its address is taken, one with its type stands in. That only calls the old
+ * one, and so comes to call the quirk as any other caller does. */
+LLVMValueRef walk_stand_in(Walk *walk, LLVMValueRef function);
 
 #endif

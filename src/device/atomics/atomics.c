@@ -233,3 +233,11 @@ void atomics_lower(Device *device, const AtomicSet *set) {
     edit_replace(*at, lower(device, set, *at));
   }
 }
+
+void atomics_make_loop(Device *device, LLVMValueRef at) {
+  Atomic a = {device, &atomics_older, device->builder, at, LLVMGetOperand(at, 0), LLVMTypeOf(at), .shift = NULL};
+  a.word = a.bits = LLVMIntTypeInContext(
+      device->context, (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(device->module), a.type));
+  edit_before(device->builder, at);
+  edit_replace(at, modify(&a, LLVMGetAtomicRMWBinOp(at), LLVMGetOperand(at, 1)));
+}

@@ -33,6 +33,13 @@ typedef struct AtomicSet {
 extern const AtomicSet atomics_spirv, atomics_air, atomics_older_ptx, atomics_older;
 
 void atomics_lower(Device *device, const AtomicSet *set);
+/* Makes an `atomicrmw` a loop of LLVM's own `cmpxchg`, of its size, around plain arithmetic. */
+void atomics_make_loop(Device *device, LLVMValueRef at);
+
+/* ptx.c: the first gives an update its order and its subnormals. The second gives it the system's scope, in assembly.
+ */
+void atomics_order_for_ptx(Device *device);
+void atomics_scope_for_ptx(Device *device);
 
 static inline LLVMValueRef atomics_literal(const Atomic *a, unsigned value) { return device_i32(a->device, value); }
 

@@ -52,9 +52,10 @@ static LLVMValueRef node(const Device *device, Values parts) {
 }
 
 /* What the host puts in the buffer. */
-static LLVMTypeRef held_in(const Device *device, const Entry *entry, unsigned index, bool is_mailbox) {
-  if (is_mailbox)
-    return lower_type(device->lowering, device->protocol->layout);
+static LLVMTypeRef held_in(const Device *device, const Entry *entry, unsigned index, const char *input) {
+  if (input)
+    return string_equal(input, "heap") ? LLVMInt8TypeInContext(device->context)
+                                       : lower_type(device->lowering, device->protocol->layout);
   if (index >= LLVMCountParamTypes(entry->launch))
     return LLVMInt64TypeInContext(device->context); /* the count of threads */
   LLVMTypeRef given = edit_param_type(entry->launch, index);

@@ -1,6 +1,6 @@
-/* What a kernel gets as parameters and any function may ask for: the mailbox's address, and on Metal the thread's ids.
- * Each is passed down to the functions that ask. An exported function that is no kernel keeps its signature, and so
- * goes on calling the DEVICE_INPUT declaration until it is linked into a kernel. */
+/* What a kernel gets as parameters and any function may ask for: the addresses of the heap and the mailbox, and on
+ * Metal the thread's ids. Each is passed down to the functions that ask. An exported function that is no kernel keeps
+ * its signature, and so goes on calling the DEVICE_INPUT declaration until it is linked into a kernel. */
 #include "device/calls/calls.h"
 #include "device/kernels/kernels.h"
 #include "llvm/origin.h"
@@ -52,9 +52,10 @@ static LLVMValueRef build_input(const Threading *t) {
 
 /* OpenCL's front end describes each parameter of a kernel in several lists. */
 static void describe_for_opencl(const Threading *t, LLVMValueRef kernel) {
-  static const char *const lists[][2] = {{"kernel_arg_addr_space", NULL}, {"kernel_arg_access_qual", "none"},
-                                         {"kernel_arg_type", "uchar*"},   {"kernel_arg_base_type", "uchar*"},
-                                         {"kernel_arg_type_qual", ""},    {"kernel_arg_name", "foible_mailbox"}};
+  const char *name = arena_printf(t->arena, "foible_%s", t->name);
+  const char *const lists[][2] = {{"kernel_arg_addr_space", NULL}, {"kernel_arg_access_qual", "none"},
+                                  {"kernel_arg_type", "uchar*"},   {"kernel_arg_base_type", "uchar*"},
+                                  {"kernel_arg_type_qual", ""},    {"kernel_arg_name", name}};
   LLVMContextRef context = t->device->context;
   size_t count = 0;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
@@ -165,16 +166,16 @@ static LLVMValueRef provide(Threading *t, LLVMValueRef function) {
 static void thread(Device *device, LLVMValueRef input) {
   Arena *arena = device->job->arena;
   LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(input));
-  const bool is_mailbox = edit_is_pointer(result);
+  const bool is_buffer = edit_is_pointer(result);
   Threading t = {device, arena, input, module_name_of(input) + strlen(DEVICE_INPUT),
-                 .type = is_mailbox ? result : LLVMVectorType(result, DIMENSIONS)};
+                 .type = is_buffer ? result : LLVMVectorType(result, DIMENSIONS)};
   ValueSet askers = {0};
   graph_add(arena, &askers, input);
   EACH (entry, device->entries) {
     table_put_at(arena, entry->kind == ENTRY_FUNCTION ? &t.exports : &t.kernels, device_function(device, entry),
                  device);
-    /* A launch is the same whether the kernel can throw or not. */
-    if (is_mailbox && entry->kind != ENTRY_FUNCTION)
+    /* A launch is the same whether the kernel uses it or not. */
+    if (is_buffer && entry->kind != ENTRY_FUNCTION)
       graph_add(arena, &askers, device_function(device, entry));
   }
   indirect_promote_callers(device, &askers);
@@ -188,7 +189,7 @@ static void thread(Device *device, LLVMValueRef input) {
     edit_before(device->builder, *call);
     LLVMValueRef whole = build_input(&t);
     edit_replace(*call,
-                 is_mailbox ? whole : LLVMBuildExtractElement(device->builder, whole, LLVMGetOperand(*call, 0), ""));
+                 is_buffer ? whole : LLVMBuildExtractElement(device->builder, whole, LLVMGetOperand(*call, 0), ""));
   }
   for (size_t i = 0; i < moved.count; i++)
     if (moved.items[i])
@@ -220,6 +221,8 @@ static void check_mailbox(Device *device, LLVMValueRef input) {
 
 bool inputs_thread(Device *device) {
   const size_t errors = device->job->diags->errors;
+  if (device->heap == HEAP_ARGUMENT)
+    thread(device, LLVMGetNamedFunction(device->module, HEAP_INPUT));
   if (device_has_mailbox_parameter(device)) {
     thread(device, inputs_declare_mailbox(device));
     check_mailbox(device, inputs_declare_mailbox(device));

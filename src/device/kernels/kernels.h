@@ -10,6 +10,9 @@ LLVMValueRef kernel_build_thread_index(Device *device);
 void kernel_set_conventions(Device *device);
 void kernel_define_thread(Device *device);
 
+/* heap.c: decides where the heap is, if anything allocates. */
+void heap_define(Device *device);
+
 /* inputs.c: false after an error. */
 bool inputs_thread(Device *device);
 LLVMValueRef inputs_declare_mailbox(Device *device);

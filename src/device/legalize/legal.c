@@ -76,7 +76,10 @@ static void add_lack(Scan *scan, LLVMValueRef user, const char *what, bool type)
                           arena_printf(scan->arena, "uses %s, which %s lacks", what, device->backend->name));
   if (error && LLVMIsAFunction(holder))
     offer(scan, error,
-          type ? "compute without that type, or replace the function" : "do without, or replace the function",
+          string_equal(what, "f64")
+              ? "give --emulate f64 to compute it in software, do without it, or replace the function"
+          : type ? "compute without that type, or replace the function"
+                 : "do without, or replace the function",
           skeleton_of_function(device, holder));
 }
 

@@ -6,15 +6,11 @@
 #include <stdlib.h>
 
 /* The generator gives every stack variable a generic address, and would use that as a local one. */
-static void make_generic(LLVMBuilderRef builder, LLVMValueRef variable) {
+static void make_generic(Arena *arena, LLVMBuilderRef builder, LLVMValueRef variable) {
   edit_before(builder, variable);
   LLVMValueRef generic = LLVMBuildArrayAlloca(builder, LLVMGetAllocatedType(variable), LLVMGetOperand(variable, 0), "");
   LLVMSetAlignment(generic, LLVMGetAlignment(variable));
-  /* Only a stack variable itself can have a lifetime. */
-  EACH_OF (LLVMUseRef, use, LLVMGetFirstUse(variable), LLVMGetNextUse)
-    if (string_starts(edit_callee_name(LLVMGetUser(use)), "llvm.lifetime."))
-      LLVMInstructionEraseFromParent(LLVMGetUser(use));
-  edit_replace(variable, LLVMBuildAddrSpaceCast(builder, generic, LLVMTypeOf(variable), ""));
+  edit_replace_alloca(arena, builder, variable, generic);
 }
 
 bool ptx_prepare(Device *device) {
@@ -24,7 +20,7 @@ bool ptx_prepare(Device *device) {
       if (LLVMIsAAllocaInst(at) && LLVMGetPointerAddressSpace(LLVMTypeOf(at)))
         PUSH(device->job->arena, local, at);
   EACH (variable, local)
-    make_generic(device->builder, *variable);
+    make_generic(device->job->arena, device->builder, *variable);
   return variables_flatten(device, FLATTEN_CYCLES);
 }
 

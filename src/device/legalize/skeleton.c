@@ -1,5 +1,6 @@
 /* The quirk that a diagnostic offers to start from. */
 #include "device/legalize/legal.h"
+#include "ir/floats.h"
 #include "ir/instruction.h"
 #include "ir/names.h"
 #include "llvm/origin.h"
@@ -7,13 +8,10 @@
 #include <ctype.h>
 
 static void add_type(Text *text, LLVMTypeRef type, const char *prefix) {
-  static const char *const names[] = {
-      [LLVMHalfTypeKind] = "f16", [LLVMFloatTypeKind] = "f32", [LLVMDoubleTypeKind] = "f64"};
-  const LLVMTypeKind kind = LLVMGetTypeKind(type);
   if (edit_width(type))
     text_printf(text, edit_width(type) == 1 ? "%sbool" : "%si%u", prefix, edit_width(type));
-  else if (kind < COUNT(names) && names[kind])
-    text_printf(text, "%s%s", prefix, names[kind]);
+  else if (floats_type_of(type))
+    text_printf(text, "%s%s", prefix, floats_type_of(type)->name);
   else if (edit_is_pointer(type))
     text_puts(text, *prefix ? "q.ptr(q.u8)" : "ptr");
   else

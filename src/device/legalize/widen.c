@@ -60,6 +60,7 @@ static LLVMValueRef load_or_store(Widener *w, LLVMValueRef at) {
       value = LLVMBuildOr(b, value,
                           LLVMBuildShl(b, LLVMBuildZExt(b, LLVMBuildFreeze(b, last, ""), type, ""), shift, ""), "");
   }
+  LLVMSetVolatile(at, false); /* so that it can die */
   return load ? value : last;
 }
 

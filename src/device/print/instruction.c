@@ -11,7 +11,8 @@ static const char *pointing_to(Printer *p, LLVMValueRef pointer, const char *poi
   if (LLVMIsAGlobalValue(pointer) && string_equal(say_held(p, pointer), pointee))
     return say_typed_symbol(p, pointer);
   const char *type = say_pointer(p, pointee, LLVMTypeOf(pointer));
-  say(p, "  %%.%u = bitcast %o to %s\n", ++p->next_local, pointer, type);
+  const char *from = say_string(p, "%o", pointer); /* which takes a number, if its block is yet to be printed */
+  say(p, "  %%.%u = bitcast %s to %s\n", ++p->next_local, from, type);
   return say_string(p, "%s %%.%u", type, p->next_local);
 }
 

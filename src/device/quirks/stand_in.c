@@ -1,24 +1,19 @@
 #include "device/quirks/stand_in.h"
 
+#include "ir/floats.h"
+
 static TypePool *types_of(const Device *device) { return (TypePool *)&device->program->types; }
 
 /* Integers are taken as unsigned. NULL if the body language has no such type. */
 static const Type *type_like(const Device *device, LLVMTypeRef type) {
   const unsigned width = edit_width(type);
-  switch (LLVMGetTypeKind(type)) {
-  case LLVMHalfTypeKind:
-    return &type_f16;
-  case LLVMFloatTypeKind:
-    return &type_f32;
-  case LLVMDoubleTypeKind:
-    return &type_f64;
-  case LLVMPointerTypeKind:
+  if (floats_type_of(type))
+    return floats_type_of(type);
+  if (edit_is_pointer(type))
     return type_pointer(types_of(device), &type_u8, SPACE_DEFAULT);
-  default:
-    return width == 1                                             ? &type_bool
-           : width >= 8 && width <= 128 && !(width & (width - 1)) ? type_integer(width, false)
-                                                                  : NULL;
-  }
+  if (width == 1)
+    return &type_bool;
+  return type_integer(width, false);
 }
 
 static const Signature *signature_like(const Device *device, LLVMTypeRef function) {

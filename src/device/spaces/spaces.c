@@ -26,11 +26,7 @@ static void move_allocas(Device *device) {
       LLVMValueRef moved =
           LLVMBuildArrayAlloca(device->builder, LLVMGetAllocatedType(*old), LLVMGetOperand(*old, 0), "");
       LLVMSetAlignment(moved, LLVMGetAlignment(*old));
-      const Values users = edit_users(arena, *old);
-      EACH (user, users)
-        if (string_starts(edit_callee_name(*user), "llvm.lifetime."))
-          LLVMInstructionEraseFromParent(*user);
-      edit_replace(*old, LLVMBuildPointerCast(device->builder, moved, LLVMTypeOf(*old), ""));
+      edit_replace_alloca(arena, device->builder, *old, moved);
     }
   }
 }
@@ -134,13 +130,15 @@ static Values opaque_pointers(const Device *device) {
 }
 
 /* Inference would move a made-up pointer such as `(void *)1` to the space of those beside it, and its bits would change
- * when it became generic again. It leaves alone one that an instruction makes. */
+ * when it became generic again. It crashes on an offset from null, which is where an empty std::vector ends. It leaves
+ * alone a pointer that an instruction makes. */
 static void hide_made_up_pointers(Device *device, LLVMValueRef function) {
   EACH_INSTRUCTION (at, function)
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(at); i++) {
       LLVMValueRef pointer = LLVMGetOperand(at, i);
       const bool merges = LLVMIsAPHINode(at) || LLVMIsASelectInst(at) || LLVMIsAICmpInst(at);
-      if (!merges || !LLVMIsAConstantExpr(pointer) || LLVMGetConstOpcode(pointer) != LLVMIntToPtr)
+      const bool is_made_up = merges && LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMIntToPtr;
+      if (!is_made_up && !(LLVMIsAGetElementPtrInst(at) && LLVMIsAConstantPointerNull(pointer)))
         continue;
       edit_before(device->builder, edit_first(function));
       LLVMValueRef hidden = LLVMBuildFreeze(device->builder, pointer, "");

@@ -1,5 +1,7 @@
 /* A module keeps its memory's layout under another data layout: types that would move become bytes. */
 #include "device/target/target.h"
+#include "ir/floats.h"
+#include "llvm/bridge.h"
 
 #include <llvm-c/Target.h>
 
@@ -10,8 +12,14 @@ typedef struct {
   LLVMBuilderRef builder;
   Table differs; /* by type: itself if it does, and the table if not */
   Arena *arena;
-  bool lacks_wide; /* then an i128 in memory is only its bytes */
+  bool lacks_wide;        /* then an i128 in memory is only its bytes */
+  bool lacks_wide_floats; /* likewise */
 } Layouts;
+
+static bool is_two_words(const Layouts *l, LLVMTypeRef type) {
+  const Type *real = floats_type_of(type);
+  return real ? l->lacks_wide_floats && real->bits > WORD : l->lacks_wide && edit_width(type) == 2 * WORD;
+}
 
 /* Whether the two layouts give the type another size, or any part of it another offset. */
 static bool differs(Layouts *l, LLVMTypeRef type) {
@@ -19,7 +27,7 @@ static bool differs(Layouts *l, LLVMTypeRef type) {
   if (known || !LLVMTypeIsSized(type))
     return known == type;
   bool result = LLVMABISizeOfType(l->old, type) != LLVMABISizeOfType(l->new, type);
-  result |= l->lacks_wide && edit_width(type) == 2 * WORD;
+  result |= is_two_words(l, type);
   if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
     result |= differs(l, LLVMGetElementType(type));
   for (unsigned i = 0; LLVMGetTypeKind(type) == LLVMStructTypeKind && i < edit_element_count(type); i++)
@@ -83,23 +91,30 @@ static bool relay_constant(Layouts *l, LLVMValueRef value) {
   return false;
 }
 
+static LLVMTypeRef bytes_for(const Layouts *l, LLVMTypeRef type) {
+  return LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetTypeContext(type)), LLVMABISizeOfType(l->old, type));
+}
+
 static void allocate_bytes(const Layouts *l, LLVMValueRef slot) {
-  LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(LLVMGetValueContext(slot)),
-                                     LLVMABISizeOfType(l->old, LLVMGetAllocatedType(slot)));
+  LLVMTypeRef bytes = bytes_for(l, LLVMGetAllocatedType(slot));
   edit_before(l->builder, slot);
   LLVMValueRef made = LLVMBuildArrayAlloca(l->builder, bytes, LLVMGetOperand(slot, 0), "");
   LLVMSetAlignment(made, LLVMGetAlignment(slot));
-  edit_replace(slot, made);
+  edit_replace_alloca(l->arena, l->builder, slot, made);
 }
 
 /* The same bytes as a packed struct, with its padding spelled out. */
 static LLVMValueRef packed(Layouts *l, LLVMValueRef constant) {
   LLVMTypeRef type = LLVMTypeOf(constant), byte = LLVMInt8TypeInContext(LLVMGetTypeContext(type));
   const bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
-  if (edit_width(type) == 2 * WORD && differs(l, type) && LLVMIsAConstantInt(constant)) {
-    LLVMTypeRef word = LLVMInt64TypeInContext(LLVMGetTypeContext(type));
-    LLVMValueRef high = LLVMBuildLShr(l->builder, constant, LLVMConstInt(type, WORD, false), "");
-    return LLVMConstArray2(word, (LLVMValueRef[]){LLVMConstTrunc(constant, word), LLVMConstTrunc(high, word)}, 2);
+  if (is_two_words(l, type) && (LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant))) {
+    LLVMContextRef context = LLVMGetTypeContext(type);
+    LLVMTypeRef word = LLVMInt64TypeInContext(context);
+    LLVMTypeRef integer = LLVMIntTypeInContext(context, (unsigned)LLVMSizeOfTypeInBits(l->old, type));
+    const Uint128 bits = bridge_integer(LLVMConstBitCast(constant, integer), 0);
+    LLVMValueRef words[] = {LLVMConstInt(word, (uint64_t)bits, false),
+                            LLVMConstInt(word, (uint64_t)(bits >> WORD), false)};
+    return LLVMConstArray2(word, words, COUNT(words));
   }
   if (!differs(l, type) || !(is_struct || LLVMGetTypeKind(type) == LLVMArrayTypeKind))
     return constant;
@@ -130,31 +145,41 @@ static LLVMTypeRef moved_whole(Layouts *l, LLVMValueRef at) {
   return aggregate && differs(l, type) ? type : NULL;
 }
 
+/* Has a function or a call copy its `byval` arguments as bytes. */
+static void copy_as_bytes(Layouts *l, LLVMValueRef holder) {
+  const bool is_call = edit_is_call(holder);
+  const unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+  for (unsigned i = 1; i <= (is_call ? LLVMGetNumArgOperands : LLVMCountParams)(holder); i++) {
+    LLVMAttributeRef copy = (is_call ? LLVMGetCallSiteEnumAttribute : LLVMGetEnumAttributeAtIndex)(holder, i, kind);
+    LLVMTypeRef type = copy ? LLVMGetTypeAttributeValue(copy) : NULL;
+    if (type && differs(l, type))
+      (is_call ? LLVMAddCallSiteAttribute : LLVMAddAttributeAtIndex)(
+          holder, i, LLVMCreateTypeAttribute(LLVMGetTypeContext(type), kind, bytes_for(l, type)));
+  }
+}
+
 static LLVMTypeRef relay_function(Layouts *l, LLVMValueRef function) {
   LLVMTypeRef stuck = NULL;
-  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-    LLVMTypeRef copied = edit_param_type_attribute(function, i, "byval");
-    stuck = copied && differs(l, copied) ? copied : stuck;
-  }
+  copy_as_bytes(l, function);
+  Values slots = {0};
   EACH_INSTRUCTION (at, function)
     if (is_moved_step(l, at)) {
       edit_before(l->builder, at);
       edit_replace(at, address_by_bytes(l, at));
     } else if (LLVMIsAAllocaInst(at) && differs(l, LLVMGetAllocatedType(at))) {
-      allocate_bytes(l, at);
+      PUSH(l->arena, slots, at);
+    } else if (edit_is_call(at)) {
+      copy_as_bytes(l, at);
     } else if (moved_whole(l, at)) {
       stuck = moved_whole(l, at);
     }
+  EACH (slot, slots)
+    allocate_bytes(l, *slot);
   return stuck;
 }
 
-void relayout_module(Device *device, LLVMModuleRef module, const char *layout) {
-  /* A module that gives no layout relies on none. */
-  if (!*LLVMGetDataLayoutStr(module) || string_equal(LLVMGetDataLayoutStr(module), layout))
-    return;
-  Arena *arena = device->job->arena;
-  Layouts l = {LLVMGetModuleDataLayout(module), LLVMCreateTargetData(layout), device->builder, .arena = arena};
-  l.lacks_wide = strings_contain(device->backend->lacks, "i128");
+static void relay(Layouts l, LLVMModuleRef module) {
+  Arena *arena = l.arena;
   Values moving = {0};
   EACH_GLOBAL (global, module) {
     while (relay_constant(&l, global))
@@ -173,4 +198,19 @@ void relayout_module(Device *device, LLVMModuleRef module, const char *layout) {
     if (stuck)
       edit_set_string(function, DEVICE_HOST_LAYOUT, module_take_string(arena, LLVMPrintTypeToString(stuck)));
   }
+}
+
+void relayout_module(Device *device, LLVMModuleRef module, const char *layout) {
+  /* A module that gives no layout relies on none. */
+  if (!*LLVMGetDataLayoutStr(module) || string_equal(LLVMGetDataLayoutStr(module), layout))
+    return;
+  relay((Layouts){LLVMGetModuleDataLayout(module), LLVMCreateTargetData(layout), device->builder,
+                  .arena = device->job->arena, .lacks_wide = strings_contain(device->backend->lacks, "i128")},
+        module);
+}
+
+void relayout_wide_floats(Device *device) {
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(device->module);
+  relay((Layouts){layout, layout, device->builder, .arena = device->job->arena, .lacks_wide_floats = true},
+        device->module);
 }

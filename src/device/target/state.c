@@ -4,6 +4,8 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <stdlib.h>
+
 bool device_is_native(const Device *device, const char *triple) {
   const size_t length = strcspn(device->triple, "-");
   return (strcspn(triple, "-") == length && !strncmp(triple, device->triple, length)) ||
@@ -12,6 +14,12 @@ bool device_is_native(const Device *device, const char *triple) {
 
 const char *device_dialect_name(const Device *device) {
   return device->dialect == DIALECT_NVVM ? "libNVVM" : arena_printf(device->job->arena, "LLVM %u", device->dialect);
+}
+
+/* In place, since lowerings hold it. Any tie was reported when the device was opened. */
+void device_select(Device *device) {
+  Arena *arena = device->job->arena;
+  *device->selection = *select_all(device->program, device->backend, arena, &(Diags){.arena = arena});
 }
 
 Lowering *device_lowering(Device *device) {
@@ -116,4 +124,9 @@ void device_forget_effects(const ValueSet *functions) {
       if (module_callee(LLVMGetUser(use)) == *function)
         edit_drop_attributes(LLVMGetUser(use), MODULE_FUNCTION_INDEX, promises);
   }
+}
+
+unsigned device_sm(const Device *device) {
+  return device->cpu && string_starts(device->cpu, "sm_") ? (unsigned)strtoul(device->cpu + strlen("sm_"), NULL, 10)
+                                                          : 0;
 }

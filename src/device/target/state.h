@@ -38,6 +38,11 @@ enum { DIALECT_NVVM = 7 }; /* NVIDIA's libNVVM reads a part of that version's IR
 
 typedef enum { ENTRY_FUNCTION, ENTRY_KERNEL, ENTRY_EACH } EntryKind;
 
+/* Where the heap is: in the device's own, in the variable HEAP_VARIABLE, or in a buffer that each kernel takes. */
+typedef enum { HEAP_NONE, HEAP_OWN, HEAP_GLOBAL, HEAP_ARGUMENT } HeapPlace;
+#define HEAP_VARIABLE "foible_heap"
+#define HEAP_INPUT DEVICE_INPUT "heap"
+
 /* A function that the output exports. It goes by name, since the steps replace functions and even the module. */
 typedef struct {
   const char *name;
@@ -46,6 +51,7 @@ typedef struct {
   /* Of a kernel, after device_prepare: the type of the arguments that a launch gives, before the back end's own
    * conventions. It has neither the index of an --each kernel nor the count of a bounded one. */
   LLVMTypeRef launch;
+  bool regroups; /* its barriers are to become one: see throws/regroup.c */
 } Entry;
 
 typedef struct {
@@ -53,13 +59,14 @@ typedef struct {
   const Program *program;
   const Backend *backend;
   const Protocol *protocol;
-  const Selection *selection;
+  Selection *selection;
   foible_format format;
   const char *triple, *cpu, *features, *layout;
   bool is_cpu_chosen;           /* by the user, rather than by default */
   LLVMTargetMachineRef machine; /* NULL where LLVM has no such target */
   unsigned dialect;             /* the version of LLVM that is to read the output */
   bool passes_mailbox;          /* each kernel takes it as an argument, and there is no global */
+  uint64_t heap_size;
   LLVMContextRef context;
   LLVMBuilderRef builder;
   LLVMModuleRef module;
@@ -67,10 +74,11 @@ typedef struct {
 
   /* For the caller to set. */
   VEC(Entry) entries;
-  Strings links;   /* the module's path, then those of its libraries, which is how its symbols rank */
-  Table altered;   /* by name, their functions in which a quirk changes what a call or an instruction does */
-  Values held;     /* functions that only the replacement of an instruction may come to call; external until then */
-  Table front_end; /* by name, the module's own functions, where a user's quirk has an `instruction` */
+  Strings links; /* the module's path, then those of its libraries, which is how its symbols rank */
+  Table altered; /* by name, their functions in which a quirk changes what a call or an instruction does */
+  Values held;   /* functions that only the replacement of an instruction may come to call; external until then */
+  /* By name, the module's own functions, if it is not foreign or a user's quirk has an `instruction`. */
+  Table front_end;
   bool foreign;    /* the module was compiled for another machine, so address space 0 may point anywhere */
   bool linkable;   /* it may call what it does not define */
   bool bounded;    /* an --each kernel of a grid takes a last u64: threads from that index on do nothing */
@@ -84,9 +92,11 @@ typedef struct {
   /* A marker that takes an argument stands for the throw of that index here: attributes would cost much more. */
   VEC(const Throw *) throws;
   VEC(foible_site) sites;
-  LLVMValueRef stop; /* within device_complete: a function that runs the back end's `stop`, if one may be needed */
-  Table site_at;     /* by marker, between device_prepare and device_complete: its place in `sites`, from 1 */
-  Quirks used;       /* whose device sides are in the module */
+  LLVMValueRef stop;    /* within device_complete: a function that runs the back end's `stop`, if one may be needed */
+  LLVMValueRef barrier; /* likewise its `barrier`, if a kernel regroups */
+  HeapPlace heap;       /* after device_prepare */
+  Table site_at;        /* by marker, between device_prepare and device_complete: its place in `sites`, from 1 */
+  Quirks used;          /* whose device sides are in the module */
   Table used_at;
   Verdicts verdicts; /* on those that have been validated */
   Table decided;     /* the Verdict of each */
@@ -96,11 +106,15 @@ typedef struct {
 
 /* Whether a module with this triple was compiled for the device. */
 bool device_is_native(const Device *device, const char *triple);
+/* Brings the selection up to date with the program and the back end. */
+void device_select(Device *device);
 /* A lowering into the module as it now is. */
 Lowering *device_lowering(Device *device);
 /* Adds the quirks that a lowering has reached to `used`. */
 void device_use(Device *device, Quirks quirks);
 
+/* The number of an NVIDIA processor, such as 80 for sm_80; or 0. */
+unsigned device_sm(const Device *device);
 /* Whether kernels are launched over a grid, rather than called once for each thread. */
 static inline bool device_has_grid(const Device *device) { return device->backend->kernels; }
 static inline LLVMValueRef device_function(const Device *device, const Entry *entry) {

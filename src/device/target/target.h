@@ -39,6 +39,8 @@ bool capability_rules_out(const Device *device, LLVMValueRef instruction);
 /* relayout.c: prepares the module for this data layout, which the caller then gives it. A function that cannot be
  * prepared gets the attribute DEVICE_HOST_LAYOUT. */
 void relayout_module(Device *device, LLVMModuleRef module, const char *layout);
+/* Likewise for floats of more than 64 bits to become integers, which may be aligned otherwise. */
+void relayout_wide_floats(Device *device);
 
 /* inline.c: inference of address spaces does not cross calls, so this forces those of the functions that pass flat
  * pointers inline. If that would make a function large it does nothing, and the pointers become generic. */

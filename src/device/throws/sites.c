@@ -1,6 +1,7 @@
 /* Throw sites. Each gets a number; its marker becomes a call of one cold function that runs the protocol's `report` and
  * then stops the thread. Under a protocol that prints, a function of the site's own does the printing and the stop. */
 #include "device/kernels/kernels.h"
+#include "device/printf/printf.h"
 #include "device/throws/throws.h"
 #include "script/program/protocol.h"
 #include "script/script.h"
@@ -118,16 +119,10 @@ static void claim_numbers(Device *device) {
 
 static LLVMValueRef string_for(Device *device, Table *strings, const char *text, LLVMTypeRef pointer) {
   LLVMValueRef *global = (LLVMValueRef *)table_slot(device->job->arena, strings, bytes_of(text));
-  if (!*global) {
-    LLVMValueRef bytes = LLVMConstStringInContext2(device->context, text, strlen(text), false);
-    *global = LLVMAddGlobalInAddressSpace(device->module, LLVMTypeOf(bytes), "foible_text",
-                                          LLVMGetPointerAddressSpace(pointer));
-    LLVMSetInitializer(*global, bytes);
-    LLVMSetGlobalConstant(*global, true);
-    LLVMSetLinkage(*global, LLVMPrivateLinkage);
-    LLVMSetUnnamedAddress(*global, LLVMGlobalUnnamedAddr);
-    LLVMSetAlignment(*global, 1);
-  }
+  if (!*global)
+    *global = edit_add_constant(device->module, "foible_text",
+                                LLVMConstStringInContext2(device->context, text, strlen(text), false),
+                                LLVMGetPointerAddressSpace(pointer), 1);
   return *global;
 }
 
@@ -151,7 +146,7 @@ typedef struct {
   LLVMValueRef raise;
   LLVMTypeRef types[PARAM_COUNT];
   bool reads[PARAM_COUNT];
-  Table strings, formats;
+  Table strings;
   LLVMValueRef *printers; /* by site */
 } Reporter;
 
@@ -185,48 +180,16 @@ static void define_raise(Device *device, Reporter *reporter, LLVMValueRef report
   (stops ? LLVMBuildUnreachable : LLVMBuildRetVoid)(device->builder);
 }
 
-static void add_escaped(Text *format, const char *text) {
-  for (text = string_valid_utf8(format->arena, text); *text; text++)
-    text_add(format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
-}
-
-/* `vprintf` takes its values in a buffer, and generic pointers. */
-static void build_printf(Device *device, Table *strings, const char *format, LLVMValueRef thread) {
-  LLVMBuilderRef builder = device->builder;
-  const char *name = device->backend->printf;
-  const bool packed = string_equal(name, "vprintf");
-  LLVMTypeRef constant =
-      LLVMPointerTypeInContext(device->context, device->backend->spaces[packed ? SPACE_GLOBAL : SPACE_CONSTANT]);
-  LLVMTypeRef types[] = {packed ? LLVMPointerTypeInContext(device->context, 0) : constant,
-                         LLVMPointerTypeInContext(device->context, 0)};
-  LLVMValueRef values[] = {LLVMConstPointerCast(string_for(device, strings, format, constant), types[0]), thread};
-  if (device->backend->avoids[AVOID_ARRAY_FORMATS]) {
-    /* SPIR-V's printf takes a pointer to a byte, not to an array, and only an offset other than 0 makes one. */
-    LLVMValueRef one = LLVMConstInt(LLVMTypeOf(thread), 1, false);
-    values[0] = LLVMConstInBoundsGEP2(LLVMInt8TypeInContext(device->context), values[0], &one, 1);
-  }
-  if (packed) {
-    values[1] = edit_alloca(builder, LLVMTypeOf(thread));
-    LLVMBuildStore(builder, thread, values[1]);
-    values[1] = LLVMBuildPointerCast(builder, values[1], types[1], "");
-  }
-  LLVMTypeRef type = LLVMFunctionType(LLVMInt32TypeInContext(device->context), types, packed ? 2 : 1, !packed);
-  LLVMValueRef call =
-      LLVMBuildCall2(builder, type, LLVMGetOrInsertFunction(device->module, name, strlen(name), type), values, 2, "");
-  module_add_attribute(call, MODULE_FUNCTION_INDEX, "nobuiltin");
-}
-
 /* OpenCL takes only a literal as a format or for a %s, so each site has a function that prints its whole line. */
-static LLVMValueRef define_printer(Device *device, Reporter *reporter, const foible_site *site) {
+static LLVMValueRef define_printer(Device *device, const foible_site *site) {
   Arena *arena = device->job->arena;
   foible_site listed = *site; /* as the manifest has it */
   listed.place.file = script_short_name(device->program, site->place.file);
   const PrintedLine line = protocol_line(arena, device->protocol->prints, &listed);
   Text format = {.arena = arena};
-  text_puts(&format, device->backend->avoids[AVOID_ARRAY_FORMATS] ? " " : ""); /* see build_printf */
-  add_escaped(&format, line.before);
+  printf_add_text(&format, string_valid_utf8(arena, line.before));
   text_puts(&format, line.after ? "%lu" : "");
-  add_escaped(&format, line.after ? line.after : "");
+  printf_add_text(&format, string_valid_utf8(arena, line.after ? line.after : ""));
   LLVMTypeRef truth = LLVMInt1TypeInContext(device->context);
   LLVMValueRef printer = LLVMAddFunction(device->module, "foible_print",
                                          LLVMFunctionType(LLVMVoidTypeInContext(device->context), &truth, 1, false));
@@ -239,7 +202,7 @@ static LLVMValueRef define_printer(Device *device, Reporter *reporter, const foi
     edit_call(device->builder, device->stop, (Values){0});
   LLVMBuildRetVoid(device->builder);
   LLVMBasicBlockRef print = edit_new_block(device->builder, printer, "");
-  build_printf(device, &reporter->formats, text_string(&format), kernel_build_thread_index(device));
+  printf_build(device, text_string(&format), VALUES(kernel_build_thread_index(device)));
   LLVMBuildBr(device->builder, done);
   LLVMPositionBuilderAtEnd(device->builder, entry);
   LLVMBuildCondBr(device->builder, LLVMGetParam(printer, 0), print, done);
@@ -250,7 +213,7 @@ static void build_raise(Device *device, Reporter *reporter, LLVMValueRef marker,
   Arena *arena = device->job->arena;
   LLVMValueRef *printer = device->protocol->prints ? &reporter->printers[site - device->sites.items] : NULL;
   if (printer && !*printer)
-    *printer = define_printer(device, reporter, site);
+    *printer = define_printer(device, site);
   edit_before(device->builder, marker);
   LLVMValueRef arguments[PARAM_COUNT];
   size_t count = 0;

@@ -5,8 +5,17 @@
 #include "device/target/state.h"
 
 /* barrier.c */
+/* Marks the kernels that have to regroup, and reports the barriers that are beyond that. */
 void barrier_check(Device *device);
+/* Brings the barriers of those kernels into the kernels themselves. False after an error. */
+bool barrier_gather(Device *device);
+bool barrier_is_gathered(const Device *device);
+/* Whether it is a call of one of the back end's `group_barriers`, with constant arguments. */
+bool barrier_is_of_group(const Device *device, LLVMValueRef instruction);
 void barrier_mark_convergent(Device *device);
+
+/* regroup.c: once throws have become returns. */
+void regroup_kernel(Device *device, LLVMValueRef kernel);
 
 /* sites.c: markers become calls of the protocol. */
 void sites_number(Device *device);

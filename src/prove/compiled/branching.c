@@ -103,7 +103,7 @@ static void require_defined(const FlowBuilder *s, const ResultRegisters *result)
 }
 
 bool branching_suits(const Model *model) {
-  bool suits = !model->claim->has_ulp;
+  bool suits = !model->claim->has_ulp && !leaves_have_rare(model->results);
   for (Side side = 0; side < SIDE_COUNT; side++)
     suits &= !model->flows[side] ||
              (!model->flows[side]->has_memory && model->flows[side]->registers.count <= MOST_REGISTERS);

@@ -158,6 +158,13 @@ static void adapt_function(Runnable *runnable, LLVMBuilderRef builder, LLVMValue
   }
 }
 
+/* LLVM packs a vector of bools into bits, where a slot has a byte for each. */
+static LLVMTypeRef in_slot(LLVMTypeRef type) {
+  const bool is_packed = LLVMGetTypeKind(type) == LLVMVectorTypeKind &&
+                         LLVMGetElementType(type) == LLVMInt1TypeInContext(LLVMGetTypeContext(type));
+  return is_packed ? LLVMVectorType(LLVMInt8TypeInContext(LLVMGetTypeContext(type)), LLVMGetVectorSize(type)) : type;
+}
+
 /* Takes each argument from a slot of its own, and leaves the result in the slot after them. */
 static void build_entry(LLVMBuilderRef builder, LLVMValueRef function, const char *name) {
   LLVMModuleRef module = LLVMGetGlobalParent(function);
@@ -171,13 +178,14 @@ static void build_entry(LLVMBuilderRef builder, LLVMValueRef function, const cha
   LLVMValueRef slot = LLVMGetParam(entry, 0);
   LLVMValueRef stride = LLVMConstInt(LLVMInt64TypeInContext(context), SLOT, false);
   for (unsigned i = 0; i < count && i < COUNT(args); i++) {
-    args[i] = LLVMBuildLoad2(builder, LLVMTypeOf(LLVMGetParam(function, i)), slot, "");
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, i));
+    args[i] = LLVMBuildTruncOrBitCast(builder, LLVMBuildLoad2(builder, in_slot(type), slot, ""), type, "");
     slot = LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context), slot, &stride, 1, "");
   }
   LLVMValueRef result =
       LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, args, count < COUNT(args) ? count : 0, "");
   if (LLVMGetTypeKind(LLVMTypeOf(result)) != LLVMVoidTypeKind)
-    LLVMBuildStore(builder, result, slot);
+    LLVMBuildStore(builder, LLVMBuildZExtOrBitCast(builder, result, in_slot(LLVMTypeOf(result)), ""), slot);
   LLVMBuildRetVoid(builder);
 }
 

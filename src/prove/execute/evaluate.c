@@ -1,7 +1,9 @@
 /* Calls are interpreted, which starts sooner than code could be compiled and sees what is undefined. */
 #include "prove/execute/evaluate.h"
 
+#include "ir/floats.h"
 #include "prove/execute/interpret.h"
+#include "prove/execute/real_text.h"
 #include "llvm/module.h"
 
 #include <ctype.h>
@@ -98,37 +100,19 @@ Evaluation *evaluate_calls(Job *job, LLVMModuleRef module, const char *function,
 /* ---- Numbers as text ---- */
 
 bool evaluate_format_of(LLVMTypeRef type, bool is_unsigned, NumberFormat *format) {
-  static const unsigned FLOATS[] = {[LLVMHalfTypeKind] = 16, [LLVMFloatTypeKind] = 32, [LLVMDoubleTypeKind] = 64};
   const LLVMTypeKind kind = LLVMGetTypeKind(type);
-  *format = (NumberFormat){kind < COUNT(FLOATS) ? FLOATS[kind] : 0, .is_float = true};
+  const Type *real = floats_type_of(type);
+  *format = (NumberFormat){real ? real->bits : 0, .is_float = true, .is_brain = real == &type_bf16};
   if (kind == LLVMIntegerTypeKind)
     *format = (NumberFormat){LLVMGetIntTypeWidth(type), .is_unsigned = is_unsigned};
   return format->width && format->width <= WIDEST;
 }
 
-static Bits read_real(const char *text, char **end, unsigned width) {
-  return real_bits(width == 32 ? strtof(text, end) : strtod(text, end), width);
-}
-
-static const char *real_text(Arena *arena, unsigned width, Bits bits) {
-  const double value = real_value(bits, width);
-  if (!isfinite(value))
-    return isnan(value) ? "nan" : arena_printf(arena, "%g", value);
-  int digits = 0;
-  const char *text = NULL;
-  do
-    text = arena_printf(arena, "%.*e", digits++, value);
-  while (read_real(text, NULL, width) != bits);
-  const int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
-  if (exponent < -5 || exponent > 15)
-    return text;
-  return arena_printf(arena, "%.*f", digits - 1 - exponent > 1 ? digits - 1 - exponent : 1, value);
-}
-
 const char *evaluate_decimal(Arena *arena, NumberFormat format, Uint128 bits) {
   bits &= bits_mask(format.width);
+  const unsigned real = real_format(format.width, format.is_brain);
   if (format.is_float)
-    return real_text(arena, format.width, bits);
+    return real_text_write(arena, real_from_stored(bits, real), real);
   if (format.width == 1)
     return bits ? "true" : "false";
   const bool negative = !format.is_unsigned && (bits & bits_sign(format.width));
@@ -167,7 +151,8 @@ bool evaluate_parse(NumberFormat format, const char *text, Uint128 *bits) {
     return read_digits(text + 2, 16, bits_mask(width), bits);
   if (format.is_float) {
     char *end = NULL;
-    *bits = read_real(text, &end, width);
+    const unsigned real = real_format(width, format.is_brain);
+    *bits = real_to_stored(real_text_read(text, &end, real), real);
     return end != text && !*end;
   }
   if (width == 1) {

@@ -29,13 +29,14 @@ typedef struct {
 /* Makes `count` calls in one child. `args` holds the scalars of one call after those of another. */
 Evaluation *evaluate_calls(Job *job, LLVMModuleRef module, const char *function, const Uint128 *args, size_t count);
 
-/* How to spell a scalar. A float has 16, 32 or 64 bits; an integer of one bit is `true` or `false`. */
+/* How to spell a scalar. An integer of one bit is `true` or `false`. */
 typedef struct {
   unsigned width;
   bool is_float, is_unsigned;
+  bool is_brain; /* a bfloat, and not a half */
 } NumberFormat;
 
-/* False unless the type is an integer of at most 128 bits, half, float or double. */
+/* False unless the type is an integer of at most 128 bits, or a float that is modelled. */
 bool evaluate_format_of(LLVMTypeRef type, bool is_unsigned, NumberFormat *format);
 /* "-5", "0.1", "1.0", "nan": for a float, the fewest digits that read back as it. */
 const char *evaluate_decimal(Arena *arena, NumberFormat format, Uint128 bits);

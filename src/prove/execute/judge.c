@@ -10,6 +10,7 @@
  * A proof is that no input makes `differs` or `unsure` true. So whatever cannot be shown to be right must set one of
  * them. */
 #include "prove/execute/leap.h"
+#include "prove/term/float_parts.h"
 
 typedef struct {
   World *world;
@@ -81,10 +82,14 @@ static Term *results_apart(Judge *judge, Leaf leaf, ResultTerms host, Term *b) {
     return term_unless(term_ne(term_extract(a, 0, ADDRESS_BITS), term_extract(b, 0, ADDRESS_BITS)),
                        pointers_apart(judge, defined, term_extract(a, ADDRESS_BITS, OBJECT_BITS),
                                       term_extract(b, ADDRESS_BITS, OBJECT_BITS)));
+  a = circuit_from_stored(a, leaf_format(leaf));
+  b = circuit_from_stored(b, leaf_format(leaf));
   if (!claim->has_ulp)
     return term_not(term_op(P_FSAME, a, b));
   Term *gap = ulps_between(a, b);
-  Term *wide = term_resize(term_ite(defined, gap, term_like(gap, 0)), 64, false);
+  gap = leaf.is_brain ? term_extract(gap, 1, leaf.width) : gap;
+  Term *shown = leaf.width > 64 ? term_ite(term_below(gap, UINT64_MAX), gap, term_like(gap, UINT64_MAX)) : gap;
+  Term *wide = term_resize(term_ite(defined, shown, term_like(gap, 0)), 64, false);
   judge->distance = term_ite(term_ult(judge->distance, wide), wide, judge->distance);
   Term *too_far = claim->ulp < bits_mask(leaf.width) ? term_ult(term_like(gap, claim->ulp), gap) : judge->no;
   return term_or(too_far, term_xor(term_is_nan(a), term_is_nan(b)));
@@ -107,7 +112,7 @@ static Term *holds_nan(const Judge *judge, const Summary *side, const TouchTerms
     Term *byte = parts_of(final_cell(judge, side, term_plus(touch->address, i))).bits;
     bits = bits ? term_concat(byte, bits) : byte;
   }
-  return bits ? term_is_nan(bits) : judge->no;
+  return bits ? term_is_nan(circuit_from_stored(bits, touch->promise)) : judge->no;
 }
 
 static Term *covers(const TouchTerms *touch, Term *address) {

@@ -3,6 +3,7 @@
 #include "prove/execute/sample.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_CONSTANTS = 512, FIRST_ADDRESS = 0x10000, GLOBALS_APART_BITS = 32 };
 
@@ -100,6 +101,14 @@ static Bits some_magnitude(Sampler *sampler, unsigned width) {
   }
 }
 
+static Bits some_float(Sampler *sampler, Leaf leaf) {
+  const unsigned format = leaf_format(leaf);
+  Bits bits = real_to_stored(some_magnitude(sampler, format) & bits_mask(format), format);
+  if (format == REAL_EXTENDED && !below(sampler, 32)) /* a leading bit that does not go with the exponent */
+    bits ^= (Bits)1 << real_fraction_bits(format);
+  return bits ^ (below(sampler, 3) ? 0 : bits_sign(leaf.width));
+}
+
 /* A value that stands in a simple relation to another of its type. */
 static Bits related(Sampler *sampler, Leaf leaf, Bits other) {
   const int factor = below(sampler, 2) ? (int)below(sampler, 2) * 2 - 1 : (int)below(sampler, 21) - 10;
@@ -107,8 +116,12 @@ static Bits related(Sampler *sampler, Leaf leaf, Bits other) {
   if (leaf.kind == LEAF_POINTER)
     return other + (Bits)(below(sampler, 2) ? 0 : factor * (below(sampler, 2) ? 4 : 8));
   if (leaf.kind == LEAF_FLOAT) {
-    const double value = real_value(other, leaf.width);
-    return real_bits(below(sampler, 2) ? value * factor : value / factor, leaf.width) + change;
+    const unsigned format = leaf_format(leaf);
+    const double value = real_value(real_from_stored(other, format), format);
+    /* A double holds too little of a wider float. */
+    if (leaf.width > 64 && abs(factor) == 1)
+      return (other ^ (factor < 0 ? bits_sign(leaf.width) : 0)) + change;
+    return real_to_stored(real_bits(below(sampler, 2) ? value * factor : value / factor, format), format) + change;
   }
   return (other && !below(sampler, 4) ? bits_mask(leaf.width - below(sampler, 2)) / other : other * (Bits)factor) +
          change;
@@ -128,7 +141,7 @@ const Input *sample_next(Sampler *sampler) {
     else if (leaf.kind == LEAF_POINTER)
       args[i] = below(sampler, 32) ? FIRST_ADDRESS * (i + 1) : 0;
     else if (leaf.kind == LEAF_FLOAT)
-      args[i] = some_magnitude(sampler, leaf.width) ^ (below(sampler, 3) ? 0 : bits_sign(leaf.width));
+      args[i] = some_float(sampler, leaf);
     else
       args[i] = some_integer(sampler, leaf.width);
     args[i] &= bits_mask(leaf.kind == LEAF_POINTER ? ADDRESS_BITS : leaf.width);

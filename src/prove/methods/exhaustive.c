@@ -128,10 +128,12 @@ static bool is_countable(Trial *trial) {
   return filter_input_bits(&trial->model) <= SWEPT_BITS && (trial->verdict.inputs || !trial->unsure);
 }
 
-/* Inputs on which a side makes a choice are few as a rule, NaNs and zeros, and then easy for the solver. */
+/* Inputs on which a side makes a choice are few as a rule, NaNs and zeros, and then easy for the solver. Where it is
+ * not easy, the goal counts as possible. */
 static bool is_possible(Trial *trial, Term *goal) {
-  return blast_solve(trial->arena, HIDES_PRODUCTS, goal, NULL) != ANSWER_NONE &&
-         blast_solve(trial->arena, HIDES_LEAST, goal, NULL) != ANSWER_NONE;
+  enum { CONFLICTS = 3000 };
+  return blast_search(blast_start(trial->arena, HIDES_PRODUCTS), goal, CONFLICTS, NULL) != ANSWER_NONE &&
+         blast_search(blast_start(trial->arena, HIDES_LEAST), goal, CONFLICTS, NULL) != ANSWER_NONE;
 }
 
 static void sweep(Trial *trial) {

@@ -3,15 +3,15 @@
  * inputs are split into regions until each is easy. In each, terms that samples show to be constant or alike are proved
  * so and made one, from the bottom up.
  *
- * Its proofs rely on the SAT solver, on the forms of term/soft_float.c and term/own_sum.c, and on each split covering
- * its region. */
+ * Its proofs rely on the SAT solver, on the forms of term/soft_float.c, term/wide_float.c and term/own_sum.c, and on
+ * each split covering its region. */
 #include "prove/execute/sample.h"
 #include "prove/methods/methods.h"
 #include "prove/sat/blast.h"
 #include "prove/term/own_sum.h"
 #include "prove/term/soft_float.h"
 
-enum { POOL = 3000, POINTS = 160, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 2 };
+enum { POOL = 3000, POINTS = 160, MUTATIONS = 1500, MOST_TERMS = 6000, MOST_TRIES = 3, MOST_UNDECIDED = 8 };
 enum {
   QUICK_CONFLICTS = 1500,
   MERGE_CONFLICTS = 30000,
@@ -31,6 +31,7 @@ typedef struct {
   Sampler sampler;
   size_t variables;
   Bits *found;
+  bool is_narrow; /* no operand has more than 16 bits */
 } Splitter;
 
 /* ---- Samples ---- */
@@ -39,30 +40,52 @@ static Bits with_exponent(Bits bits, unsigned width, Bits exponent) {
   return (bits & ~real_infinity(width)) | (exponent << real_fraction_bits(width) & real_infinity(width));
 }
 
+static Bits some_noise(Splitter *s, unsigned width) {
+  const Bits high = width > 64 ? sample_random(&s->sampler) : 0;
+  return (high << 64 | sample_random(&s->sampler)) & bits_mask(width);
+}
+
+/* Makes the third operand cancel all but the product of the others' fractions, which are made short. */
+static void cancel_product(Splitter *s, Bits *point, unsigned width) {
+  const unsigned fraction = real_fraction_bits(width);
+  Bits sum = real_bits(-1, width);
+  for (size_t i = 0; i < 2; i++) {
+    const Bits power = real_from_stored(point[i], width) & ~bits_mask(fraction);
+    const Bits factor = power | some_noise(s, (unsigned)(sample_random(&s->sampler) % (fraction / 2 + 2)));
+    point[i] = real_to_stored(factor, width);
+    sum += real_from_stored(point[i], width) - real_bits(1, width);
+  }
+  point[2] = real_to_stored(sum & bits_mask(width), width);
+}
+
 /* Often subnormal, or near in size to an earlier operand, to a product of two, or to what would make a result tiny. */
 static const Bits *some_point(Splitter *s) {
   const Leaves params = s->trial->model.params;
   Bits *point = NEW_ARRAY(s->trial->arena, Bits, s->variables), sum = 0;
   memcpy(point, sample_next(&s->sampler)->args, params.count * sizeof *point);
   for (size_t i = 0; i < params.count; i++) {
-    const unsigned width = params.items[i].width, fraction = real_fraction_bits(width);
+    const unsigned stored = params.items[i].width, width = leaf_format(params.items[i]);
+    const unsigned fraction = real_fraction_bits(width);
     const uint64_t shape = sample_random(&s->sampler);
-    const Bits bias = real_bits(1, width) >> fraction,
-               near = (shape >> 16) % (shape & 64 ? 5 : 2 * fraction + 8) - (shape & 64 ? 2 : fraction + 4);
     if (params.items[i].kind != LEAF_FLOAT)
       continue;
-    if (i && params.items[i - 1].width == width && shape >> 56 < 24) {
-      point[i] = point[i - 1] ^ (shape & 1 ? bits_sign(width) : 0) ^ (shape & 2 ? shape >> 16 & 7 : 0);
+    if (i && params.items[i - 1].width == stored && shape >> 56 < 24) {
+      point[i] = point[i - 1] ^ (shape & 1 ? bits_sign(stored) : 0) ^ (shape & 2 ? shape >> 16 & 7 : 0);
       continue;
     }
-    const Bits noise = shape & 8 ? point[i] : sample_random(&s->sampler) & bits_mask(width);
+    const Bits bias = real_bits(1, width) >> fraction,
+               near = (shape >> 16) % (shape & 64 ? 5 : 2 * fraction + 8) - (shape & 64 ? 2 : fraction + 4);
+    const Bits noise = shape & 8 ? real_from_stored(point[i], width) : some_noise(s, width);
     const Bits exponents[] = {
         noise >> fraction, noise >> fraction, 0, 0, 1 + (shape >> 32) % fraction, sum + near - (i > 1) * bias,
         bias - sum + near, bias + sum + near};
-    point[i] = with_exponent(noise, width, exponents[shape % COUNT(exponents)]);
-    if (!(point[i] & real_infinity(width)))
-      point[i] &= bits_sign(width) | bits_mask(1 + (unsigned)(shape >> 40) % fraction);
-    sum += (point[i] & real_infinity(width)) >> fraction;
+    Bits real = with_exponent(noise, width, exponents[shape % COUNT(exponents)]);
+    if (!(real & real_infinity(width)))
+      real &= bits_sign(width) | bits_mask(1 + (unsigned)(shape >> 40) % fraction);
+    sum += (real & real_infinity(width)) >> fraction;
+    point[i] = real_to_stored(real, width);
+    if (i == 2 && params.items[0].width == stored && params.items[1].width == stored && (shape >> 48) % 4 == 0)
+      cancel_product(s, point, width);
   }
   return point;
 }
@@ -86,7 +109,7 @@ static Points points_within(Splitter *s, Arena *arena, Points known, Term *care)
     Bits *point = arena_copy(arena, within.items[(shape >> 32) % within.count], s->variables * sizeof *point);
     const size_t which = (shape >> 8) % params.count;
     const unsigned width = params.items[which].width, bit = (unsigned)(shape >> 16) % width;
-    const Bits change = shape & 1 ? sample_random(&s->sampler) & bits_mask(bit + 1) : (Bits)1 << bit;
+    const Bits change = shape & 1 ? some_noise(s, bit + 1) : (Bits)1 << bit;
     for (size_t j = 0; j < params.count; j++)
       if (j == which || (shape & 6) == 0)
         point[j] = ((shape & 6) == 0 ? point[j] + (shape & 8 ? change : -change) : point[j] ^ change) &
@@ -113,8 +136,10 @@ typedef struct {
   size_t points;
   Bits **columns;     /* by id */
   Points refutations; /* that have told two terms apart */
-  Table by_digits, by_steps;
-  TermList choices; /* which are kept up with */
+  Table by_digits, by_steps, by_values;
+  Table apart;                 /* the inequalities that the solver has not ruled out */
+  TermList choices;            /* which are kept up with */
+  size_t questions, undecided; /* that the solver has had, and has left open */
 } Sweeper;
 
 static Answer search(Arena *arena, Term *goal, unsigned conflicts, Bits *variables) {
@@ -137,10 +162,17 @@ static bool is_refuted(const Sweeper *w, Term *differ) {
 }
 
 static bool are_equal(Sweeper *w, Term *a, Term *b, unsigned conflicts) {
-  if (a == b || is_refuted(w, term_ne(a, b)))
+  if (a == b || table_get_at(&w->apart, term_ne(a, b)) || is_refuted(w, term_ne(a, b)))
     return a == b;
+  /* What both are made of is mostly beside the point, and far the larger part. */
+  if (conflicts == MERGE_CONFLICTS && merging_may_replace(w->arena, a, b))
+    return true;
   Bits *point = NEW_ARRAY(w->arena, Bits, a->owner->variables);
   const Answer answer = search(w->arena, term_and(w->care, term_ne(a, b)), conflicts, point);
+  if (answer != ANSWER_NONE)
+    table_put_at(w->arena, &w->apart, term_ne(a, b), w);
+  w->questions++;
+  w->undecided += answer == ANSWER_UNKNOWN;
   if (answer == ANSWER_FOUND)
     PUSH(w->arena, w->refutations, point);
   return answer == ANSWER_NONE;
@@ -204,11 +236,22 @@ static bool is_data(const Sweeper *w, Column column) {
   return false;
 }
 
+/* The sides may bring the same digits to the bottom of a word in two ways. With one, what follows is the same terms. */
+static Term *spelled_as_before(Sweeper *w, Column column) {
+  void **slot = table_slot(w->arena, &w->by_values, (Bytes){(const char *)column.values, w->points * sizeof(Bits)});
+  Term *before = *slot;
+  if (before && term_width(before) == term_width(column.term) && are_equal(w, column.term, before, QUICK_CONFLICTS))
+    return before;
+  return *slot = column.term;
+}
+
 static Term *merged(Sweeper *w, const Term *old, Term *term) {
   const Column column = {term, w->columns[old->id]};
   Bits varying = 0;
   for (size_t i = 1; i < w->points; i++)
     varying |= column.values[i] ^ column.values[0];
+  if (only_moves_bits(term) && varying && (term->prim.op == P_ZEXT || term->prim.op == P_LSHR))
+    return spelled_as_before(w, column);
   if (term_is_constant(term) || only_moves_bits(term))
     return term;
   Term *constant = term_like(term, column.values[0]);
@@ -216,7 +259,8 @@ static Term *merged(Sweeper *w, const Term *old, Term *term) {
     return are_equal(w, term, constant, QUICK_CONFLICTS) ? constant : term;
   for (int by_steps = 0; by_steps < 2 && term_width(term) > 1; by_steps++) {
     Columns *known = alike(w, column, by_steps);
-    for (size_t i = 0; i < known->count && i < MOST_TRIES; i++) {
+    const size_t last_question = w->questions + MOST_TRIES;
+    for (size_t i = 0; i < known->count && w->questions < last_question; i++) {
       const Column other = known->items[i];
       if (other.term == term || (term->in[0] == other.term && term->in[1] && term_is_constant(term->in[1])))
         return term;
@@ -225,7 +269,9 @@ static Term *merged(Sweeper *w, const Term *old, Term *term) {
         return instead;
     }
   }
-  term = term->prim.op == P_ITE && is_data(w, column) ? with_fixed_bits(w, column) : term;
+  /* In an unrolled loop, what was too hard for one pass is so for the next. */
+  if (term->prim.op == P_ITE && is_data(w, column) && w->undecided < MOST_UNDECIDED)
+    term = with_fixed_bits(w, column);
   for (int by_steps = 0; by_steps < 2 && term_width(term) > 1; by_steps++) {
     Columns *known = alike(w, column, by_steps);
     PUSH(w->arena, *known, {term, column.values});
@@ -300,6 +346,8 @@ static Answer solve(Splitter *s, Region region) {
     trial_expect_proof(s->trial, true);
   Answer answer =
       search(&arena, term_and(region.care, region.goal), region.choices.count ? REGION_CONFLICTS : 0, s->found);
+  if (answer == ANSWER_FOUND && s->is_narrow) /* which may be only for want of looking inside a product */
+    answer = blast_solve(&arena, HIDES_LEAST, term_and(region.care, region.goal), s->found);
   if (answer == ANSWER_UNKNOWN && region.choices.count) {
     Term *choice = region.choices.items[--region.choices.count];
     answer = solve_both(s, region, choice);
@@ -384,17 +432,24 @@ static Answer solve_fused(Splitter *s, Region region, Term *condition, Softened 
   return solve_part(s, part, condition);
 }
 
+/* Of a float without its sign: that it is finite and not zero. */
+static Term *is_ordinary(Term *size) {
+  return term_and(term_nonzero(size), term_below(size, real_infinity(term_width(size) + 1)));
+}
+
 Answer software_search(Trial *trial, Term *goal, Bits *variables) {
   Arena *arena = trial->arena;
   const Leaves params = trial->model.params;
-  Splitter s = {trial, sample_start(arena, &trial->model, 8), goal->owner->variables, variables};
+  Splitter s = {trial, sample_start(arena, &trial->model, 8), goal->owner->variables, variables, .is_narrow = true};
+  EACH (param, params)
+    s.is_narrow &= param->width <= 16;
   Term *ordinary = term_bool(goal->owner, true);
   TermList sizes = {0};
   for (size_t i = 0; i < params.count; i++)
     if (params.items[i].kind == LEAF_FLOAT) {
-      const unsigned width = params.items[i].width;
-      Term *size = term_extract(term_numbered_variable(goal->owner, width, i), 0, width - 1);
-      ordinary = term_and(ordinary, term_and(term_nonzero(size), term_below(size, real_infinity(width))));
+      const unsigned width = leaf_format(params.items[i]);
+      Term *size = size_of(circuit_from_stored(term_numbered_variable(goal->owner, params.items[i].width, i), width));
+      ordinary = term_and(ordinary, is_ordinary(size));
       PUSH(arena, sizes, size);
     }
   Region all = region_of(arena, goal);
@@ -404,23 +459,31 @@ Answer software_search(Trial *trial, Term *goal, Bits *variables) {
    * floats has nothing to merge. */
   Term *goal_in_integers = in_integers(arena, soft), *whole = term_and(goal_in_integers, all.care);
   Term *only_multiplies = gap ? term_unless(soft.only_multiplies, ordinary) : term_bool(goal->owner, false);
+  if (!gap && sizes.count == 3)
+    only_multiplies =
+        term_and(term_and(is_ordinary(sizes.items[0]), is_ordinary(sizes.items[1])), term_equals(sizes.items[2], 0));
   s.variables = goal->owner->variables;
   Answer answer =
       search(arena, sizes.count ? term_unless(whole, term_or(ordinary, only_multiplies)) : whole, 0, variables);
   if (answer != ANSWER_NONE || !sizes.count)
     return answer;
+  if (leaves_have_rare(trial->model.params)) /* what the others can prove of those, they have by now */
+    trial_expect_proof(trial, true);
   for (size_t i = 0; i < POOL; i++)
     PUSH(arena, all.points, some_point(&s));
   if (gap) {
     answer = solve_fused(&s, all, only_multiplies, soft, gap);
     return answer == ANSWER_NONE ? solve_fused(&s, all, ordinary, soft, gap) : answer;
   }
-  all.care = term_and(all.care, ordinary);
   all.goal = goal_in_integers;
   const bool adds = sizes.count == 2 && term_width(sizes.items[0]) == term_width(sizes.items[1]) &&
                     term_count_uses(arena, goal, PRIM_FLOAT_SUM);
   /* A sum is normalised one way after a carry and another without, which keeps its ends apart. */
   all.choices.count = adds ? all.choices.count : 0;
+  answer = solve_part(&s, all, only_multiplies);
+  if (answer != ANSWER_NONE)
+    return answer;
+  all.care = term_and(all.care, ordinary);
   return adds ? solve_both(&s, all, term_ult(sizes.items[0], sizes.items[1])) : solve_part(&s, all, ordinary);
 }
 
@@ -429,8 +492,9 @@ static bool computes_floats(Trial *trial) {
     return false;
   Term *fails = question_of(trial)->fails;
   const size_t roundings = term_count_uses(trial->arena, fails, PRIM_ROUNDS);
-  return roundings && roundings <= FEW_ROUNDINGS && term_count_uses(trial->arena, fails, PRIM_SHIFT) &&
-         term_closure(trial->arena, &fails, 1).count < MOST_TERMS;
+  /* Operations on rare floats are circuits already, and so are not among the roundings. */
+  return (roundings || leaves_have_rare(trial->model.params)) && roundings <= FEW_ROUNDINGS &&
+         term_count_uses(trial->arena, fails, PRIM_SHIFT) && term_closure(trial->arena, &fails, 1).count < MOST_TERMS;
 }
 
 static void decide(Trial *trial) { question_pursue(trial, software_search); }

@@ -26,6 +26,11 @@ static Term *product(Abstraction *abstraction, Term *a, Term *b, unsigned depth)
   Term *whole = term_op(P_MUL, a, b);
   if (term_is_constant(a) || term_is_constant(b))
     return term_is(a, ~(Bits)0 & bits_mask(term_width(a))) ? term_sub(term_like(b, 0), b) : whole;
+  /* A product that cannot wrap lies between those of the least and of the greatest that its factors can be. */
+  if (a->ones && b->ones && bits_length(term_most(a)) + bits_length(term_most(b)) <= term_width(a))
+    know(abstraction, term_bool(a->owner, true),
+         term_and(term_ule(term_like(a, a->ones * b->ones), whole),
+                  term_ule(whole, term_like(a, term_most(a) * term_most(b)))));
   for (size_t turn = 0; turn < 2; turn++) {
     Term *factor = turn ? b : a;
     Term *other = turn ? a : b;

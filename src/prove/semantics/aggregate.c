@@ -67,8 +67,11 @@ static Scalar recast(Translator *t, Scalars from, size_t lowest, unsigned width)
 static void bitcast(Translator *t, LLVMValueRef instruction, Scalars *result) {
   Scalars from = {0};
   const Scalars operands = operand(t, instruction, 0);
+  const Leaves sources = scalar_leaves_of(t, LLVMGetOperand(instruction, 0));
   EACH (scalar, operands)
-    PUSH(t->arena, from, (Scalar){scalar_observe(t, *scalar), scalar->poison, scalar->undef, NULL});
+    PUSH(t->arena, from,
+         (Scalar){scalar_observe(t, sources.items[scalar - operands.items], *scalar), scalar->poison, scalar->undef,
+                  NULL});
   const Leaves leaves = scalar_leaves_of(t, instruction);
   if (leaves.count != from.count && LLVMByteOrder(t->layout) == LLVMBigEndian)
     emit_stuck(t, t->yes, "casts a vector on a big-endian target");
@@ -80,10 +83,11 @@ static void choose(Translator *t, LLVMValueRef instruction, Scalars *result) {
   const Scalars conditions = operand(t, instruction, 0);
   const Scalars a = operand(t, instruction, 1);
   const Scalars b = operand(t, instruction, 2);
+  const Leaves leaves = scalar_leaves_of(t, instruction);
   for (size_t i = 0; i < a.count; i++) {
     const Scalar condition = conditions.items[conditions.count > 1 ? i : 0];
     const Scalar chosen = picked(t, scalar_select(condition.bits, a.items[i], b.items[i]), condition);
-    PUSH(t->arena, *result, arithmetic_relax(t, instruction, chosen));
+    PUSH(t->arena, *result, arithmetic_relax(t, instruction, leaves.items[i], chosen));
   }
 }
 

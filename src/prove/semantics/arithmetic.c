@@ -68,10 +68,10 @@ Scalar arithmetic_to_integer(Translator *t, Scalar in, unsigned width, bool is_s
   const unsigned from = term_width(in.bits);
   const double limit = ldexp(1, (int)width - is_signed);
   /* The greatest float that truncates to less than the least integer. */
-  const double least = is_signed ? -limit : 0;
-  Bits under = real_bits(least - 1, from);
-  while (under != (real_infinity(from) | bits_sign(from)) && trunc(real_value(under, from)) >= least)
-    under++;
+  const unsigned power = is_signed ? width - 1 : 0, fraction = real_fraction_bits(from);
+  Bits under = real_bits(is_signed ? -limit : -1, from);
+  if (is_signed && (under & real_infinity(from)) != real_infinity(from))
+    under += power < fraction ? (Bits)1 << (fraction - power) : 1;
   Term *fits = term_and(term_op(P_FLT, term_like(in.bits, under), in.bits),
                         term_op(P_FLT, in.bits, term_like(in.bits, real_bits(limit, from))));
   result.poison = term_or(result.poison, term_not(fits));
@@ -90,9 +90,9 @@ bool arithmetic_forbids_values(LLVMValueRef instruction) {
   return flags_of(instruction) & (LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
 }
 
-Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar) {
+Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Leaf leaf, Scalar scalar) {
   const LLVMFastMathFlags flags = flags_of(instruction);
-  Term *value = scalar.bits;
+  Term *value = rare_enter(leaf, scalar).bits;
   if (flags & LLVMFastMathNoNaNs)
     scalar.poison = term_or(scalar.poison, term_is_nan(value));
   if (flags & LLVMFastMathNoInfs)
@@ -102,7 +102,7 @@ Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar) 
   if (flags & LLVMFastMathNoSignedZeros) {
     Term *flips =
         emit_choice(t, CHOICE_FREE, "may change the sign of a zero (`nsz`)", 1, has_magnitude(value, 0), value, NULL);
-    scalar.bits = term_ite(flips, term_op(P_FNEG, value, NULL), value);
+    scalar.bits = term_ite(flips, term_op(P_FNEG, scalar.bits, NULL), scalar.bits);
   }
   if (flags &
       (LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract | LLVMFastMathApproxFunc))
@@ -117,9 +117,16 @@ Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes) {
   const Bits starts[] = {0, 1, normal, real_infinity(width), real_infinity(width) + 1};
   Term *magnitude = term_op(P_FABS, scalar.bits, NULL);
   Term *found = classes & 3 ? term_is_nan(scalar.bits) : t->no;
-  if ((classes & 3) == 1 || (classes & 3) == 2)
-    found = term_and(found, term_equals(term_extract(scalar_observe(t, scalar), real_fraction_bits(width) - 1, 1),
-                                        (classes & 3) == 2));
+  if ((classes & 3) == 1 || (classes & 3) == 2) {
+    const Leaf leaf = rare_stored(width);
+    Scalar seen = scalar;
+    seen.bits = scalar_observe(t, leaf, rare_leave(leaf, scalar));
+    Term *quiet = term_extract(rare_enter(leaf, seen).bits, real_fraction_bits(width) - 1, 1);
+    found = term_and(found, term_equals(quiet, (classes & 3) == 2));
+  }
+  /* Compilers class the encodings that x86 refuses in several ways. */
+  if (width == REAL_EXTENDED && classes != 3)
+    emit_stuck(t, term_is_nan(scalar.bits), "asks for the class of a NaN of x86's long format");
   for (unsigned i = 0; i < 4; i++) {
     Term *sign = term_ite(term_negative(scalar.bits), term_bool(t->terms, classes >> (5 - i) & 1),
                           term_bool(t->terms, classes >> (6 + i) & 1));
@@ -285,11 +292,19 @@ bool arithmetic_instruction(Translator *t, LLVMValueRef instruction, Scalars *re
   const Scalars b = binary ? scalars_of(t, LLVMGetOperand(instruction, 1)) : a;
   for (size_t i = 0; i < leaves.count; i++) {
     Scalar in[] = {a.items[i], b.items[i]};
-    for (size_t j = 0; j <= binary && from.items[i].kind == LEAF_FLOAT; j++)
-      in[j] = arithmetic_relax(t, instruction, rounds ? flush_scalar(t, from.items[i], in[j], t->no) : in[j]);
-    Scalar out = compute(t, instruction, in, from.items[i], leaves.items[i]);
-    out = rounds ? flush_scalar(t, leaves.items[i], out, flush_is_rounded(t, opcode, in)) : out;
-    PUSH(t->arena, *result, leaves.items[i].kind == LEAF_FLOAT ? arithmetic_relax(t, instruction, out) : out);
+    const Leaf source = from.items[i], leaf = leaves.items[i];
+    if (opcode == LLVMFRem && leaf.width > 64) {
+      emit_stuck(t, t->yes, "takes the remainder of floats of more than 64 bits");
+      PUSH(t->arena, *result, in[0]);
+      continue;
+    }
+    for (size_t j = 0; j <= binary && source.kind == LEAF_FLOAT; j++) {
+      in[j] = arithmetic_relax(t, instruction, source, rounds ? flush_scalar(t, source, in[j], t->no) : in[j]);
+      in[j] = rounds ? rare_enter(source, in[j]) : in[j];
+    }
+    Scalar out = compute(t, instruction, in, source, rounds ? rare_within(leaf) : leaf);
+    out = rounds ? flush_scalar(t, leaf, rare_leave(leaf, out), flush_is_rounded(t, opcode, in)) : out;
+    PUSH(t->arena, *result, leaf.kind == LEAF_FLOAT ? arithmetic_relax(t, instruction, leaf, out) : out);
   }
   return true;
 }

@@ -103,7 +103,7 @@ Scalars attribute_apply(Translator *t, LLVMValueRef holder, LLVMAttributeIndex i
   for (size_t i = 0; i < value.count; i++) {
     promises.broken = range ? term_not(within(value.items[i].bits, bounds[0], bounds[1])) : NULL;
     if (classes && leaves.items[i].kind == LEAF_FLOAT)
-      promises.broken = arithmetic_in_class(t, value.items[i], classes);
+      promises.broken = arithmetic_in_class(t, rare_enter(leaves.items[i], value.items[i]), classes);
     PUSH(t->arena, result, hold_to(t, value.items[i], promises));
   }
   return result;

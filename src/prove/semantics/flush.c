@@ -7,7 +7,7 @@ const char FLUSH_NOTE[] = "flushes a subnormal to zero";
 
 /* A device may decide before it rounds to the subnormals' spacing, and so flush what would become the least normal. */
 static Term *is_subnormal(const Translator *t, Leaf leaf, Term *bits, Term *is_rounded) {
-  if (!t->model->claim->flushes || leaf.kind != LEAF_FLOAT || leaf.width > 32)
+  if (!t->model->claim->flushes || leaf.kind != LEAF_FLOAT || leaf.width > 32 || leaf.is_brain)
     return t->no;
   Term *size = term_op(P_FABS, bits, NULL);
   const Bits least = (Bits)1 << real_fraction_bits(leaf.width);

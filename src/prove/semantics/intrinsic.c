@@ -94,6 +94,22 @@ static Scalar saturated(const Use *use) {
   return result;
 }
 
+/* The atomics that count up to a limit, down from one, and down where that does not wrap. */
+static Scalar count_up(const Use *use) {
+  Term *a = use->in[0].bits;
+  return exact(use, term_ite(term_ult(a, use->in[1].bits), term_plus(a, 1), term_like(a, 0)));
+}
+
+static Scalar count_down(const Use *use) {
+  Term *a = use->in[0].bits, *limit = use->in[1].bits;
+  return exact(use, term_ite(term_or(term_equals(a, 0), term_ult(limit, a)), limit, term_plus(a, ~(Bits)0)));
+}
+
+static Scalar subtract_if_able(const Use *use) {
+  Term *a = use->in[0].bits, *b = use->in[1].bits;
+  return exact(use, term_ite(term_ult(a, b), a, term_sub(a, b)));
+}
+
 static Scalar float_primitive(const Use *use) {
   return rounded(use, term_make((Primitive){.op = prim_of(use), .width = use->width}, use->in[0].bits, use->in[1].bits,
                                 use->in[2].bits));
@@ -322,6 +338,9 @@ static const struct {
     {"modf", split_fraction, 0},
     /* Not LLVM's: what libm, compiler-rt, atomics and reductions need beside those. */
     {"ffs", first_one, 0},
+    {"uinc_wrap", count_up, 0},
+    {"udec_wrap", count_down, 0},
+    {"usub_cond", subtract_if_able, 0},
     {"ilogb", integer_exponent, 0},
     {"logb", float_exponent, 0},
     {"nextafter", neighbour, 0},

@@ -186,13 +186,14 @@ static Scalars load(Translator *t, LLVMValueRef instruction, Term *pointer, LLVM
 }
 
 void memory_store_leaf(Translator *t, Term *pointer, Leaf leaf, Scalar scalar) {
-  scalar.bits = emit_keep(t, scalar_observe(t, scalar));
+  scalar.bits = emit_keep(t, scalar_observe(t, leaf, scalar));
   if (leaf.kind == LEAF_POINTER)
     promise_check_capture(t, scalar.bits);
   order_store(t, pointer, leaf, scalar);
-  if (leaf.kind == LEAF_FLOAT)
-    touch(t, pointer_object(pointer), term_plus(pointer_address(pointer), leaf.offset), bytes_in(leaf),
-          TOUCH_WRITE_FLOAT);
+  const Step of_float = {STEP_TOUCH, .variant = TOUCH_WRITE_FLOAT, .size = bytes_in(leaf),
+                         .promise = leaf_format(leaf)};
+  if (leaf.kind == LEAF_FLOAT && !term_is(pointer_is_outside(pointer), 0))
+    emit_step(t, of_float, 0, pointer_object(pointer), term_plus(pointer_address(pointer), leaf.offset), NULL);
   for (unsigned byte = 0; byte < bytes_in(leaf); byte++)
     memory_store_cell(t, pointer, leaf.offset + byte, memory_cell_of(t, scalar, leaf, byte));
 }
@@ -437,12 +438,26 @@ static void begin_access(Translator *t, LLVMValueRef instruction, Term *pointer,
 }
 
 static bool update(Translator *t, LLVMValueRef instruction, Scalars *result) {
-  static const char *const RULES[] = {
-      [LLVMAtomicRMWBinOpAdd] = "add",     [LLVMAtomicRMWBinOpSub] = "sub",    [LLVMAtomicRMWBinOpAnd] = "and",
-      [LLVMAtomicRMWBinOpNand] = "and",    [LLVMAtomicRMWBinOpOr] = "or",      [LLVMAtomicRMWBinOpXor] = "xor",
-      [LLVMAtomicRMWBinOpMax] = "smax",    [LLVMAtomicRMWBinOpMin] = "smin",   [LLVMAtomicRMWBinOpUMax] = "umax",
-      [LLVMAtomicRMWBinOpUMin] = "umin",   [LLVMAtomicRMWBinOpFAdd] = "fadd",  [LLVMAtomicRMWBinOpFSub] = "fsub",
-      [LLVMAtomicRMWBinOpFMax] = "maxnum", [LLVMAtomicRMWBinOpFMin] = "minnum"};
+  static const char *const RULES[] = {[LLVMAtomicRMWBinOpAdd] = "add",
+                                      [LLVMAtomicRMWBinOpSub] = "sub",
+                                      [LLVMAtomicRMWBinOpAnd] = "and",
+                                      [LLVMAtomicRMWBinOpNand] = "and",
+                                      [LLVMAtomicRMWBinOpOr] = "or",
+                                      [LLVMAtomicRMWBinOpXor] = "xor",
+                                      [LLVMAtomicRMWBinOpMax] = "smax",
+                                      [LLVMAtomicRMWBinOpMin] = "smin",
+                                      [LLVMAtomicRMWBinOpUMax] = "umax",
+                                      [LLVMAtomicRMWBinOpUMin] = "umin",
+                                      [LLVMAtomicRMWBinOpFAdd] = "fadd",
+                                      [LLVMAtomicRMWBinOpFSub] = "fsub",
+                                      [LLVMAtomicRMWBinOpFMax] = "maxnum",
+                                      [LLVMAtomicRMWBinOpFMin] = "minnum",
+                                      [LLVMAtomicRMWBinOpFMaximum] = "maximum",
+                                      [LLVMAtomicRMWBinOpFMinimum] = "minimum",
+                                      [LLVMAtomicRMWBinOpUIncWrap] = "uinc_wrap",
+                                      [LLVMAtomicRMWBinOpUDecWrap] = "udec_wrap",
+                                      [LLVMAtomicRMWBinOpUSubCond] = "usub_cond",
+                                      [LLVMAtomicRMWBinOpUSubSat] = "usub.sat"};
   const LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(instruction);
   if (op >= COUNT(RULES))
     return false;
@@ -450,8 +465,11 @@ static bool update(Translator *t, LLVMValueRef instruction, Scalars *result) {
   begin_access(t, instruction, pointer, LLVMGetOrdering(instruction));
   const Scalars pair[] = {load(t, instruction, pointer, instruction), scalars_of(t, LLVMGetOperand(instruction, 1))};
   Scalars stored = RULES[op] ? (Scalars){0} : pair[1];
-  if (RULES[op])
-    intrinsic_apply(t, RULES[op], pair, 2, scalar_leaves_of(t, instruction), &stored);
+  const Leaves leaves = scalar_leaves_of(t, instruction);
+  if (RULES[op] && leaves_have_rare(leaves))
+    rare_intrinsic(t, RULES[op], pair, (Leaves[]){leaves, leaves}, 2, leaves, &stored);
+  else if (RULES[op])
+    intrinsic_apply(t, RULES[op], pair, 2, leaves, &stored);
   if (op == LLVMAtomicRMWBinOpNand)
     stored.items[0].bits = term_not(stored.items[0].bits);
   store(t, instruction, pointer, instruction, stored);

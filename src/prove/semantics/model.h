@@ -39,9 +39,21 @@ typedef struct {
   unsigned owner;       /* which parameter it is part of */
   unsigned limb;        /* which one it is, from 1; or 0 */
   const Global *global; /* if it is the address of one. Those follow the parameters that the functions have */
+  bool is_brain;        /* a bfloat, and not a half */
 } Leaf;
 
+/* Of a float, as term/primitive.h names them. */
+static inline unsigned leaf_format(Leaf leaf) { return real_format(leaf.width, leaf.is_brain); }
+static inline bool leaf_is_rare(Leaf leaf) { return leaf.kind == LEAF_FLOAT && real_is_rare(leaf_format(leaf)); }
+
 typedef VEC(Leaf) Leaves;
+
+static inline bool leaves_have_rare(Leaves leaves) {
+  EACH (leaf, leaves)
+    if (leaf_is_rare(*leaf))
+      return true;
+  return false;
+}
 
 static inline bool leaves_have_limbs(Leaves leaves) {
   EACH (leaf, leaves)
@@ -129,7 +141,8 @@ typedef uint32_t Register;
 typedef struct {
   StepKind kind;
   unsigned variant, size;
-  unsigned promise;       /* of TOUCH_ALIASING; of STEP_ASK, a number that calls share if they may be the same */
+  unsigned promise; /* of TOUCH_ALIASING; of TOUCH_WRITE_FLOAT, its format; of STEP_ASK, a number that calls share if
+                       they may be the same */
   bool is_pure, is_float; /* of STEP_ASK: the function uses no memory; the leaf is a float */
   Register out, in[3];
   Primitive prim;

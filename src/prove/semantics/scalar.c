@@ -27,6 +27,10 @@ static bool add_leaves(Translator *t, LLVMTypeRef type, uint64_t offset, Leaves 
   case LLVMHalfTypeKind:
   case LLVMFloatTypeKind:
   case LLVMDoubleTypeKind:
+  case LLVMBFloatTypeKind:
+  case LLVMX86_FP80TypeKind:
+  case LLVMFP128TypeKind:
+    leaf.is_brain = kind == LLVMBFloatTypeKind;
     leaf.width = (unsigned)LLVMSizeOfTypeInBits(t->layout, type);
     PUSH(t->arena, *leaves, leaf);
     return leaves->count <= MOST_LEAVES;
@@ -96,20 +100,22 @@ Term *scalar_require(Translator *t, Scalar scalar, const char *use) {
   return scalar.bits;
 }
 
-Term *scalar_observe(Translator *t, Scalar scalar) {
+Term *scalar_observe(Translator *t, Leaf leaf, Scalar scalar) {
   if (term_is(scalar.loose, 0))
     return scalar.bits;
-  const unsigned width = term_width(scalar.bits);
-  const unsigned fraction = real_fraction_bits(width);
-  Term *open = term_and(term_extract(scalar.loose, 0, 1), term_is_nan(scalar.bits));
+  Term *bits = rare_enter(leaf, scalar).bits;
+  const unsigned width = term_width(bits), fraction = real_fraction_bits(width);
+  const Bits least = leaf.is_brain ? 2 : 1; /* a bfloat does not keep the last bit */
+  Term *open = term_and(term_extract(scalar.loose, 0, 1), term_is_nan(bits));
   Term *choice = emit_choice(t, CHOICE_LATITUDE, "reads the bits of a NaN that it computed", width, open, NULL, NULL);
   /* Flipping the quiet bit makes the choice 0 the usual NaN. */
-  Term *payload =
-      term_and(term_xor(choice, term_like(choice, bits_sign(fraction))), term_like(choice, bits_mask(fraction)));
-  payload = term_ite(term_equals(payload, 0), term_like(choice, 1), payload);
-  Term *sign =
-      term_and(term_ite(term_extract(scalar.loose, 1, 1), choice, scalar.bits), term_like(choice, bits_sign(width)));
-  return term_ite(open, term_or(term_or(sign, payload), term_like(choice, real_infinity(width))), scalar.bits);
+  Term *payload = term_and(term_xor(choice, term_like(choice, bits_sign(fraction))),
+                           term_like(choice, bits_mask(fraction) & -least));
+  payload = term_ite(term_equals(payload, 0), term_like(choice, least), payload);
+  Term *sign = term_and(term_ite(term_extract(scalar.loose, 1, 1), choice, bits), term_like(choice, bits_sign(width)));
+  Scalar nan = scalar;
+  nan.bits = term_or(term_or(sign, payload), term_like(choice, real_infinity(width)));
+  return term_ite(open, rare_leave(leaf, nan).bits, scalar.bits);
 }
 
 Scalars scalars_one(Translator *t, Scalar scalar) {

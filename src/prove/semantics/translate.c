@@ -26,7 +26,8 @@ static Scalars relax_all(Translator *t, LLVMValueRef instruction, Leaves leaves,
   Scalars result = {0};
   for (size_t i = 0; i < value.count; i++)
     PUSH(t->arena, result,
-         leaves.items[i].kind == LEAF_FLOAT ? arithmetic_relax(t, instruction, value.items[i]) : value.items[i]);
+         leaves.items[i].kind == LEAF_FLOAT ? arithmetic_relax(t, instruction, leaves.items[i], value.items[i])
+                                            : value.items[i]);
   return result;
 }
 
@@ -269,9 +270,16 @@ static Scalars flush_all(Translator *t, Leaves leaves, Scalars value) {
 static bool call_declared(Translator *t, LLVMValueRef function, Scalars *args, Leaves results, Scalars *result) {
   static const char *const MOVERS[] = {"llvm.fabs.", "llvm.copysign.", "llvm.is.fpclass.", MARKER_CHOSEN};
   const unsigned count = LLVMCountParams(function);
-  bool has_limbs = leaves_have_limbs(results);
-  for (unsigned i = 0; i < count; i++)
-    has_limbs |= leaves_have_limbs(scalar_leaves_of(t, LLVMGetParam(function, i)));
+  Leaves *params = NEW_ARRAY(t->arena, Leaves, count);
+  bool has_limbs = leaves_have_limbs(results), is_rare = leaves_have_rare(results);
+  for (unsigned i = 0; i < count; i++) {
+    params[i] = scalar_leaves_of(t, LLVMGetParam(function, i));
+    has_limbs |= leaves_have_limbs(params[i]);
+    is_rare |= leaves_have_rare(params[i]);
+  }
+  if (is_rare)
+    return !has_limbs && LLVMGetIntrinsicID(function) &&
+           rare_intrinsic(t, module_name_of(function) + strlen("llvm."), args, params, count, results, result);
   if (has_limbs)
     return LLVMGetIntrinsicID(function) && count && edit_width(LLVMTypeOf(LLVMGetParam(function, 0))) > WIDEST &&
            wide_intrinsic(t, module_name_of(function) + strlen("llvm."), args, count, results, result);
@@ -279,7 +287,7 @@ static bool call_declared(Translator *t, LLVMValueRef function, Scalars *args, L
   for (size_t i = 0; i < COUNT(MOVERS); i++)
     flushes &= !string_starts(module_name_of(function), MOVERS[i]);
   for (unsigned i = 0; flushes && i < count; i++)
-    args[i] = flush_all(t, scalar_leaves_of(t, LLVMGetParam(function, i)), args[i]);
+    args[i] = flush_all(t, params[i], args[i]);
   if (!bulk_call(t, function, args, result) && !library_call(t, function, args, count, result))
     return false;
   for (size_t i = 0; flushes && i < result->count; i++)

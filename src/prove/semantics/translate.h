@@ -110,13 +110,24 @@ Scalar scalar_select(Term *condition, Scalar a, Scalar b);
 /* Undefined behaviour if it is poison or `undef`. Gives its bits. */
 Term *scalar_require(Translator *t, Scalar scalar, const char *use);
 /* Its bits, with those of a NaN that arithmetic made chosen freely. */
-Term *scalar_observe(Translator *t, Scalar scalar);
+Term *scalar_observe(Translator *t, Leaf leaf, Scalar scalar);
 Scalars scalars_of(Translator *t, LLVMValueRef value);
 Scalars scalars_one(Translator *t, Scalar scalar);
 Scalars scalars_registers(Translator *t, Leaves leaves);
 void scalars_move(Translator *t, Scalars to, Scalars from);
 Scalars scalars_copy(Translator *t, Scalars from);
 void scalars_bind(Translator *t, LLVMValueRef value, Scalars scalars);
+
+/* ---- rare.c ---- */
+
+/* A float as an operation takes it, and as it is kept; and its leaf within the operation. Others stay as they are. */
+Scalar rare_enter(Leaf leaf, Scalar scalar);
+Scalar rare_leave(Leaf leaf, Scalar scalar);
+Leaf rare_within(Leaf leaf);
+Leaf rare_stored(unsigned format);
+/* As intrinsic_apply, where such floats are taken or given. */
+bool rare_intrinsic(Translator *t, const char *name, const Scalars *args, const Leaves *params, size_t count,
+                    Leaves leaves, Scalars *result);
 
 /* ---- arithmetic.c ---- */
 
@@ -132,7 +143,7 @@ Scalar arithmetic_integer(Translator *t, Prim op, const Scalar *in, LLVMValueRef
 Scalar arithmetic_float(Translator *t, Term *bits, const Scalar *in, size_t count);
 Scalar arithmetic_to_integer(Translator *t, Scalar in, unsigned width, bool is_signed);
 /* Applies an instruction's fast-math flags to an operand or a result. */
-Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Scalar scalar);
+Scalar arithmetic_relax(Translator *t, LLVMValueRef instruction, Leaf leaf, Scalar scalar);
 /* Whether it has `nnan` or `ninf`. */
 bool arithmetic_forbids_values(LLVMValueRef instruction);
 Term *arithmetic_in_class(Translator *t, Scalar scalar, unsigned classes);

@@ -7,6 +7,11 @@
 #include "llvm/edit.h"
 #include "llvm/extract.h"
 
+static Term *with_one_nan(Leaf leaf, Scalar real) {
+  const Bits nan = real_to_stored(real_nan(leaf_format(leaf)), leaf_format(leaf));
+  return term_ite(term_is_nan(rare_enter(leaf, real).bits), term_like(real.bits, nan), real.bits);
+}
+
 static bool side_calls(Translator *t, const char *side, LLVMValueRef function) {
   const Instructions instructions = extract_instructions(t->arena, LLVMGetNamedFunction(t->model->claim->module, side));
   EACH (at, instructions)
@@ -73,8 +78,7 @@ static Scalars passed_values(Translator *t, const Frame *frame, const Scalars *a
         PUSH(t->arena, pointers, value.bits);
       }
       if (leaves.items[j].kind == LEAF_FLOAT)
-        value.bits =
-            term_ite(term_is_nan(value.bits), term_like(value.bits, real_nan(leaves.items[j].width)), value.bits);
+        value.bits = with_one_nan(leaves.items[j], value);
       PUSH(t->arena, passed, value);
     }
   }
@@ -130,7 +134,7 @@ bool unknown_call(Translator *t, const Frame *frame, const Scalars *args, Leaves
   EACH (leaf, leaves) {
     ask.variant++;
     ask.size = (unsigned)leaf->offset;
-    ask.is_float = leaf->kind == LEAF_FLOAT;
+    ask.is_float = leaf->kind == LEAF_FLOAT && !leaf->is_brain; /* which a witness then shows by its bits */
     gives_pointer |= leaf->kind == LEAF_POINTER;
     Term *bits = emit_step(t, ask, leaf->kind == LEAF_POINTER ? ADDRESS_BITS : leaf->width, NULL, NULL, NULL);
     Scalar value = scalar_plain(t, term_resize(bits, leaf->width, false));

@@ -9,8 +9,8 @@
 
 Parts parts_unpack(Term *x) {
   Term *normal = term_nonzero(field_of(x));
-  Term *field = term_resize(field_of(x), EXPONENT_BITS, false);
-  return (Parts){sign_of(x), term_or(field, term_resize(term_not(normal), EXPONENT_BITS, false)),
+  Term *field = term_resize(field_of(x), exponent_bits(term_width(x)), false);
+  return (Parts){sign_of(x), term_or(field, term_resize(term_not(normal), term_width(field), false)),
                  term_concat(normal, fraction_of(x))};
 }
 
@@ -32,7 +32,7 @@ Parts parts_normalise(Parts parts, Term *mark) {
     parts.digits = term_ite(empty, widened(term_extract(parts.digits, 0, width - step), width), parts.digits);
     count = count ? term_concat(count, empty) : empty;
   }
-  parts.exponent = term_sub(parts.exponent, term_resize(count, EXPONENT_BITS, false));
+  parts.exponent = term_sub(parts.exponent, term_resize(count, term_width(parts.exponent), false));
   return parts;
 }
 
@@ -43,7 +43,7 @@ static Term *shift_down(Term *digits, Term *count) {
   Term *lost = term_bool(digits->owner, false);
   for (unsigned stage = 0; stage <= stages; stage++) {
     const unsigned step = stage < stages ? 1U << stage : width;
-    Term *shifts = term_nonzero(term_extract(count, stage, stage < stages ? 1 : EXPONENT_BITS - stage));
+    Term *shifts = term_nonzero(term_extract(count, stage, stage < stages ? 1 : term_width(count) - stage));
     lost = term_or(lost, term_and(shifts, term_nonzero(term_extract(digits, 0, step))));
     digits = term_ite(shifts, term_op(P_LSHR, digits, term_like(digits, step)), digits);
   }
@@ -53,24 +53,28 @@ static Term *shift_down(Term *digits, Term *count) {
 Parts parts_denormalise(Parts parts) {
   Term *one = term_like(parts.exponent, 1);
   Term *tiny = term_slt(parts.exponent, one);
-  return (Parts){parts.sign, term_ite(tiny, one, parts.exponent),
-                 shift_down(parts.digits, term_ite(tiny, term_sub(one, parts.exponent), term_like(one, 0)))};
+  Term *count = term_sub(one, parts.exponent);
+  /* Two kinds of shifter this wide are slow to compare, so this one is made as software's are. */
+  Term *digits = term_width(parts.digits) == WIDEST
+                     ? term_ite(tiny, wide_shift_down(parts.digits, count), parts.digits)
+                     : shift_down(parts.digits, term_ite(tiny, count, term_like(one, 0)));
+  return (Parts){parts.sign, term_ite(tiny, one, parts.exponent), digits};
 }
 
 /* The digits are normal, or the exponent is 1, or they are zero. */
 Term *parts_pack(Parts parts, unsigned width) {
-  const unsigned kept = precision(width);
+  const unsigned spare = width == REAL_BRAIN, kept = precision(width) - spare;
   Term *digits = widened(parts.digits, kept + 2);
   const unsigned dropped = term_width(digits) - kept;
   /* To nearest, ties to even. The carry of adding it runs on into the exponent, and from there to infinity. */
   Term *up = term_and(term_extract(digits, dropped - 1, 1),
                       term_or(term_extract(digits, dropped, 1), term_nonzero(term_extract(digits, 0, dropped - 1))));
-  Term *field = term_extract(parts.exponent, 0, width - kept);
+  Term *field = term_extract(parts.exponent, 0, width - precision(width));
   Term *size =
       term_concat(term_ite(sign_of(digits), field, term_like(field, 0)), term_extract(digits, dropped, kept - 1));
   Term *overflows = term_and(sign_of(digits), term_slt(term_like(parts.exponent, 2 * bias(width)), parts.exponent));
-  return term_concat(parts.sign, term_ite(overflows, term_like(size, real_infinity(width)),
-                                          term_add(size, term_resize(up, width - 1, false))));
+  size = widened(term_add(size, term_resize(up, term_width(size), false)), width - 1);
+  return term_concat(parts.sign, term_ite(overflows, term_like(size, real_infinity(width)), size));
 }
 
 static Term *unless_special(Term *finite, Term *nan, Term *infinite, Term *sign) {
@@ -111,6 +115,8 @@ Term *circuit_sum(Term *x, Term *y, bool normalises) {
 }
 
 static Parts multiply(Term *x, Term *y) {
+  if (real_is_rare(term_width(x)))
+    return wide_product(x, y);
   const Parts a = parts_unpack(x);
   const Parts b = parts_unpack(y);
   const unsigned width = 2 * term_width(a.digits);
@@ -138,6 +144,8 @@ Term *circuit_product(Term *x, Term *y, Parts parts) {
 
 /* All that rounding needs of normal digits. */
 static Parts shortened(Parts parts, unsigned width) {
+  if (term_width(parts.digits) == word_bits(width)) /* as software has them */
+    return parts;
   const unsigned kept = precision(width) + GUARD_BITS - 1, dropped = term_width(parts.digits) - kept;
   parts.digits =
       term_concat(term_extract(parts.digits, dropped, kept), term_nonzero(term_extract(parts.digits, 0, dropped)));
@@ -164,15 +172,26 @@ Term *circuit_fused(Term *x, Term *y, Term *z, Parts sum) {
                         term_ite(endless, sign, sign_of(z)));
 }
 
+Term *circuit_fused_in_pairs(Term *x, Term *y, Term *z) {
+  Term *adds_zero = term_unless(term_or(is_zero(x), is_zero(y)), term_or(is_special(x), is_special(y)));
+  Term *zero = signed_constant(term_and(term_xor(sign_of(x), sign_of(y)), sign_of(z)), term_width(z), 0);
+  return term_ite(adds_zero, term_ite(is_zero(z), zero, z), circuit_fused(x, y, z, wide_fused_sum(x, y, z)));
+}
+
+static Term *quotient_digits(Term *a, Term *b, unsigned length, LongHand *division) {
+  Term *dividend = widened(a, term_width(a) + length - 1);
+  Term *divisor = term_resize(b, term_width(dividend), false);
+  *division = (LongHand){dividend, divisor};
+  return term_concat(term_extract(term_op(P_UDIV, dividend, divisor), 0, length),
+                     term_nonzero(term_op(P_UREM, dividend, divisor)));
+}
+
 Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division) {
   const unsigned width = term_width(x);
   const Parts a = parts_normalise(parts_unpack(x), NULL);
   const Parts b = parts_normalise(parts_unpack(y), NULL);
-  Term *dividend = widened(a.digits, precision(width) + length - 1);
-  Term *divisor = term_resize(b.digits, term_width(dividend), false);
-  *division = (LongHand){dividend, divisor};
-  Term *digits = term_concat(term_extract(term_op(P_UDIV, dividend, divisor), 0, length),
-                             term_nonzero(term_op(P_UREM, dividend, divisor)));
+  Term *digits = width > 64 ? wide_quotient_digits(a.digits, b.digits, length)
+                            : quotient_digits(a.digits, b.digits, length, division);
   const Parts parts = parts_normalise_once(
       (Parts){term_xor(a.sign, b.sign), term_plus(term_sub(a.exponent, b.exponent), bias(width)), digits});
   Term *nan = term_or(term_or(is_nan(x), is_nan(y)),
@@ -182,16 +201,20 @@ Term *circuit_quotient(Term *x, Term *y, unsigned length, LongHand *division) {
       term_or(is_special(x), is_zero(y)), parts.sign);
 }
 
+static Term *root_digits(Term *operand, unsigned length, LongHand *root) {
+  *root = (LongHand){operand, NULL};
+  const Digit last = long_hand_digits(operand->owner->arena, *root).items[0];
+  return term_concat(term_extract(last.digits, 0, length), term_nonzero(last.rest));
+}
+
 Term *circuit_root(Term *x, unsigned length, LongHand *root) {
   const unsigned width = term_width(x);
   const Parts a = parts_normalise(parts_unpack(x), NULL);
   Term *twice = term_plus(a.exponent, bias(width));
-  Term *wide = widened(a.digits, 2 * length);
+  Term *wide = widened(a.digits, width > 64 ? precision(width) + 1 : 2 * length);
   wide = term_ite(term_extract(twice, 0, 1), wide, term_op(P_LSHR, wide, term_like(wide, 1)));
-  *root = (LongHand){wide, NULL};
-  const Digit last = long_hand_digits(x->owner->arena, *root).items[0];
   const Parts parts = {a.sign, term_op(P_ASHR, twice, term_like(twice, 1)),
-                       term_concat(term_extract(last.digits, 0, length), term_nonzero(last.rest))};
+                       width > 64 ? wide_root_digits(wide, length) : root_digits(wide, length, root)};
   return term_ite(is_zero(x), x,
                   unless_special(parts_pack(parts, width), term_or(is_nan(x), a.sign), is_special(x), a.sign));
 }
@@ -208,8 +231,11 @@ static Term *scaled(Term *x, Term *count) {
 
 static Term *converted(Term *x, unsigned width) {
   const unsigned from = term_width(x);
+  if (width > from && bias(width) == bias(from)) /* and a subnormal stays one */
+    return widened(x, width);
   Parts parts = width > from ? parts_normalise(parts_unpack(x), NULL) : parts_unpack(x);
-  parts.exponent = term_plus(parts.exponent, bias(width) - bias(from));
+  Term *exponent = term_resize(parts.exponent, exponent_bits(width > from ? width : from), true);
+  parts.exponent = term_plus(exponent, bias(width) - bias(from));
   parts.digits = widened(parts.digits, precision(width) + GUARD_BITS);
   return unless_special(parts_pack(width > from ? parts : parts_denormalise(parts), width), is_nan(x), is_special(x),
                         parts.sign);
@@ -219,15 +245,15 @@ static Term *from_integer(Term *n, unsigned width, bool is_signed) {
   Term *sign = is_signed ? sign_of(n) : term_bool(n->owner, false);
   Term *size = term_ite(sign, term_sub(term_like(n, 0), n), n);
   return parts_pack(
-      parts_normalise(
-          (Parts){sign, term_constant(n->owner, EXPONENT_BITS, bias(width) + term_width(n) - 1), widened(size, 2)},
-          NULL),
+      parts_normalise((Parts){sign, term_constant(n->owner, exponent_bits(width), bias(width) + term_width(n) - 1),
+                              widened(size, 2)},
+                      NULL),
       width);
 }
 
 static Term *to_integer(Term *x, unsigned width, bool is_signed) {
   const Parts parts = parts_unpack(x);
-  const unsigned room = width > 64 ? width : 64;
+  const unsigned least = term_width(parts.digits) > 64 ? WIDEST : 64, room = width > least ? width : least;
   Term *power = term_plus(parts.exponent, -bias(term_width(x)));
   Term *count = term_resize(term_sub(term_like(power, room - 1), power), room, false);
   Term *size = term_extract(term_op(P_LSHR, widened(parts.digits, room), count), 0, width);
@@ -341,6 +367,8 @@ static Term *circuit_of(Lowering *lowering, Term *term) {
   case P_FREM:
     return remainder_of(lowering, x, y);
   case P_FMA:
+    if (real_is_rare(term_width(x)))
+      return circuit_fused_in_pairs(x, y, term->in[2]);
     return circuit_fused(x, y, term->in[2],
                          parts_normalise(circuit_fused_sum(multiply(x, y), term->in[2], &(Term *){0}), NULL));
   case P_FSQRT:
@@ -363,6 +391,34 @@ static Term *circuit_of(Lowering *lowering, Term *term) {
   default:
     return term;
   }
+}
+
+Term *term_as_circuit(Term *term) {
+  const Prim op = term->prim.op;
+  if (op == P_FEQ || op == P_FLT || op == P_FSAME)
+    return compared(op, term->in[0], term->in[1]);
+  if (op != P_FREM)
+    return circuit_of(&(Lowering){HIDES_LEAST, NULL, NULL}, term);
+  /* A remainder is exact, in a wider format too. */
+  Term *wide = term_op(P_FREM, term_convert(P_FCONVERT, term->in[0], 32), term_convert(P_FCONVERT, term->in[1], 32));
+  return term_convert(P_FCONVERT, wide, term_width(term));
+}
+
+Term *circuit_from_stored(Term *stored, unsigned format) {
+  if (format != REAL_EXTENDED)
+    return widened(stored, format);
+  const unsigned fraction = real_fraction_bits(format);
+  Term *leads = term_extract(stored, fraction, 1), *field = term_extract(stored, fraction + 1, format - fraction - 1);
+  Term *size = term_concat(term_ite(term_nonzero(field), field, term_resize(leads, term_width(field), false)),
+                           term_extract(stored, 0, fraction));
+  return term_concat(sign_of(stored),
+                     term_ite(term_unless(term_nonzero(field), leads), term_like(size, real_nan(format)), size));
+}
+
+Term *circuit_to_stored(Term *x) {
+  if (term_width(x) != REAL_EXTENDED)
+    return term_width(x) == REAL_BRAIN ? term_extract(x, 1, REAL_BRAIN - 1) : x;
+  return term_concat(term_concat(term_concat(sign_of(x), field_of(x)), term_nonzero(field_of(x))), fraction_of(x));
 }
 
 /* A comparison starts from its operands, since the simplifier may make several out of one. */

@@ -13,53 +13,6 @@ static const struct {
 unsigned prim_operands(Prim op) { return SHAPES[op].operands; }
 bool prim_is(Prim op, unsigned traits) { return SHAPES[op].traits & traits; }
 
-static double half_value(unsigned bits) {
-  const int exponent = (int)(bits >> 10 & 31);
-  const unsigned fraction = bits & 1023;
-  double size = ldexp(exponent ? fraction + 1024 : fraction, (exponent ? exponent : 1) - 25);
-  if (exponent == 31)
-    size = fraction ? NAN : INFINITY;
-  return bits >> 15 ? -size : size;
-}
-
-static Bits half_bits(double value) {
-  const unsigned sign = signbit(value) ? 0x8000 : 0;
-  if (fabs(value) >= 65520)
-    return sign | 0x7c00;
-  const int exponent = fabs(value) < 0x1p-14 ? -14 : ilogb(value);
-  return sign | (((unsigned)(exponent + 14) << 10) + (unsigned)nearbyint(ldexp(fabs(value), 10 - exponent)));
-}
-
-double real_value(Bits bits, unsigned width) {
-  const union {
-    uint32_t bits;
-    float value;
-  } single = {(uint32_t)bits};
-  const union {
-    uint64_t bits;
-    double value;
-  } wide = {(uint64_t)bits};
-  if (width == 16)
-    return half_value((unsigned)bits);
-  return width == 32 ? single.value : wide.value;
-}
-
-Bits real_bits(double value, unsigned width) {
-  if (isnan(value))
-    return real_nan(width);
-  if (width == 16)
-    return half_bits(value);
-  const union {
-    float value;
-    uint32_t bits;
-  } single = {(float)value};
-  const union {
-    double value;
-    uint64_t bits;
-  } wide = {value};
-  return width == 32 ? single.bits : wide.bits;
-}
-
 static Bits saturate(double value, unsigned width, bool is_signed) {
   const double limit = ldexp(1, (int)width - is_signed);
   if (isnan(value))

@@ -136,10 +136,21 @@ static inline unsigned bits_length(Bits bits) {
 }
 static inline unsigned bits_trailing_zeros(Bits bits) { return bits_length(~bits & (bits - 1)); }
 
-/* Floats of 16, 32 and 64 bits. */
+/* ---- real.c ----
+ * A format is named by its width, and is laid out as IEEE 754 does. So that each has its own, bfloat gets a zero below
+ * its last bit, and x86's format loses its explicit leading bit. Only 16, 32 and 64 are widths of primitives: an
+ * operation on any other is made a circuit at once. */
+enum { REAL_BRAIN = 17, REAL_EXTENDED = 79 };
+
+static inline unsigned real_format(unsigned stored_width, bool is_brain) {
+  return stored_width + is_brain - (stored_width == REAL_EXTENDED + 1);
+}
+static inline bool real_is_rare(unsigned width) { return width != 16 && width != 32 && width != 64; }
 static inline unsigned real_fraction_bits(unsigned width) {
-  if (width == 16)
-    return 10;
+  if (width > 64)
+    return width - 16;
+  if (width == 16 || width == REAL_BRAIN)
+    return width == 16 ? 10 : 8;
   return width == 32 ? 23 : 52;
 }
 static inline Bits real_infinity(unsigned width) {
@@ -149,8 +160,14 @@ static inline Bits real_nan(unsigned width) { return real_infinity(width) | bits
 static inline bool real_is_nan(Bits bits, unsigned width) {
   return (bits & bits_mask(width - 1)) > real_infinity(width);
 }
-double real_value(Bits bits, unsigned width);
-/* Rounds to nearest. */
-Bits real_bits(double value, unsigned width);
+/* These two round to nearest. */
+double real_value(Bits bits, unsigned format);
+Bits real_bits(double value, unsigned format);
+/* A finite magnitude is digits * 2^exponent. The digits to be rounded have at most 127 bits. */
+Bits real_digits(Bits bits, unsigned format, int *exponent);
+Bits real_round(Bits digits, long exponent, unsigned format);
+/* From and to the bits in memory. An encoding that x86 refuses is a NaN. */
+Bits real_from_stored(Bits stored, unsigned format);
+Bits real_to_stored(Bits bits, unsigned format);
 
 #endif

@@ -10,6 +10,7 @@ typedef struct {
   Softened soft;
   const Parts *own_sum;
   bool normalises; /* the operands of a sum, which some software does and some does not */
+  TermList terms;  /* that the root is made of */
 } Softener;
 
 static void know(Softener *s, Term *when, Term *fact) {
@@ -35,6 +36,24 @@ static Parts multiply_normal(Softener *s, Term *x, Term *y) {
   }
   Term *exponent = term_plus(term_add(a.exponent, b.exponent), 1 - bias(term_width(x)));
   return parts_normalise_once((Parts){term_xor(a.sign, b.sign), exponent, term_extract(whole, 0, length)});
+}
+
+/* Whether the software multiplies two significands that are both at the top of their words. */
+static bool fills_words(const Softener *s, unsigned width) {
+  const unsigned word = word_bits(width);
+  const Bits digits = bits_mask(precision(width)) << (word - precision(width));
+  EACH (term, s->terms)
+    if ((*term)->prim.op == P_MUL && term_most((*term)->in[0]) == digits && term_most((*term)->in[1]) == digits)
+      return true;
+  return false;
+}
+
+/* And whether it then keeps the sum in two words, since it counts the zeros of nothing longer than one. */
+static bool sums_in_pairs(const Softener *s, unsigned width) {
+  EACH (term, s->terms)
+    if ((*term)->prim.op == P_CTLZ && term_width(*term) > word_bits(width))
+      return false;
+  return fills_words(s, width);
 }
 
 /* The dividend fills its word, so that the quotient has all the digits that software can find. */
@@ -90,8 +109,10 @@ static Term *soften(const Term *old, Term *term, void *data) {
     return circuit_sum(x, term->prim.op == P_FADD ? y : term_xor(y, term_like(y, bits_sign(term_width(y)))),
                        s->normalises);
   case P_FMUL:
-    return circuit_product(x, y, multiply_normal(s, x, y));
+    return circuit_product(x, y, fills_words(s, term_width(x)) ? wide_product(x, y) : multiply_normal(s, x, y));
   case P_FMA:
+    if (sums_in_pairs(s, term_width(x)))
+      return circuit_fused_in_pairs(x, y, term->in[2]);
     return fused(s, x, y, term->in[2]);
   case P_FDIV:
     return quotient(s, x, y);
@@ -110,8 +131,11 @@ static Term *soften(const Term *old, Term *term, void *data) {
 
 /* One count of leading zeros is for the result. */
 Softened term_soften(Arena *arena, Term *root, const Parts *own_sum) {
-  Softener softener = {
-      arena, {.facts = term_bool(root->owner, true)}, own_sum, term_count_uses(arena, root, PRIM_ZERO_COUNT) > 2};
+  Softener softener = {arena,
+                       {.facts = term_bool(root->owner, true)},
+                       own_sum,
+                       term_count_uses(arena, root, PRIM_ZERO_COUNT) > 2,
+                       term_closure(arena, &root, 1)};
   softener.soft.term = term_rewrite(arena, root, soften, &softener);
   return softener.soft;
 }

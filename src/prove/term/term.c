@@ -68,8 +68,18 @@ static bool out_of_order(const Term *a, const Term *b) {
   return term_is_constant(a) != term_is_constant(b) ? term_is_constant(a) : a->id > b->id;
 }
 
+static bool is_of_rare_floats(Primitive prim) {
+  if (!prim_is(prim.op, PRIM_FLOAT) || prim.op == P_LIBM)
+    return false;
+  const bool from_integer = prim.op == P_SITOFP || prim.op == P_UITOFP;
+  return (!from_integer && real_is_rare(prim.from)) ||
+         ((from_integer || prim.op == P_FCONVERT) && real_is_rare(prim.width));
+}
+
 Term *term_make(Primitive prim, Term *a, Term *b, Term *c) {
   prim.from = term_width(a);
+  if (is_of_rare_floats(prim))
+    return term_as_circuit(&(Term){.prim = prim, .in = {a, b, c}, .owner = a->owner});
   if (term_is_constant(a) && (!b || term_is_constant(b)) && (!c || term_is_constant(c)))
     return term_constant(a->owner, prim.width, prim_apply(&prim, a->ones, b ? b->ones : 0, c ? c->ones : 0));
   const bool swap = b && prim_commutes(prim.op) && out_of_order(a, b);

@@ -62,6 +62,8 @@ typedef enum {
 
 /* The same condition in integer primitives, but for those that are hidden. */
 Term *term_without_floats(Arena *arena, Term *condition, Hiding hides);
+/* One primitive on floats, in integer ones. For a format of more than 64 bits there is no remainder and no scaling. */
+Term *term_as_circuit(Term *term);
 /* A simpler term with the same value, or NULL. */
 Term *term_simplify(const Term *term);
 Term *term_simplify_real(const Term *term);

@@ -2,6 +2,7 @@
  * access is redirected, since the input's addresses are not this process's. */
 #include "prove/compiled/runnable.h"
 #include "prove/trial/trial.h"
+#include "llvm/edit.h"
 
 #include <stdlib.h>
 
@@ -141,8 +142,22 @@ static void take_results(const Model *model, Machine *machine, WireReader *reade
   }
 }
 
+/* LLVM's code for these on x86 rounds some operations twice, flushes in others, and calls what libgcc may lack. */
+static bool has_bfloats(LLVMModuleRef module) {
+  EACH_FUNCTION (function, module)
+    EACH_INSTRUCTION (at, function) {
+      LLVMTypeRef type = LLVMTypeOf(at);
+      if (LLVMGetTypeKind(LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type) ==
+          LLVMBFloatTypeKind)
+        return true;
+    }
+  return false;
+}
+
 /* A device that is undefined, never ends, or owes its result to a free choice has nothing to show when it is run. */
 const char *replay_input(Trial *trial, const Input *input) {
+  if (has_bfloats(trial->claim->module))
+    return NULL;
   const Machine *device = trial->machines[SIDE_DEVICE];
   Replay replay = {trial, input,
                    .runs = {true, (device->end == END_RETURNS || device->end == END_THROWS) &&

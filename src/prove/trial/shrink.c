@@ -22,10 +22,17 @@ static bool differs(Shrinker *shrinker, const Input *input) {
   return found;
 }
 
-static Bits rounded_to(double value, int digits, unsigned width) {
+static double value_of(Leaf leaf, Bits bits) {
+  return real_value(real_from_stored(bits, leaf_format(leaf)), leaf_format(leaf));
+}
+static Bits bits_of(double value, Leaf leaf) {
+  return real_to_stored(real_bits(value, leaf_format(leaf)), leaf_format(leaf));
+}
+
+static Bits rounded_to(double value, int digits, Leaf leaf) {
   char text[40];
   (void)snprintf(text, sizeof text, "%.*e", digits - 1, value);
-  return real_bits(strtod(text, NULL), width);
+  return bits_of(strtod(text, NULL), leaf);
 }
 
 /* Lower is simpler. */
@@ -33,11 +40,13 @@ static Bits complexity(Leaf leaf, Bits bits) {
   const bool negative = bits & bits_sign(leaf.width);
   if (leaf.kind == LEAF_INTEGER)
     return negative ? (~bits & bits_mask(leaf.width)) * 2 + 3 - (bits == bits_sign(WIDEST)) * 2 : bits * 2;
-  const double value = fabs(real_value(bits, leaf.width));
+  const double value = fabs(value_of(leaf, bits));
+  if (leaf.width > 64 && bits_of(value, leaf) != (bits & bits_mask(leaf.width - 1))) /* no double is the same */
+    return 100000;
   if (!isfinite(value) || value == 0)
-    return (value == 0 ? 0U : 4000U) + negative + 2 * (isnan(value) && bits != real_nan(leaf.width));
+    return (value == 0 ? 0U : 4000U) + negative + 2 * (isnan(value) && bits != bits_of(NAN, leaf));
   int digits = 1;
-  while (rounded_to(value, digits, leaf.width) != (bits & bits_mask(leaf.width - 1)))
+  while (rounded_to(value, digits, leaf) != (bits & bits_mask(leaf.width - 1)))
     digits++;
   return 2 * (1000 * (unsigned)digits + (unsigned)(fabs(log2(value)) * 8) + (value < 1)) + negative;
 }
@@ -58,7 +67,8 @@ static bool offer(Shrinker *shrinker, size_t index, Bits bits) {
   return false;
 }
 
-static bool shrink_integer(Shrinker *shrinker, size_t index, unsigned width) {
+static bool shrink_integer(Shrinker *shrinker, size_t index, Leaf leaf) {
+  const unsigned width = leaf.width;
   for (Bits small = 0; small <= 16; small++)
     if (offer(shrinker, index, small) || offer(shrinker, index, -small))
       return true;
@@ -72,19 +82,19 @@ static bool shrink_integer(Shrinker *shrinker, size_t index, unsigned width) {
   return shrunk;
 }
 
-static bool shrink_float(Shrinker *shrinker, size_t index, unsigned width) {
+static bool shrink_float(Shrinker *shrinker, size_t index, Leaf leaf) {
   static const double PLAIN[] = {0, 1, 2, 0.5, 3, 4, 5, 10, 0.1, 1.5, 2.5, 100, INFINITY, NAN};
   for (size_t i = 0; i < COUNT(PLAIN); i++)
-    if (offer(shrinker, index, real_bits(PLAIN[i], width)) || offer(shrinker, index, real_bits(-PLAIN[i], width)))
+    if (offer(shrinker, index, bits_of(PLAIN[i], leaf)) || offer(shrinker, index, bits_of(-PLAIN[i], leaf)))
       return true;
-  const double value = real_value(shrinker->best.args[index], width);
+  const double value = value_of(leaf, shrinker->best.args[index]);
   if (!isnormal(value))
     return false;
-  bool shrunk = offer(shrinker, index, real_bits(-value, width));
+  bool shrunk = offer(shrinker, index, bits_of(-value, leaf));
   for (int digits = 1; !shrunk && digits < 17; digits++)
-    shrunk = offer(shrinker, index, rounded_to(value, digits, width));
+    shrunk = offer(shrinker, index, rounded_to(value, digits, leaf));
   for (int shift = ilogb(value); !shrunk && shift; shift /= 2)
-    shrunk = offer(shrinker, index, real_bits(ldexp(value, -shift), width));
+    shrunk = offer(shrinker, index, bits_of(ldexp(value, -shift), leaf));
   return shrunk;
 }
 
@@ -97,8 +107,8 @@ static void shrink_pair(Shrinker *shrinker, size_t first, size_t second) {
   const Leaf b = params.items[second];
   for (size_t i = 0; i < COUNT(PLAIN) * COUNT(PLAIN); i++) {
     const Bits old[] = {args[first], args[second]};
-    args[first] = real_bits(PLAIN[i / COUNT(PLAIN)], a.width);
-    args[second] = real_bits(PLAIN[i % COUNT(PLAIN)], b.width);
+    args[first] = bits_of(PLAIN[i / COUNT(PLAIN)], a);
+    args[second] = bits_of(PLAIN[i % COUNT(PLAIN)], b);
     if (complexity(a, args[first]) + complexity(b, args[second]) < complexity(a, old[0]) + complexity(b, old[1]) &&
         differs(shrinker, &shrinker->best))
       continue;
@@ -168,8 +178,7 @@ Input shrink_input(Trial *trial, const Input *input) {
     shrunk = false;
     for (size_t i = 0; i < params.count; i++)
       if (params.items[i].kind != LEAF_POINTER)
-        shrunk |=
-            (params.items[i].kind == LEAF_FLOAT ? shrink_float : shrink_integer)(&shrinker, i, params.items[i].width);
+        shrunk |= (params.items[i].kind == LEAF_FLOAT ? shrink_float : shrink_integer)(&shrinker, i, params.items[i]);
   }
   /* The memory of a long run is too much to spell out. */
   compare_input(trial, &shrinker.best);

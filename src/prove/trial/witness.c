@@ -48,7 +48,7 @@ static Strings names_of(const Trial *trial) {
 static Spelling spell(const Teller *teller, Leaf leaf, size_t place, Bits bits) {
   const char *signs = teller->trial->claim->signs;
   const NumberFormat format = {leaf.kind == LEAF_POINTER ? ADDRESS_BITS : leaf.width, leaf.kind == LEAF_FLOAT,
-                               signs && place < strlen(signs) && signs[place] == 'u'};
+                               signs && place < strlen(signs) && signs[place] == 'u', leaf.is_brain};
   return (Spelling){leaf.kind == LEAF_POINTER || leaf.limb ? "" : evaluate_decimal(teller->arena, format, bits),
                     evaluate_hexadecimal(teller->arena, format, bits)};
 }

@@ -4,19 +4,14 @@
  * struct   = "{" (scalar | struct) {"," (scalar | struct)} "}" */
 #include "run/drivers/argument.h"
 
+#include "prove/execute/real_text.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-  LARGEST_ARRAY = 1 << 30,
-  LONGEST_QUOTE = 60,
-  DEEPEST_STRUCT = 16,
-  HALF_FRACTION = 10,
-  HALF_BIAS = 15,
-  HALF_INFINITY = 0x7c00
-};
+enum { LARGEST_ARRAY = 1 << 30, LONGEST_QUOTE = 60, DEEPEST_STRUCT = 16 };
 
 static const char *quoted(Arena *arena, const char *text) {
   return strlen(text) > LONGEST_QUOTE ? arena_printf(arena, "%.*s...", LONGEST_QUOTE, text) : text;
@@ -31,45 +26,28 @@ static bool reject(Job *job, const Argument *argument, const char *problem) {
   return false;
 }
 
-/* Not every compiler has _Float16. Scaled so that its last place is 1, a number rounds as rint does. */
-static uint16_t half_of(double real) {
-  const uint16_t sign = signbit(real) ? 0x8000 : 0;
-  if (!isfinite(real))
-    return sign | HALF_INFINITY | (isnan(real) ? 1 << (HALF_FRACTION - 1) : 0);
-  const int exponent = fabs(real) < ldexp(1, 1 - HALF_BIAS) ? 1 - HALF_BIAS : ilogb(real);
-  const int bits =
-      (exponent + HALF_BIAS - 1) * (1 << HALF_FRACTION) + (int)rint(ldexp(fabs(real), HALF_FRACTION - exponent));
-  return (uint16_t)(sign | (bits > HALF_INFINITY ? HALF_INFINITY : bits));
+static Bits real_at(const Type *type, const char *at) {
+  Bits stored = 0;
+  memcpy(&stored, at, type->bits / 8);
+  return real_from_stored(stored, real_format_of(type));
 }
 
-static double real_at(const Type *type, const char *at) {
-  union {
-    uint16_t half;
-    float single;
-    double wide;
-  } value;
-  memcpy(&value, at, type->size);
-  if (type->bits > 16)
-    return type->bits == 32 ? value.single : value.wide;
-  const int exponent = (value.half & HALF_INFINITY) >> HALF_FRACTION;
-  const int fraction = value.half & ((1 << HALF_FRACTION) - 1);
-  const double size = exponent == 2 * HALF_BIAS + 1 ? (fraction ? NAN : INFINITY)
-                      : exponent ? ldexp(fraction + (1 << HALF_FRACTION), exponent - HALF_BIAS - HALF_FRACTION)
-                                 : ldexp(fraction, 1 - HALF_BIAS - HALF_FRACTION);
-  return value.half >> 15 ? -size : size;
-}
+static bool is_finite(const Type *type, Bits bits) { return ~bits & real_infinity(real_format_of(type)); }
 
 typedef enum { VALUE_READ, VALUE_MALFORMED, VALUE_TOO_LARGE } ValueOutcome;
 
+/* The C library is the faster, where it has the format. */
 static ValueOutcome read_real(const Type *type, const char *word, char *into) {
   char *end = NULL;
-  const double wide = strtod(word, &end);
-  const float single = strtof(word, NULL);
-  const uint16_t half = half_of(wide);
-  memcpy(into, type->bits == 64 ? (const void *)&wide : type->bits == 32 ? (const void *)&single : &half, type->size);
+  const unsigned format = real_format_of(type);
+  const Bits bits = format == 32   ? real_bits(strtof(word, &end), format)
+                    : format == 64 ? real_bits(strtod(word, &end), format)
+                                   : real_text_read(word, &end, format);
+  const Bits stored = real_to_stored(bits, format);
+  memcpy(into, &stored, type->size);
   if (end == word || *end)
     return VALUE_MALFORMED;
-  return isinf(real_at(type, into)) && !strpbrk(word, "iI") ? VALUE_TOO_LARGE : VALUE_READ;
+  return is_finite(type, bits) || strpbrk(word, "nN") ? VALUE_READ : VALUE_TOO_LARGE;
 }
 
 static ValueOutcome read_integer(const Type *type, const char *word, char *into) {
@@ -250,11 +228,13 @@ static void format_integer(Text *text, const Type *type, const char *at) {
 }
 
 static void format_real(Text *text, const Type *type, const char *at) {
-  const double real = real_at(type, at);
-  if (!isfinite(real)) {
-    text_puts(text, isnan(real) ? "\"nan\"" : real < 0 ? "\"-inf\"" : "\"inf\"");
+  const Bits bits = real_at(type, at);
+  if (!is_finite(type, bits) || type->bits > 64) {
+    text_printf(text, is_finite(type, bits) ? "%s" : "\"%s\"",
+                real_text_write(text->arena, bits, real_format_of(type)));
     return;
   }
+  const double real = real_value(bits, real_format_of(type));
   /* %g drops trailing zeros, so the search can start at as many digits as the type always keeps. */
   char digits[32];
   char again[sizeof real];

@@ -2,6 +2,8 @@
  * here, under the names that the library exports for them. */
 #include "run/drivers/launch.h"
 
+#define LIBRARY "libcuda.so.1"
+
 typedef int Result;
 typedef uint64_t DevicePointer;
 typedef void *Handle;
@@ -35,7 +37,7 @@ typedef struct {
   CUDA_FUNCTIONS(X)
 #undef X
   Handle module, kernel;
-  DevicePointer mailbox, *arrays;
+  DevicePointer mailbox, heap, *arrays;
   void **arguments;
 } Cuda;
 
@@ -62,7 +64,7 @@ static int find_device(Launch *launch) {
   static const char *const functions[] = {CUDA_FUNCTIONS(X)};
 #undef X
   Cuda *cuda = launch->state = NEW(launch_arena(launch), Cuda);
-  launch_load(launch, "libcuda.so.1", functions, COUNT(functions), cuda);
+  launch_load(launch, LIBRARY, functions, COUNT(functions), cuda);
   int count = 0;
   Strings names = {0};
   check(launch, FAILURE_MISSING, "cuInit", cuda->cuInit(0));
@@ -118,6 +120,19 @@ static void find_mailbox(const Launch *launch, Cuda *cuda) {
   clear_mailbox(launch, cuda);
 }
 
+static void make_heap(const Launch *launch, Cuda *cuda) {
+  enum { HEAP_SIZE_LIMIT = 2 };
+  const size_t size = launch->device->heap_size;
+  if (launch->device->heap == HEAP_OWN || LLVMGetNamedFunction(launch->device->module, "malloc")) {
+    Result (*set_limit)(int, size_t) = NULL;
+    launch_load(launch, LIBRARY, (const char *[]){"cuCtxSetLimit"}, 1, (void *)&set_limit);
+    check(launch, FAILURE_REFUSED, "cuCtxSetLimit", set_limit(HEAP_SIZE_LIMIT, size));
+  } else if (launch->device->heap == HEAP_ARGUMENT) {
+    CALL(cuMemAlloc_v2, &cuda->heap, size);
+    CALL(cuMemcpyHtoD_v2, cuda->heap, arena_alloc(launch_arena(launch), size, 1), size);
+  }
+}
+
 static void open_cuda(Launch *launch) {
   Arena *arena = launch_arena(launch);
   const int device = find_device(launch);
@@ -125,12 +140,13 @@ static void open_cuda(Launch *launch) {
   Handle context = NULL;
   CALL(cuDevicePrimaryCtxRetain, &context, device);
   CALL(cuCtxSetCurrent, context);
+  make_heap(launch, cuda);
   load_module(launch, cuda);
   if (launch_mailbox_size(launch))
     find_mailbox(launch, cuda);
   const size_t count = launch->arguments.count;
   cuda->arrays = NEW_ARRAY(arena, DevicePointer, count);
-  cuda->arguments = NEW_ARRAY(arena, void *, count + 2);
+  cuda->arguments = NEW_ARRAY(arena, void *, count + 3);
   for (size_t i = 0; i < count; i++) {
     const Argument *argument = &launch->arguments.items[i];
     if (argument->is_shared)
@@ -142,6 +158,7 @@ static void open_cuda(Launch *launch) {
     }
   }
   cuda->arguments[count] = &launch->threads;
+  cuda->arguments[launch_heap_index(launch)] = launch->device->heap == HEAP_ARGUMENT ? (void *)&cuda->heap : NULL;
   cuda->arguments[launch_mailbox_index(launch)] = &cuda->mailbox;
 }
 

@@ -50,10 +50,13 @@ static void open_jit(Launch *launch) {
   if (launch_mailbox_size(launch))
     state->mailbox = launch->device->passes_mailbox ? arena_alloc(arena, launch_mailbox_size(launch), 1)
                                                     : address_of(launch, DEVICE_MAILBOX);
-  state->arguments = NEW_ARRAY(arena, void *, launch->arguments.count + 2);
+  state->arguments = NEW_ARRAY(arena, void *, launch->arguments.count + 3);
   for (size_t i = 0; i < launch->arguments.count; i++)
     state->arguments[i] = launch->arguments.items[i].data;
   state->arguments[launch->arguments.count] = &launch->threads;
+  if (launch->device->heap == HEAP_ARGUMENT)
+    state->arguments[launch_heap_index(launch)] = arena_alloc(arena, launch->device->heap_size, 1);
+  launch->allocated = NEW(arena, _Atomic uint64_t);
   state->arguments[launch_mailbox_index(launch)] = state->mailbox;
   launch_announce(launch, device_has_grid(launch->device) ? "simulated" : "host");
 }

@@ -30,6 +30,7 @@ typedef struct {
   /* In the child. */
   const Caller *caller;
   void *state;
+  _Atomic uint64_t *allocated; /* of a simulated device's own heap */
 } Launch;
 
 /* All but `compile` run in the child, and end it through launch_fail if they fail. */
@@ -94,9 +95,13 @@ bool launch_wants(const Launch *launch, size_t index, const char *name);
 void isolate_llvm(void);
 
 static inline Arena *launch_arena(const Launch *launch) { return launch->device->job->arena; }
-/* Where the mailbox is among the kernel's arguments, if it is one: after those given, and any count of threads. */
-static inline size_t launch_mailbox_index(const Launch *launch) {
+/* Where the heap and the mailbox are among the kernel's arguments, if they are: after those given, and any count of
+ * threads. */
+static inline size_t launch_heap_index(const Launch *launch) {
   return launch->arguments.count + (launch->device->bounded && device_has_grid(launch->device));
+}
+static inline size_t launch_mailbox_index(const Launch *launch) {
+  return launch_heap_index(launch) + (launch->device->heap == HEAP_ARGUMENT);
 }
 static inline size_t launch_mailbox_size(const Launch *launch) {
   return launch->device->protocol->layout ? launch->device->protocol->layout->size : 0;

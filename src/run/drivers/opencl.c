@@ -44,7 +44,7 @@ typedef struct {
 #define X(Result, name, ...) Result (*name)(__VA_ARGS__);
   OPENCL_FUNCTIONS(X)
 #undef X
-  Handle device, context, queue, program, kernel, reader, report, mailbox, *arrays;
+  Handle device, context, queue, program, kernel, reader, report, mailbox, heap, *arrays;
   char *reported;
 } OpenCl;
 
@@ -160,6 +160,11 @@ static void set_arguments(const Launch *launch, OpenCl *cl) {
   }
   if (launch->device->bounded)
     CALL(clSetKernelArg, cl->kernel, count, sizeof launch->threads, &launch->threads);
+  if (launch->device->heap != HEAP_ARGUMENT)
+    return;
+  const size_t size = launch->device->heap_size;
+  MAKE(cl->heap, clCreateBuffer, cl->context, MEMORY_COPY_HOST, size, arena_alloc(launch_arena(launch), size, 1));
+  CALL(clSetKernelArg, cl->kernel, (uint32_t)launch_heap_index(launch), sizeof cl->heap, (const void *)&cl->heap);
 }
 
 static void open_opencl(Launch *launch) {

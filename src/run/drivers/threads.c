@@ -6,6 +6,7 @@
 #include "run/drivers/waiting.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -24,6 +25,7 @@ typedef struct {
 } Fiber;
 
 typedef struct {
+  const Launch *launch;
   const Grid *grid;
   ThreadBody body;
   void *const *arguments;
@@ -181,6 +183,23 @@ static int packed_printf(const char *format, const char *values) {
   return 0;
 }
 
+/* A device's own heap, which has a size. */
+static void *limited_malloc(size_t size) {
+  const Launch *launch = here->work->launch;
+  void *block = size <= launch->device->heap_size ? malloc(size) : NULL;
+  const size_t taken = malloc_usable_size(block);
+  if (atomic_fetch_add(launch->allocated, taken) + taken <= launch->device->heap_size)
+    return block;
+  *launch->allocated -= taken;
+  free(block);
+  return NULL;
+}
+
+static void limited_free(void *block) {
+  *here->work->launch->allocated -= malloc_usable_size(block);
+  free(block);
+}
+
 #define EXPORT(function) {#function, (void (*)(void))(function)}
 const ThreadsExport threads_exports[] = {EXPORT(local_id),
                                          EXPORT(group_id),
@@ -194,6 +213,8 @@ const ThreadsExport threads_exports[] = {EXPORT(local_id),
                                          EXPORT(locals),
                                          {"grid", (void (*)(void))described_grid},
                                          {"vprintf", (void (*)(void))packed_printf},
+                                         {"malloc", (void (*)(void))limited_malloc},
+                                         {"free", (void (*)(void))limited_free},
                                          {0}};
 
 static void run_in_turn(Processor *processor) {
@@ -282,7 +303,7 @@ static const char *describe_deadlock(Arena *arena, const Work *work) {
 
 bool threads_run(const Launch *launch, ThreadBody body, void *const *arguments, const char **deadlock) {
   const Grid *grid = &launch->grid;
-  Work work = {.grid = grid, .body = body, .arguments = arguments, .group_threads = 1, .groups = 1};
+  Work work = {.launch = launch, .grid = grid, .body = body, .arguments = arguments, .group_threads = 1, .groups = 1};
   for (int d = 0; d < DIMENSIONS; d++) {
     work.group_threads *= grid->group_size[d];
     work.groups *= grid->group_count[d];
@@ -294,7 +315,7 @@ bool threads_run(const Launch *launch, ThreadBody body, void *const *arguments, 
       work.packet.dimensions = work.described.dimensions = (uint16_t)(d + 1);
   }
   /* Where the hardware can end a thread, it also stops waiting for one that has returned. */
-  work.needs_all = !launch->device->backend->hooks[HOOK_STOP];
+  work.needs_all = device_has_grid(launch->device) && !launch->device->backend->hooks[HOOK_STOP];
   /* A kernel for a grid tests the bound itself. */
   work.threads = device_has_grid(launch->device) ? UINT64_MAX : launch->threads;
   const size_t wanted = launch->has_shared ? 1 : launch->jobs < work.groups ? launch->jobs : work.groups;

@@ -133,6 +133,14 @@ static void read_avoids(Form *form, Backend *backend) {
     backend->avoids[avoid] |= strings_contain(given, names[avoid]);
 }
 
+static void read_emulates(Form *form, Backend *backend) {
+  backend->emulates = read_more(form, "emulates", backend->emulates);
+  EACH (name, backend->emulates)
+    if (!string_has_word("bf16 f64 f80 f128", *name))
+      form_error(form, "type", "emulates", "`%s` cannot be computed in software", *name)->help =
+          "the library has bf16, f64, f80 and f128";
+}
+
 /* What the device stage needs to make code. */
 static void read_code_generation(Form *form, Backend *backend) {
   static const char *const kernels[] = {"ptx_kernel", "amdgpu_kernel", "spir_kernel", "air", NULL};
@@ -148,6 +156,8 @@ static void read_code_generation(Form *form, Backend *backend) {
   backend->provides = read_more(form, "provides", backend->provides);
   backend->rejects = read_more(form, "rejects", backend->rejects);
   backend->barriers = read_more(form, "barriers", backend->barriers);
+  backend->group_barriers = read_more(form, "group_barriers", backend->group_barriers);
+  read_emulates(form, backend);
   backend->modes = read_more(form, "modes", backend->modes);
   backend->inferred = read_more(form, "inferred", backend->inferred);
   backend->mixes_processors = form_boolean(form, "mixes_processors", backend->mixes_processors);
@@ -256,22 +266,55 @@ static void read_running(Form *form, Backend *backend) {
 }
 
 int backend_define(lua_State *L) {
-  static const char *const fields[] = {"extends",      "abstract",    "triple",
-                                       "cpu",          "features",    "protocol",
-                                       "lacks",        "inexact",     "spaces",
-                                       "local_id",     "group_id",    "group_size",
-                                       "group_count",  "barrier",     "stop",
-                                       "layout",       "kernels",     "convention",
-                                       "passes",       "formats",     "flags",
-                                       "accepts",      "provides",    "rejects",
-                                       "barriers",     "libraries",   "generic",
-                                       "level",        "printf",      "driver",
-                                       "platform",     "simulate",    "stops_others",
-                                       "modes",        "inferred",    "mixes_processors",
-                                       "settings",     "avoids",      "default_settings",
-                                       "llvm",         "substitutes", "intrinsics",
-                                       "capabilities", "variables",   "module_flags",
-                                       "scopes",       NULL};
+  static const char *const fields[] = {"extends",
+                                       "abstract",
+                                       "triple",
+                                       "cpu",
+                                       "features",
+                                       "protocol",
+                                       "lacks",
+                                       "inexact",
+                                       "spaces",
+                                       "local_id",
+                                       "group_id",
+                                       "group_size",
+                                       "group_count",
+                                       "barrier",
+                                       "stop",
+                                       "layout",
+                                       "kernels",
+                                       "convention",
+                                       "passes",
+                                       "formats",
+                                       "flags",
+                                       "accepts",
+                                       "provides",
+                                       "rejects",
+                                       "barriers",
+                                       "libraries",
+                                       "generic",
+                                       "level",
+                                       "printf",
+                                       "driver",
+                                       "platform",
+                                       "simulate",
+                                       "stops_others",
+                                       "modes",
+                                       "inferred",
+                                       "mixes_processors",
+                                       "settings",
+                                       "avoids",
+                                       "default_settings",
+                                       "llvm",
+                                       "substitutes",
+                                       "intrinsics",
+                                       "capabilities",
+                                       "variables",
+                                       "module_flags",
+                                       "scopes",
+                                       "emulates",
+                                       "group_barriers",
+                                       NULL};
   Form form;
   if (!form_open(&form, L, "a back end"))
     return handle_push_poison(L);

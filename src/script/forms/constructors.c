@@ -6,6 +6,7 @@
 #include "script/program/lex.h"
 #include "script/sandbox/sandbox.h"
 
+enum { MOST_LANES = 64, LONGEST_TABLE = 1 << 16 };
 enum { MOST_MEMBERS = 200, LONGEST_TYPE_NAME = 8192, DEEPEST_TYPE = 32, LARGEST_TYPE = 1 << 24, LAST_SPACE = 0xffffff };
 
 /* Reports a wrong argument, unless it is poison. Gives what the constructor should return. */
@@ -107,6 +108,65 @@ static int make_array(lua_State *L) {
   if (length < 1 || length > LARGEST_TYPE)
     return wrong(L, 2, "a length from 1 to 2^24", usage);
   return push_type(L, type_array(&state_of(L)->program->types, element, (size_t)length));
+}
+
+static int make_vector(lua_State *L) {
+  static const char usage[] = "q.vector(T, LENGTH), as in q.vector(q.f32, 4)";
+  const Type *lane = value_type(L, 1);
+  const lua_Integer length = lua_tointeger(L, 2);
+  if (!lane || !lane->bits || lane->bits > 64)
+    return wrong(L, 1, "bool, or a number type of up to 64 bits", usage);
+  if (length < 2 || length > MOST_LANES)
+    return wrong(L, 2, "a length from 2 to 64", usage);
+  return push_type(L, type_vector(&state_of(L)->program->types, lane, (size_t)length));
+}
+
+/* Of the value on top of the stack. False unless that is an integer of the type. */
+static bool read_entry(lua_State *L, const Type *type, Uint128 *bits) {
+  const Constant *constant = handle_target(L, -1, HANDLE_CONSTANT);
+  if (constant ? constant->is_float : !lua_isinteger(L, -1))
+    return false;
+  const lua_Integer integer = lua_tointeger(L, -1);
+  const bool negative = constant ? constant->negative : integer < 0;
+  *bits = !constant ? (Uint128)(Int128)integer : negative ? -constant->magnitude : constant->magnitude;
+  Constant limit;
+  handle_limit(type, negative ? "min" : "max", &limit);
+  /* Lua has no other way to hold the upper half of a u64. */
+  return (negative ? -*bits : *bits) <= limit.magnitude || (!constant && type == &type_u64);
+}
+
+/* As for a literal, a float is rounded to the type but an integer must fit. An entry is kept in a double. */
+static bool is_exact(lua_State *L, const Type *type) {
+  const lua_Integer integer = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : 0;
+  const uint64_t size = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+  const unsigned digits = type->digits < type_f64.digits ? type->digits : type_f64.digits;
+  return !size || (size / (size & -size) >> digits == 0 && (type != &type_f16 || size <= UINT16_MAX));
+}
+
+static int make_table(lua_State *L) {
+  static const char usage[] = "q.constant(T, { NUMBER, ... }), as in q.constant(q.u8, { 1, 2, 4 })";
+  Arena *arena = state_of(L)->program->arena;
+  const Type *element = value_type(L, 1);
+  const size_t length = lua_istable(L, 2) ? lua_rawlen(L, 2) : 0;
+  if (!element || (element->kind != TYPE_INT && element->kind != TYPE_FLOAT))
+    return wrong(L, 1, "a number type", usage);
+  if (!length || length > LONGEST_TABLE)
+    return wrong(L, 2, "a list of 1 to 65536 numbers", usage);
+  if (lua_rawgeti(L, 2, 0) != LUA_TNIL)
+    return wrong(L, -1, "nothing at the key 0, since the list's first item gets the index 0", usage);
+  sandbox_charge(L, length * sizeof(Uint128));
+  double *reals = element->kind == TYPE_FLOAT ? NEW_ARRAY(arena, double, length) : NULL;
+  Uint128 *integers = reals ? NULL : NEW_ARRAY(arena, Uint128, length);
+  for (size_t i = 0; i < length; i++, lua_pop(L, 1)) {
+    const bool is_number = lua_rawgeti(L, 2, (lua_Integer)i + 1) == LUA_TNUMBER;
+    if (reals ? !is_number || !is_exact(L, element) : !read_entry(L, element, &integers[i]))
+      return wrong(L, -1, arena_printf(arena, "a value of %s as item %zu", element->name, i + 1), usage);
+    if (reals)
+      reals[i] = lua_tonumber(L, -1);
+  }
+  const ConstantTable table = {element, length, integers, reals};
+  handle_push(L, HANDLE_TABLE, arena_copy(arena, &table, sizeof table));
+  return 1;
 }
 
 /* Replaces { "name", T }, { name = T } or { name = "name", type = T } on top of the stack by the name and the type. */
@@ -233,12 +293,17 @@ static int make_outside(lua_State *L) {
 }
 
 bool constructors_include(lua_CFunction function) {
-  return function == make_pointer || function == make_array || function == make_outside;
+  return function == make_pointer || function == make_array || function == make_vector || function == make_outside;
 }
 
 void constructors_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"fn", make_signature}, {"ptr", make_pointer}, {"array", make_array}, {"struct", make_struct}, {0}};
+  static const luaL_Reg functions[] = {{"fn", make_signature},
+                                       {"ptr", make_pointer},
+                                       {"array", make_array},
+                                       {"struct", make_struct},
+                                       {"vector", make_vector},
+                                       {"constant", make_table},
+                                       {0}};
   luaL_setfuncs(L, functions, 0);
   for (size_t i = 0; i < COUNT(outside_forms); i++) {
     lua_pushinteger(L, (lua_Integer)i);

@@ -101,10 +101,9 @@ static bool needs_signature(const Quirk *quirk) {
 }
 
 static bool gives_float(const Signature *signature) {
-  if (signature)
-    EACH (result, signature->results)
-      if (type_mentions(*result, "f16") || type_mentions(*result, "f32") || type_mentions(*result, "f64"))
-        return true;
+  for (const Type *const *type = type_primitives; *type && signature && signature->result; type++)
+    if ((*type)->kind == TYPE_FLOAT && type_mentions(signature->result, (*type)->name))
+      return true;
   return false;
 }
 
@@ -148,7 +147,11 @@ static int define_overlay(lua_State *L) {
     return handle_push_poison(L);
   Program *program = form.program;
   Quirk *quirk = NEW(program->arena, Quirk);
-  *quirk = (Quirk){.name = form.name, .layer = program->script->layer, .place = form.place, .trace = form.trace};
+  *quirk = (Quirk){.name = form.name,
+                   .layer = program->script->layer,
+                   .part = program->script->part,
+                   .place = form.place,
+                   .trace = form.trace};
   quirk->signature = read_signature(&form);
   const bool bodies_can_be_typed = !form.failed;
   form_check_fields(&form, fields);

@@ -143,7 +143,7 @@ Strings form_strings(Form *form, const char *field, Strings otherwise) {
 }
 
 Strings form_lacks(Form *form, const char *field, Strings otherwise) {
-  static const char *const optional[] = {"f16", "f32", "f64", "i8", "i16", "i64", "i128", NULL};
+  static const char *const optional[] = {"f16", "bf16", "f32", "f64", "f80", "f128", "i8", "i16", "i64", "i128", NULL};
   const Strings names = form_strings(form, field, otherwise);
   const Strings known = names.count ? strings_copy(form->diags->arena, optional) : (Strings){0};
   EACH (name, names)

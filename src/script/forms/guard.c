@@ -9,7 +9,7 @@
 static const char *const fixed_keys[] = {"backend", "lacks", "inexact", NULL};
 
 /* Compares only the parts that `bound` has, so 1.11.4 equals 1.11. What follows the numbers, as "-rc1", is ignored. */
-static int compare_versions(const char *version, const char *bound) {
+static int order_against(const char *version, const char *bound) {
   for (;;) {
     char *version_end = NULL;
     char *bound_end = NULL;
@@ -41,7 +41,7 @@ static bool in_range(const char *version, const char *range, bool *holds) {
     const size_t length = strspn(range, DIGITS ".");
     if (!strspn(range, DIGITS) || range[length - 1] == '.')
       return false;
-    const int order = version ? compare_versions(version, range) : 0;
+    const int order = version ? order_against(version, range) : 0;
     *holds &= version && (order < 0 ? relations[i].below : order > 0 ? relations[i].above : relations[i].at);
     range += length + strspn(range + length, ", ");
   } while (*range);

@@ -2,7 +2,6 @@
 
 #include "script/sandbox/sandbox.h"
 
-#include <float.h>
 #include <math.h>
 
 #define METATABLE "foible"
@@ -45,14 +44,17 @@ static const char *spelling(const Handle *handle) {
     return ((const Quirk *)handle->target)->name;
   case HANDLE_CONSTANT:
     return ((const Constant *)handle->target)->type->name;
+  case HANDLE_TABLE:
+    return ((const ConstantTable *)handle->target)->element->name;
   default:
     return handle->target;
   }
 }
 
 const char *handle_describe(lua_State *L, int index, Arena *arena) {
-  static const char *const kinds[] = {"the type",  "the signature",         "the external code",
-                                      "the quirk", "the built-in function", "a constant of type"};
+  static const char *const kinds[] = {"the type",           "the signature",         "the external code",
+                                      "the quirk",          "the built-in function", "a constant of type",
+                                      "a constant table of"};
   const Handle *handle = handle_at(L, index);
   if (handle && handle->kind == HANDLE_IMPL && ((const Impl *)handle->target)->kind == IMPL_THROWS)
     return spelling(handle);
@@ -75,9 +77,12 @@ bool handle_limit(const Type *type, const char *name, Constant *limit) {
     limit->magnitude = !least ? most : type->is_signed ? most + 1 : 0;
     return extreme;
   }
-  const double largest = type->bits == 16 ? 65504 : type->bits == 32 ? FLT_MAX : DBL_MAX;
+  if (!limit->is_float || (extreme && type->bits > 64))
+    return false;
+  const int beyond = 1 << (type->bits > 64 ? 0 : type->bits - type->digits - 1); /* the exponent of an infinity */
+  const double largest = ldexp(1 - ldexp(1, -(int)type->digits), beyond);
   limit->real = least ? -largest : extreme ? largest : string_equal(name, "inf") ? INFINITY : NAN;
-  return limit->is_float && (extreme || string_equal(name, "inf") || string_equal(name, "nan"));
+  return extreme || string_equal(name, "inf") || string_equal(name, "nan");
 }
 
 static void push_constant(lua_State *L, Constant constant) {
@@ -112,12 +117,22 @@ static int index_handle(lua_State *L) {
     lua_pushboolean(L, type->is_signed);
   else if (type && string_equal(key, "float"))
     lua_pushboolean(L, type->kind == TYPE_FLOAT);
-  else if (type && type->element && string_equal(key, "element"))
-    handle_push(L, HANDLE_TYPE, type->element);
+  else if (type && (type->element || type->lane) && string_equal(key, "element"))
+    handle_push(L, HANDLE_TYPE, type->element ? type->element : type->lane);
+  else if (type && type->length && string_equal(key, "length"))
+    lua_pushinteger(L, (lua_Integer)type->length);
   else if (type && type->bits && key && handle_limit(type, key, &limit))
     push_limit(L, limit);
   else
     lua_pushnil(L);
+  return 1;
+}
+
+static int measure_handle(lua_State *L) {
+  const ConstantTable *table = handle_target(L, 1, HANDLE_TABLE);
+  if (!table)
+    return luaL_error(L, "%s has no length", handle_describe(L, 1, state_of(L)->program->arena));
+  lua_pushinteger(L, (lua_Integer)table->length);
   return 1;
 }
 
@@ -227,8 +242,13 @@ bool handle_is_module(lua_State *L, int index) {
 }
 
 void handle_open(lua_State *L) {
-  static const luaL_Reg methods[] = {{"__index", index_handle}, {"__call", call_handle}, {"__tostring", spell_handle},
-                                     {"__concat", join_handle}, {"__eq", are_equal},     {0}};
+  static const luaL_Reg methods[] = {{"__index", index_handle},
+                                     {"__call", call_handle},
+                                     {"__tostring", spell_handle},
+                                     {"__concat", join_handle},
+                                     {"__eq", are_equal},
+                                     {"__len", measure_handle},
+                                     {0}};
   luaL_newmetatable(L, METATABLE);
   luaL_setfuncs(L, methods, 0);
   for (size_t i = 0; i < COUNT(operators); i++) {

@@ -10,7 +10,8 @@ typedef enum {
   HANDLE_IMPL,      /* Impl */
   HANDLE_QUIRK,     /* Quirk */
   HANDLE_BUILTIN,   /* its name */
-  HANDLE_CONSTANT   /* Constant */
+  HANDLE_CONSTANT,  /* Constant */
+  HANDLE_TABLE      /* ConstantTable */
 } HandleKind;
 
 typedef struct {
@@ -44,7 +45,7 @@ bool handle_is_module(lua_State *L, int index);
 
 /* For a message: "a table", "the type i32". */
 const char *handle_describe(lua_State *L, int index, Arena *arena);
-/* T.min, T.max, T.inf or T.nan; false if the type has no such limit. */
+/* T.min, T.max, T.inf or T.nan; false if the type has no such limit, or none that a Constant can hold. */
 bool handle_limit(const Type *type, const char *name, Constant *limit);
 
 /* Adds the types, their constructors and the built-in functions to the table on top of the stack. */

@@ -43,7 +43,7 @@ static const Impl *read_code(lua_State *L) {
 static void read_bounds(Form *form, CodeModel *model) {
   const Signature *signature = model->code->signature;
   const Type *result = signature->results.count == 1 ? signature->result : NULL;
-  const bool is_float = result && result->kind == TYPE_FLOAT;
+  const bool is_float = result && result->kind == TYPE_FLOAT && !type_is_rare_float(result);
   const bool is_number = is_float || result == &type_bool || (result && result->kind == TYPE_INT && result->bits <= 64);
   model->ulp = (unsigned)form_integer(form, "ulp", 0, MOST_ULPS, 0);
   if (model->ulp && !is_float)

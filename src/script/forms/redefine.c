@@ -46,12 +46,12 @@ static void mark_replaced(Script *script, Arena *arena) {
   size_t marks = script->redefinitions.count;
   size_t joined = program->quirks.count;
   for (size_t i = program->quirks.count; i-- > 0;) {
-    if (program->quirks.items[i]->layer != LAYER_USER)
-      return;
+    if (program->quirks.items[i]->layer != LAYER_USER) /* a part of the library may come at any point */
+      continue;
     for (; marks && script->redefinitions.items[marks - 1] > i; marks--)
       for (; joined > i + 1; joined--) {
         const Quirk *quirk = program->quirks.items[joined - 1];
-        if (quirk->broken || quirk->successor)
+        if (quirk->layer != LAYER_USER || quirk->broken || quirk->successor)
           continue;
         void **versions = table_slot(arena, &newer, version_key(arena, quirk));
         *versions = arena_copy(arena, &(Version){quirk, *versions}, sizeof(Version));

@@ -62,9 +62,16 @@ typedef struct {
   const struct Quirk *claim; /* the quirk, with the fields of the bound */
 } Bound;
 
+/* Files of the library that are loaded only on demand. quirks/parts.lua says what the fields mean. */
+typedef struct {
+  Strings files, symbols, types, completes, calls, yields;
+  bool is_late, is_loaded;
+} LibraryPart;
+
 typedef struct Quirk {
   const char *name;
   Layer layer;
+  const LibraryPart *part; /* that defines it, or NULL */
   Place place;
   Notes trace;                /* the calls that led to `place`, innermost first */
   const Signature *signature; /* NULL: it only throws, and fits any function */
@@ -179,8 +186,9 @@ typedef struct Backend {
   const struct Backend *extends;
   bool abstract; /* it exists to be extended */
   const char *triple, *cpu, *features, *protocol;
-  Strings lacks;   /* scalar types: "f64", "i128" */
-  Strings inexact; /* what it cannot promise: "subnormals", "division", "sqrt", "rem", "contraction" */
+  Strings lacks;    /* scalar types: "f64", "i128" */
+  Strings emulates; /* the floats that it computes in software */
+  Strings inexact;  /* what it cannot promise: "subnormals", "division", "sqrt", "rem", "contraction" */
   unsigned spaces[SPACE_COUNT];
   int64_t generic; /* the address space that can point into the others, or -1 */
   bool avoids[AVOID_COUNT];
@@ -193,11 +201,12 @@ typedef struct Backend {
   int64_t level;          /* at which LLVM's code generator optimises */
   Strings formats, flags; /* the suffixes of its machine code, and options for LLVM */
   /* Patterns; each list adds to that of the back end that it extends. */
-  Strings accepts;  /* other triples that it takes as its own */
-  Strings provides; /* symbols that the device defines */
-  Strings rejects;  /* intrinsics, types and constructs that it cannot have, unless it provides them */
-  Strings barriers; /* functions in which a group's threads wait for each other */
-  Strings modes;    /* features, each a pattern, on which all the code of an output must agree */
+  Strings accepts;        /* other triples that it takes as its own */
+  Strings provides;       /* symbols that the device defines */
+  Strings rejects;        /* intrinsics, types and constructs that it cannot have, unless it provides them */
+  Strings barriers;       /* functions in which a group's threads wait for each other */
+  Strings group_barriers; /* those of them that do nothing else, and wait for the whole group */
+  Strings modes;          /* features, each a pattern, on which all the code of an output must agree */
   Strings inferred; /* attributes that an optimiser derives from a function's code, and that added code makes false */
   bool mixes_processors; /* code that was compiled for one of its processors can go into an output for another */
   VEC(Setting) settings; /* the last for a name wins */
@@ -293,6 +302,7 @@ typedef struct {
   VEC(JuliaPackage *) julia_packages;
   VEC(struct Runtime *) runtimes;
   VEC(CodeModel *) models;
+  VEC(LibraryPart *) parts;
   VEC(const Impl *) imports; /* each q.llvm */
   bool has_scripts;          /* the user has loaded some */
   struct Script *script;
@@ -310,6 +320,15 @@ Strings program_protocol_names(const Program *program, Arena *arena);
 /* For a name that the caller gave: reports misuse, with a suggestion, if there is no such back end. */
 const Backend *program_require_backend(const Program *program, const char *name, Diags *diags);
 const Protocol *program_require_protocol(const Program *program, const char *name, Diags *diags);
+
+/* LLVM's number for the space of a pointer type. */
+static inline unsigned backend_space(const Backend *backend, unsigned space) {
+  return space < SPACE_COUNT ? backend->spaces[space] : space - SPACE_COUNT;
+}
+
+static inline bool backend_lacks(const Backend *backend, const char *type) {
+  return strings_contain(backend->lacks, type) || strings_contain(backend->emulates, type);
+}
 
 static inline bool quirk_claims(const Quirk *quirk) { return quirk->consistent || quirk->has_ulp || quirk->allows; }
 static inline bool quirk_is_checked(const Quirk *quirk) { return quirk->assume && !quirk->trust; }

@@ -19,7 +19,7 @@ static long guard_rank(const Guard *guard, const Backend *backend) {
   if (!guard->versions_hold)
     return RANK_NONE;
   EACH (lack, guard->lacks)
-    if (!strings_contain(backend->lacks, *lack))
+    if (!backend_lacks(backend, *lack))
       return RANK_NONE;
   EACH (promise, guard->inexact)
     if (!strings_contain(backend->inexact, *promise))

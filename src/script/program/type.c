@@ -19,9 +19,22 @@ SCALAR(u16, TYPE_INT, 16, false);
 SCALAR(u32, TYPE_INT, 32, false);
 SCALAR(u64, TYPE_INT, 64, false);
 SCALAR(u128, TYPE_INT, 128, false);
-SCALAR(f16, TYPE_FLOAT, 16, true);
-SCALAR(f32, TYPE_FLOAT, 32, true);
-SCALAR(f64, TYPE_FLOAT, 64, true);
+
+#define FLOAT(id, bits_, digits_, size_)                                                                               \
+  const Type type_##id = {.kind = TYPE_FLOAT,                                                                          \
+                          .name = #id,                                                                                 \
+                          .bits = (bits_),                                                                             \
+                          .digits = (digits_),                                                                         \
+                          .is_signed = true,                                                                           \
+                          .size = (size_),                                                                             \
+                          .alignment = (size_)}
+
+FLOAT(f16, 16, 11, 2);
+FLOAT(bf16, 16, 8, 2);
+FLOAT(f32, 32, 24, 4);
+FLOAT(f64, 64, 53, 8);
+FLOAT(f80, 80, 64, 16);
+FLOAT(f128, 128, 113, 16);
 
 enum { POINTER_SIZE = 8 };
 
@@ -34,9 +47,10 @@ const Type type_cstring = {.kind = TYPE_CSTRING,
                            .element = &type_u8,
                            .space = SPACE_CONSTANT};
 
-const Type *const type_primitives[] = {&type_bool, &type_i8,  &type_i16,     &type_i32,   &type_i64,  &type_i128,
-                                       &type_u8,   &type_u16, &type_u32,     &type_u64,   &type_u128, &type_f16,
-                                       &type_f32,  &type_f64, &type_cstring, &type_never, NULL};
+const Type *const type_primitives[] = {&type_bool, &type_i8,   &type_i16,     &type_i32,   &type_i64,
+                                       &type_i128, &type_u8,   &type_u16,     &type_u32,   &type_u64,
+                                       &type_u128, &type_f16,  &type_f32,     &type_f64,   &type_bf16,
+                                       &type_f80,  &type_f128, &type_cstring, &type_never, NULL};
 
 const char *const type_space_names[SPACE_COUNT] = {"default", "global", "constant", "shared", "private"};
 
@@ -67,6 +81,21 @@ const Type *type_array(TypePool *pool, const Type *element, size_t length) {
                              .alignment = element->alignment,
                              .element = element,
                              .depth = element->depth + 1,
+                             .length = length});
+}
+
+/* As LLVM has it, one of three lanes takes the room of four. */
+const Type *type_vector(TypePool *pool, const Type *lane, size_t length) {
+  size_t size = lane->size;
+  while (size < lane->size * length)
+    size *= 2;
+  return intern(pool, (Type){.kind = TYPE_VECTOR,
+                             .name = arena_printf(pool->arena, "vector(%s, %zu)", lane->name, length),
+                             .is_signed = lane->is_signed,
+                             .size = size,
+                             .alignment = size,
+                             .lane = lane,
+                             .depth = 1,
                              .length = length});
 }
 
@@ -115,8 +144,8 @@ bool type_mentions(const Type *type, const char *scalar) {
   EACH (field, type->fields)
     if (type_mentions(field->type, scalar))
       return true;
-  if (type->element)
-    return type_mentions(type->element, scalar);
+  if (type->element || type->lane)
+    return type_mentions(type->element ? type->element : type->lane, scalar);
   return string_equal((type->kind == TYPE_INT ? type_integer(type->bits, true) : type)->name, scalar);
 }
 
@@ -147,6 +176,13 @@ const Signature *type_signature(TypePool *pool, Types params, Types results) {
     PUSH(pool->arena, signature->results, results.items[i]);
   table_put(pool->arena, &pool->by_name, signature->text, signature);
   return signature;
+}
+
+bool type_signature_mentions(const Signature *signature, const char *scalar) {
+  EACH (param, signature->params)
+    if (type_mentions(*param, scalar))
+      return true;
+  return signature->result && type_mentions(signature->result, scalar);
 }
 
 const char *type_integer_text(Arena *arena, bool negative, Uint128 magnitude) {

@@ -13,7 +13,8 @@ typedef enum {
   TYPE_POINTER,
   TYPE_CSTRING,
   TYPE_STRUCT,
-  TYPE_ARRAY
+  TYPE_ARRAY,
+  TYPE_VECTOR
 } TypeKind;
 
 /* Address spaces by their use; a back end gives each its number. */
@@ -41,13 +42,15 @@ typedef VEC(Field) Fields;
 
 struct Type {
   TypeKind kind;
-  const char *name; /* "i32", "ptr(f32)" */
-  unsigned bits;    /* of a scalar */
-  bool is_signed;
+  const char *name;       /* "i32", "ptr(f32)" */
+  unsigned bits;          /* of a scalar */
+  unsigned digits;        /* of a float: the bits of its significand */
+  bool is_signed;         /* of a number, or of a vector's lanes */
   size_t size, alignment; /* in memory, laid out as C does */
   const Type *element;    /* of a pointer, cstring or array */
   unsigned space;         /* of a pointer or cstring: a Space */
-  size_t length;          /* of an array */
+  const Type *lane;       /* of a vector */
+  size_t length;          /* of an array or a vector */
   unsigned depth;         /* of nesting */
   Fields fields;          /* of a struct */
 };
@@ -56,6 +59,7 @@ extern const Type type_error, type_never, type_bool, type_cstring;
 extern const Type type_i8, type_i16, type_i32, type_i64, type_i128;
 extern const Type type_u8, type_u16, type_u32, type_u64, type_u128;
 extern const Type type_f16, type_f32, type_f64;
+extern const Type type_bf16, type_f80, type_f128;
 /* The types that have a name of their own; ends with NULL. */
 extern const Type *const type_primitives[];
 
@@ -66,6 +70,7 @@ typedef struct {
 
 const Type *type_pointer(TypePool *pool, const Type *element, unsigned space);
 const Type *type_array(TypePool *pool, const Type *element, size_t length);
+const Type *type_vector(TypePool *pool, const Type *lane, size_t length);
 /* Fills in the offsets. */
 const Type *type_struct(TypePool *pool, Fields fields);
 /* Several results as one value: a struct whose fields have no names. */
@@ -74,6 +79,21 @@ const Type *type_integer(unsigned bits, bool is_signed);
 const Field *type_field(const Type *type, const char *name);
 /* Whether a value of the type holds, or points to, a scalar of this name. "i128" also stands for u128. */
 bool type_mentions(const Type *type, const char *scalar);
+
+/* That of a vector's lanes, or else the type itself. */
+static inline const Type *type_scalar(const Type *type) { return type && type->lane ? type->lane : type; }
+/* Whether it is one of the floats that few devices have. */
+static inline bool type_is_rare_float(const Type *type) {
+  return type == &type_bf16 || type == &type_f80 || type == &type_f128;
+}
+
+/* q.constant: numbers in a device's constant memory. */
+typedef struct {
+  const Type *element;
+  size_t length;
+  const Uint128 *integers; /* their bits; or NULL, and: */
+  const double *reals;     /* to be rounded to the type */
+} ConstantTable;
 
 typedef struct {
   Types params, results;
@@ -84,6 +104,8 @@ typedef struct {
 
 /* Interned too. A result of type_never makes it `never`. */
 const Signature *type_signature(TypePool *pool, Types params, Types results);
+
+bool type_signature_mentions(const Signature *signature, const char *scalar);
 
 /* In decimal. */
 const char *type_integer_text(Arena *arena, bool negative, Uint128 magnitude);

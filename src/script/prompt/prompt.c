@@ -5,6 +5,7 @@
  * where a and b are earlier locals that it mentions, and c is one that it declares. Each closure in that table holds
  * its local as an upvalue, which is joined to that of every later entry that mentions the name. */
 #include "script/prompt/entry.h"
+#include "script/script.h"
 
 #include "script/forms/define.h"
 #include "script/sandbox/sandbox.h"
@@ -219,6 +220,8 @@ Entered prompt_enter(Program *program, const char *name, unsigned line, Bytes te
   Script *script = program->script;
   if (!script->prompt)
     script->prompt = arena_copy(arena, &(struct Prompt){.text.arena = arena}, sizeof(struct Prompt));
+  /* Now, since what an entry loads would count as its own, and be undone with it. */
+  script_load_parts(program, NULL, script->diags);
   const Program before = *program;
   text.data = arena_copy(arena, text.data, text.size);
   Running running = {.source = append_source(script->prompt, name, line, text),

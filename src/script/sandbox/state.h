@@ -21,9 +21,10 @@ struct Script {
   lua_State *running; /* the coroutine that last called into C */
   struct Sandbox *sandbox;
   bool out_of_memory;
-  Layer layer;        /* of what is being defined */
-  const char *folder; /* of the script that is being loaded, with its slash */
-  Strings roots;      /* the scripts that the caller has loaded */
+  Layer layer;             /* of what is being defined */
+  const LibraryPart *part; /* that is being loaded, or NULL */
+  const char *folder;      /* of the script that is being loaded, with its slash */
+  Strings roots;           /* the scripts that the caller has loaded */
   size_t strings_loaded;
   lua_Integer values_shown; /* by `tostring`, which numbers them */
   VEC(Source *) sources;
