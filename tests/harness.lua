@@ -210,10 +210,12 @@ local function driver(name)
   return { "OCL_ICD_VENDORS=" .. prefix .. "/etc/OpenCL/vendors", "LD_LIBRARY_PATH=" .. prefix .. "/lib" }
 end
 
+local FOR_NVIDIA = { cuda = true, spare = true } -- tests/cli/crowd defines the second
+
 -- The environment and the flags of a way to run a kernel: a back end, which `+` marks as simulated, or "intel".
 function t.way(way)
   local backend, simulated = way:match("^(.-)(%+?)$")
-  simulated = not (t.has_gpu and backend == "cuda") and simulated
+  simulated = not (t.has_gpu and FOR_NVIDIA[backend]) and simulated
   return {
     env = (way == "pocl" or way == "intel") and driver(way) or {},
     flags = { "-b", way == "intel" and "opencl" or backend, simulated == "+" and "--simulate" or nil },

@@ -7,6 +7,9 @@ local here = t.root .. "/tests/cases/maths/"
 -- Runs the kernel `k` of a module, and gives the report.
 local function run(way, module, threads, ...)
   local words = { module }
+  if way == "cuda+" then
+    words = { module, "--link", t.need_cuda("nvvm/libdevice/libdevice.10.bc") }
+  end
   table.move({ "--each", "k", "--threads", threads }, 1, 4, #words + 1, words)
   for _, argument in ipairs({ ... }) do
     table.move({ "--arg", argument }, 1, 2, #words + 1, words)
@@ -50,19 +53,20 @@ t.test("the real functions are within one float on metal, and exact where they c
   judge("metal+", "real.c", 32, { default = 1, logb = 0, remainder = 0, fdim = 0 })
 end)
 
-t.test("the functions of half turns and degrees are as good on pocl", function()
-  -- The others are PoCL's own there.
-  local tolerances = { default = math.huge }
-  for name in ("sinpi cospi tanpi sind cosd tand asind acosd atand"):gmatch("%S+") do
-    tolerances[name] = 1
-  end
-  judge("pocl", "real.c", 32, tolerances)
-end)
+for _, way in ipairs({ "pocl", "cuda+" }) do
+  t.test("the functions of half turns and degrees are as good on " .. way, function()
+    -- The others are the vendor's there.
+    local tolerances = { default = math.huge }
+    for name in ("sinpi cospi tanpi sind cosd tand asind acosd atand"):gmatch("%S+") do
+      tolerances[name] = 1
+    end
+    judge(way, "real.c", 32, tolerances)
+  end)
+end
 
-for _, row in ipairs({ { "metal+", 32 }, { "pocl", 32 }, { "pocl", 64 }, { "intel", 32 }, { "intel", 64 } }) do
-  local way, width = row[1], row[2]
+for way, width in ("metal+ 32 pocl 32 pocl 64 intel 32 intel 64 cuda+ 32 cuda+ 64"):gmatch("(%S+) (%d+)") do
   t.test(("each part of a complex result is within 8 floats on %s at f%d"):format(way, width), function()
-    judge(way, "complex.c", width, { default = 8, cpow = 3, cproj = 0 })
+    judge(way, "complex.c", tonumber(width), { default = 8, cpow = 3, cproj = 0 })
   end)
 end
 
