@@ -71,3 +71,8 @@ t.test("doubles in software give what the device's own do", function()
   assert(own[1] ~= own[2], "nothing was computed")
   t.equal(own, run("spare", HERE .. "kernels.c", "compute", arguments, "--emulate", "f64").buffers[1])
 end)
+
+t.test("a back end that only lacks i128 can compute with long doubles", function()
+  t.write("k.c", "void k(long i, long *p) { if (!i) *p = (*p + 0.5L) * 2; }")
+  t.equal({ (1 << 61) + 1 }, run("spare", "k.c", "k", { "i64[]=" .. (1 << 60) }).buffers[1])
+end)

@@ -31,15 +31,16 @@ static bool replace_instructions(Device *device) { return instruction_replace_al
 /* No pass here recognises idioms, which would bring back the instructions that are replaced. */
 bool legalize_types(Device *device) {
   static const char tidy[] = "always-inline,function(sroa,instsimplify,early-cse,adce),globaldce";
-  const bool widens = device->backend->avoids[AVOID_ODD_INTEGERS];
+  const bool halves = strings_contain(device->backend->lacks, "i128");
+  /* An i80 or an i65 that met a 128-bit integer would keep that from being halved. */
+  const bool widens = halves || device->backend->avoids[AVOID_ODD_INTEGERS];
   const bool splits = device->backend->avoids[AVOID_AGGREGATE_VALUES];
   /* The steps for integers do not look into structs, and both promoting and replacing make some. */
   const struct {
     bool (*change)(Device *device);
     bool is_wanted;
-  } steps[] = {{promote_intrinsics, widens}, {aggregate_split, splits},
-               {widen_integers, widens},     {replace_instructions, true},
-               {aggregate_split, splits},    {halves_split, strings_contain(device->backend->lacks, "i128")}};
+  } steps[] = {{promote_intrinsics, widens}, {aggregate_split, splits}, {widen_integers, widens},
+               {replace_instructions, true}, {aggregate_split, splits}, {halves_split, halves}};
   for (size_t i = 0; i < COUNT(steps); i++)
     if (steps[i].is_wanted && steps[i].change(device) && !device_run_passes(device, tidy))
       return false;
