@@ -48,6 +48,16 @@ static LLVMValueRef lower_replacement(Walk *walk, LLVMValueRef function, const Q
   return lower_checked_over(lowering, quirk, keep_definition(walk, function, quirk));
 }
 
+/* An error in the library's own code would otherwise show nothing of the user's. */
+static void note_need(Walk *walk, LLVMValueRef function, size_t first) {
+  Diags *diags = walk->device->job->diags;
+  const Values calls = edit_calls(walk->arena, function);
+  const Place place = calls.count ? origin_place(diags->arena, calls.items[0]) : (Place){0};
+  for (size_t i = first; i < diags->list.count; i++)
+    diag_note(diags, diags->list.items[i], place, "it is needed for the module's `%s`",
+              origin_name(walk->arena, function));
+}
+
 static Symbol *match(Walk *walk, LLVMValueRef function) {
   Symbol *symbol = walk_symbol(walk, function);
   if (symbol->matched || !symbol->from_module)
@@ -55,7 +65,10 @@ static Symbol *match(Walk *walk, LLVMValueRef function) {
   symbol->matched = true;
   symbol->quirk = match_choose(walk->matcher, function);
   walk_tell(walk, (ApplyEvent){.step = APPLY_MATCHED, .value = function, .quirk = symbol->quirk});
+  const size_t reported = walk->device->job->diags->list.count;
   symbol->replacement = symbol->quirk ? lower_replacement(walk, function, symbol->quirk) : NULL;
+  if (symbol->quirk && symbol->quirk->layer == LAYER_LIBRARY && !symbol->replacement)
+    note_need(walk, function, reported);
   Site *only = symbol->replacement ? site_of_quirk(walk, symbol->quirk) : NULL;
   const Runtime *runtime = symbol->replacement ? known_runtime(walk, function) : NULL;
   if (only && runtime) {

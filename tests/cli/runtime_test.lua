@@ -29,6 +29,14 @@ t.test("a missing f64 names the flag, and what software cannot compute is named"
   t.diagnostic(apply("cuda"), "unsupported", "`frem`, which nothing computes in software for f80")
 end)
 
+t.test("an error for what a back end lacks leads to the module's call", function()
+  compile("k.c", "#include <complex.h>\nvoid k(long i, double complex *p) { p[i] = cexp(p[i]); }")
+  local notes = t.diagnostic(apply("metal", "--emulate", "f64"), "unsupported", "`libm_exp`").notes
+  t.contains(notes[#notes].message, "the module's `cexp`")
+  compile("k.c", '#include <stdio.h>\nvoid k(long i) { printf("%ld", i); }')
+  t.contains(t.diagnostic(apply("amdgpu"), "unresolved", "`printf`").help, "amdgpu cannot print")
+end)
+
 t.test("the flags change nothing in a module that has no use for them", function()
   compile("k.c", "void k(long i, float *p) { p[i] = p[i] / 3; }")
   for _, backend in ipairs({ "metal", "cuda" }) do

@@ -2,6 +2,7 @@
  * when all that remains would really reach the code generator. A problem is reported only if the second scan finds it,
  * but in the words of the first where that found it too. */
 #include "device/legalize/legal.h"
+#include "device/printf/printf.h"
 #include "device/spaces/spaces.h"
 #include "device/target/target.h"
 #include "ir/lacks.h"
@@ -149,6 +150,11 @@ static void add_unresolved(Scan *scan, LLVMValueRef user, LLVMValueRef symbol) {
     offer(scan, error, "define it in the module or in one given with --link, or pass it as an argument", NULL);
   else if (module_has_attribute(symbol, MODULE_FUNCTION_INDEX, "returns_twice"))
     offer(scan, error, "this is how a `catch` or a `setjmp` begins, and a device cannot resume after a throw", NULL);
+  else if (printf_is_printer(raw) && !device->backend->printf)
+    offer(scan, error,
+          arena_printf(scan->arena, "%s cannot print: store what is to be printed for the host to read",
+                       device->backend->name),
+          NULL);
   else if (string_starts(raw, "j_"))
     offer(scan, error,
           "`code_llvm` leaves out what Julia does not inline: mark the call @inline, emit the whole call graph with "

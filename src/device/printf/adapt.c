@@ -193,8 +193,33 @@ static Progress with_real(Adapter *a, Progress p, Conversion c, LLVMValueRef val
   return p;
 }
 
+/* OpenCL's %v4d prints the lanes with commas between. Spelled out so, it suits a simulation's `printf` too. */
+static Progress with_lanes(Adapter *a, Progress p, Conversion c, LLVMValueRef vector) {
+  Device *device = a->device;
+  LLVMTypeRef widest = strings_contain(device->backend->lacks, "f64") ? LLVMFloatTypeInContext(device->context)
+                                                                      : LLVMDoubleTypeInContext(device->context);
+  const unsigned long lanes = strtoul(c.length + 1, NULL, 10);
+  if (!lanes || lanes > edit_element_count(LLVMTypeOf(vector)))
+    refuse(a, arena_printf(a->arena, "has an argument that does not suit `%%%s%c`", c.length, c.letter));
+  for (unsigned i = 0; i < lanes && !a->problem; i++) {
+    LLVMValueRef lane = LLVMBuildExtractElement(device->builder, vector, device_i32(device, i), "");
+    const unsigned bits = edit_width(LLVMTypeOf(lane));
+    p.made = i ? arena_printf(a->arena, "%s,", p.made) : p.made;
+    c.length = bits == 8 ? "hh" : bits == 16 ? "h" : bits == 32 ? "" : "l";
+    if (LLVMGetTypeKind(LLVMTypeOf(lane)) == LLVMIntegerTypeKind)
+      p = with_integer(a, p, c, lane);
+    else
+      p = with_value(a, p, c, "", LLVMBuildFPCast(device->builder, lane, widest, ""));
+  }
+  return p;
+}
+
+static bool is_vector(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind; }
+
 static Progress with_number(Adapter *a, Progress p, Conversion c) {
   LLVMValueRef value = take(a, &p);
+  if (*c.length == 'v' && is_vector(value))
+    return with_lanes(a, p, c, value);
   if (!a->device->foreign && !takes_any_string(a->device)) /* it is the device's own format already */
     return with_value(a, p, c, c.length, value);
   if (c.letter == 'p' && edit_is_pointer(LLVMTypeOf(value))) {
@@ -270,20 +295,27 @@ static void report(Device *device, LLVMValueRef call, const char *name, const ch
   error->help = "print constant text and numbers, or store what is to be printed for the host to read";
 }
 
-/* OpenCL's own call is already as its driver wants it, but for strings. */
+/* OpenCL's own call is already as its driver wants it, but for strings and vectors. */
 static bool is_to_adapt(const Device *device, LLVMValueRef call) {
   if (edit_get_string(device->job->arena, call, DEVICE_UNCUT))
     return false;
-  bool has_string = false;
+  bool is_plain = true;
   for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++)
-    has_string |= edit_is_pointer(LLVMTypeOf(LLVMGetOperand(call, i)));
-  return device->foreign || takes_any_string(device) || (has_string && !LLVMGetFirstUse(call));
+    is_plain &= !edit_is_pointer(LLVMTypeOf(LLVMGetOperand(call, i))) && !is_vector(LLVMGetOperand(call, i));
+  return device->foreign || takes_any_string(device) || (!is_plain && !LLVMGetFirstUse(call));
 }
 
 /* `apply` has renamed a host's function that has the name of the device's own. */
 static LLVMValueRef declaration_of(const Device *device, const char *name) {
   const bool is_renamed = device->foreign && string_equal(name, device->backend->printf);
   return LLVMGetNamedFunction(device->module, is_renamed ? arena_printf(device->job->arena, "%s.host", name) : name);
+}
+
+bool printf_is_printer(const char *name) {
+  for (size_t i = 0; i < COUNT(PRINTERS); i++)
+    if (string_equal(name, PRINTERS[i].name))
+      return true;
+  return false;
 }
 
 bool printf_adapt_all(Device *device) {

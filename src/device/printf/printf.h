@@ -15,5 +15,6 @@ Values printf_texts_of(Arena *arena, LLVMValueRef pointer);
 
 /* adapt.c: turns the module's calls of C's printing functions into such calls. False after an error. */
 bool printf_adapt_all(Device *device);
+bool printf_is_printer(const char *name);
 
 #endif
