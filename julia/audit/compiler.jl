@@ -45,7 +45,9 @@ end
 Device(table::Core.MethodTable; folds::Bool, hidden::Vector{Method} = Method[]) =
     Device(Overlays(table, Base.get_world_counter(), hidden, Method[]), folds, [], IdDict(), IdDict())
 
-CC.InferenceParams(::Device) = CC.InferenceParams()
+# Before 1.12 the host's compiler leaves the calls on the way to a throw to be dispatched at run time. A back end's cannot.
+CC.InferenceParams(device::Device) = @static VERSION >= v"1.12-" ? CC.InferenceParams() :
+    CC.InferenceParams(; unoptimize_throw_blocks = device.overlays.table === no_overlays)
 CC.OptimizationParams(::Device) = CC.OptimizationParams()
 CC.get_inference_cache(device::Device) = device.results
 CC.method_table(device::Device) = device.overlays
@@ -187,8 +189,22 @@ else
         newer = VERSION >= v"1.11-" ? (; debug_info_level = Cint(1), use_jlplt = false) : (;)
         parameters = Base.CodegenParams(; newer..., options...)
         keeps_names, names_objects = 1, 1
-        return @ccall jl_create_native(Any[first.(graph)...]::Any, C_NULL::Ptr{Cvoid}, parameters::Ref{Base.CodegenParams},
-                                       keeps_names::Cint, names_objects::Cint, 0::Cint, Base.get_world_counter()::UInt)::Ptr{Cvoid}
+        return with_debug_level(min(parameters.debug_info_kind, 1)) do
+            @ccall jl_create_native(Any[first.(graph)...]::Any, C_NULL::Ptr{Cvoid}, parameters::Ref{Base.CodegenParams},
+                                    keeps_names::Cint, names_objects::Cint, 0::Cint, Base.get_world_counter()::UInt)::Ptr{Cvoid}
+        end
+    end
+
+    # Julia 1.10 goes by its `-g` flag alone. To start it with another would mean a second precompiled helper.
+    function with_debug_level(action, level)
+        option = cglobal(:jl_options, Int8) + fieldoffset(Base.JLOptions, Base.fieldindex(Base.JLOptions, :debug_level))
+        before = unsafe_load(option)
+        unsafe_store!(option, level)
+        try
+            return action()
+        finally
+            unsafe_store!(option, before)
+        end
     end
 end
 

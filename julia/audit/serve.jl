@@ -1,12 +1,21 @@
 # The helper's main loop: audits each file, says that it is ready, then runs the trials that it is asked to until the socket closes.
 
+"Julia 1.12 leaves the code of a `@nospecialize` method to be found at run time, and most throw helpers are such."
+function specialize_calls!(side::Side, code::Core.CodeInfo)
+    for statement in code.code
+        if Meta.isexpr(statement, :invoke) && !is_specialized(statement.args[1])
+            statement.args[1] = something(edge_for(side, statement.args[1]), statement.args[1])
+        end
+    end
+end
+
 "Sends the IR of a call and of all that it calls, for `apply`."
 function emit(session::Session, table::Core.MethodTable, text::String, signature)
     side, graph = Side(Device(table; folds = true)), Graph()
     found = targets(side, signature)
     length(found) == 1 && Base.isdispatchtuple(signature) ||
         return diagnose(session, "misuse", "usage", record(), "`$text` must name one method, with concrete types")
-    gather!((_, _) -> nothing, graph, side, edge_for(side, found[1]))
+    gather!((_, code) -> specialize_calls!(side, code), graph, side, edge_for(side, found[1]))
     send(session.output, "module", record(:text => llvm_text(graph; has_lines = true)))
 end
 

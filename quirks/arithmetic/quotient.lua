@@ -84,7 +84,12 @@ end
 
 -- Julia's div of two Float32s, which divides in f64. Dividing in f32 instead makes div(1, 0.1) 10, not 9.
 quotient.float_div[q.f32] = q.override("float_div", {
-  julia = { method = "Base.div", lacks = "f64", why = "Julia's own divides in Float64." },
+  julia = {
+    method = "Base.div",
+    lacks = "f64",
+    condition = "which(div, (Float32, Float32, RoundingMode)).sig == Tuple{typeof(div),Float32,Float32,RoundingMode}",
+    why = "From 1.12 on, Julia's own divides in Float64. The earlier one needs no Float64, and gives other results.",
+  },
   sig = q.fn({ q.f32, q.f32 }, q.f32),
   host = function(x, y)
     return q.f32(q.trunc(q.f64(x) / q.f64(y)))

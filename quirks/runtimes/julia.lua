@@ -17,11 +17,11 @@ for _, kind in ipairs({
   q.exception(kind, { like = "ErrorException" })
 end
 
--- `apply` takes the type from the object that is thrown.
+-- `apply` takes the type from the object that is thrown, where the module names it.
 throws(
   "jl_runtime_throw",
   { "ijl_throw", "jl_throw", "ijl_rethrow", "ijl_rethrow_other" },
-  "ErrorException",
+  "Exception",
   "an exception was thrown"
 )
 throws("jl_runtime_bounds", { "ijl_bounds_error*", "jl_bounds_error*" }, "BoundsError", "index outside the array")
@@ -32,7 +32,8 @@ throws("jl_runtime_method", { "jl_f_throw_methoderror" }, "MethodError", "no met
 throws("jl_runtime_variable", { "ijl_undefined_var_error" }, "UndefVarError", "a variable is not defined")
 throws("jl_runtime_field", { "ijl_has_no_field_error" }, "FieldError", "there is no such field")
 throws("jl_runtime_argument", { "jl_argument_error", "ijl_argument_error" }, "ArgumentError", "an argument is invalid")
-throws("jl_enum", { "j_enum_argument_error" }, "ArgumentError", "the value is not one of the enum's")
+local of_enums = { "j_enum_argument_error", "julia_enum_argument_error" }
+throws("jl_enum", of_enums, "ArgumentError", "the value is not one of the enum's")
 throws(
   "jl_elsewhere",
   { "j_*" },

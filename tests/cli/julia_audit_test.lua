@@ -219,6 +219,16 @@ t.test("Julia 1.10 gives the cases' answers too", function()
   t.equal("proved", entry(report, "count_ones").verdict)
 end)
 
+t.test("the exported `div` is left out of a Julia whose own divides otherwise", function()
+  t.exits(0, t.foible("export", "--to", "julia", "-b", "metal", "-o", "metal.jl"))
+  local report = audited("1.10", "metal.jl", "--only", "div", "--only", "exponent")
+  t.equal({}, report.diagnostics)
+  t.equal("proved", entry(report, "exponent").verdict)
+  for _, quirk in ipairs(report.quirks) do
+    t.lacks(quirk.name, "div")
+  end
+end)
+
 for _, version in ipairs({ "1.10", "1.12" }) do
   t.test("--descend names the overlay that costs a fold, in Julia " .. version, function()
     local found = audited(version, LOST_FOLD, "--descend", "pick()").descend
@@ -227,22 +237,23 @@ for _, version in ipairs({ "1.10", "1.12" }) do
   end)
 
   t.test("emit writes a whole call graph that runs and throws, in Julia " .. version, function()
-    t.write(
-      "k.jl",
-      [[
-@noinline root(x) = sqrt(x)
-function kernel(x::Core.LLVMPtr{Float32,1})
-    y = reinterpret(Ptr{Float32}, x)
-    unsafe_store!(y, root(unsafe_load(y) - 7))
-    return nothing
-end]]
-    )
-    local call = "kernel(::Core.LLVMPtr{Float32,1})"
-    t.exits(0, t.sh({ "env", "JULIA=" .. julia_of(version), t.command, "emit", "k.jl", call, "-o", "k.ll" }))
-    local run = { "run", "k.ll", "-b", "host", "--kernel", "kernel", "--threads", "1", "--arg" }
-    t.equal({ { 3 } }, t.json(table.unpack(table.move({ "f32[1]=16" }, 1, 1, #run + 1, { table.unpack(run) }))).buffers)
-    run[#run + 1] = "f32[1]=1"
-    t.equal("DomainError", t.json(table.unpack(run)).exception.type)
+    local path = t.root .. "/tests/cli/julia/throwers.jl"
+    local call = "both(::Core.LLVMPtr{Int,1}, ::Ptr{Int}, ::Int)"
+    t.exits(0, t.sh({ "env", "JULIA=" .. julia_of(version), t.command, "emit", path, call, "-o", "k.ll" }))
+    local which = 0
+    local function run(x)
+      local arguments = { "--arg", "i64[]=" .. x, "--arg", "i64=" .. which }
+      local report = t.run_on("host", "k.ll", "--kernel", "kernel", "--threads", 1, table.unpack(arguments))
+      t.equal({}, report.diagnostics)
+      return report.exception == t.null and tostring(report.buffers[1][1]) or report.exception.type
+    end
+    for good, result, bad, thrown in t.read(path):gmatch(", +# (%S+) (%S+) (%S+) (%a+)\n") do
+      which = which + 1
+      t.equal({ result, thrown }, { run(good), run(bad) }, "case " .. which)
+    end
+    t.equal(13, which)
+    local refused = t.json("apply", "k.ll", "--kernel", "look_up", "-b", "cuda", "-o", "out.ll")
+    t.diagnostic(refused, "unsupported", "an address in the process that compiled it")
   end)
 end
 

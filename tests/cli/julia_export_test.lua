@@ -237,7 +237,7 @@ macro device_override(definition) esc(:(Base.Experimental.@overlay(method_table,
     program[i] = ([[module M%d
 %sinclude("%s.jl")
 try @gputhrow "BoundsError" "why" catch thrown; println(thrown, said) end
-Base.visit(m -> println(Base.Compiler.decode_effects_override(m.purity).consistent_overlay), method_table)
+Base.visit(m -> println(Core.Compiler.decode_effects_override(m.purity).consistent_overlay), method_table)
 end]]):format(i, mocks, backend)
   end
   if not t.sanitized then

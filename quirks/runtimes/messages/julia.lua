@@ -20,8 +20,7 @@ known(
   { gives = "new" }
 )
 known("jl_collector", "ijl_gc_queue_root jl_nothing jl_true jl_false jl_emptytuple jl_small_typeof jl_world_counter")
-known("jl_call", "julia.call ijl_apply_generic", { calls = 1 })
-known("jl_call_method", "julia.call2", { calls = 2 })
+known("jl_call", "ijl_apply_generic", { calls = 1 })
 known("jl_invoke", "ijl_invoke", { calls = 4 })
 
 known(

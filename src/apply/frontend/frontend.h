@@ -26,11 +26,13 @@ bool processor_follow(Walk *walk);
 bool julia_wrote(LLVMModuleRef module);
 /* Moves the pointers that its collector tracks to space 0. */
 void julia_remove_spaces(LLVMModuleRef module);
+/* Deals with the variables that Julia would fill in as it loads the code. */
+void julia_settle_variables(Arena *arena, LLVMModuleRef module);
 /* Marks the parameters of a kernel that are a `Ptr`, which before Julia 1.12 is an integer. */
 void julia_mark_addresses(Arena *arena, LLVMValueRef kernel);
 /* Removes what serves Julia's garbage collector and scheduler. */
 void julia_clean(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function);
-/* Whether the function is one of the boxing wrappers that only Julia's runtime calls. */
+/* Whether the function is one of the wrappers and stubs that only Julia's runtime calls. */
 bool julia_is_wrapper(LLVMValueRef function);
 /* For a call that throws an object: the symbol of that object, its type or its constructor. Otherwise NULL. */
 LLVMValueRef julia_thrown_symbol(LLVMModuleRef module, LLVMValueRef call);

@@ -29,9 +29,65 @@ void julia_remove_spaces(LLVMModuleRef module) {
     bridge_respace(module, changes, COUNT(changes));
 }
 
+static bool has_metadata(LLVMValueRef variable, unsigned kind) {
+  size_t count = 0;
+  bool found = false;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(variable, &count);
+  for (unsigned i = 0; i < count; i++)
+    found |= LLVMValueMetadataEntriesGetKind(entries, i) == kind;
+  LLVMDisposeValueMetadataEntries(entries);
+  return found;
+}
+
+static bool is_put_to_use(Arena *arena, LLVMValueRef pointer) {
+  const Values users = edit_users(arena, pointer);
+  EACH (user, users)
+    if (!(LLVMIsAGetElementPtrInst(*user) || LLVMIsACastInst(*user)) || is_put_to_use(arena, *user))
+      return true;
+  return false;
+}
+
+/* Unoptimised code loads the address of an object in Julia's process from a variable, which in 1.10 is null until Julia
+ * runs the code. Optimised code has an alias of the address instead, and a use of one that is left is refused. */
+static void name_objects(Arena *arena, LLVMModuleRef module) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  const unsigned mark = LLVMGetMDKindIDInContext(context, "julia.constgv", strlen("julia.constgv"));
+  uint64_t address = 1ULL << 40; /* any will do, if no two objects have the same */
+  EACH_GLOBAL (variable, module) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(variable);
+    if (LLVMIsDeclaration(variable) || !edit_is_pointer(type) || !has_metadata(variable, mark))
+      continue;
+    address += 1 << 20;
+    LLVMValueRef object = LLVMConstIntToPtr(LLVMConstInt(LLVMInt64TypeInContext(context), address, false), type);
+    LLVMValueRef alias = LLVMAddAlias2(module, type, LLVMGetPointerAddressSpace(type), object,
+                                       arena_printf(arena, "%s.jit", module_name_of(variable)));
+    LLVMSetLinkage(alias, LLVMPrivateLinkage);
+    LLVMSetInitializer(variable, alias);
+    LLVMSetGlobalConstant(variable, true);
+    /* Most loads lead nowhere, and an error must not be placed at one of those. */
+    const Values users = edit_users(arena, variable);
+    EACH (user, users)
+      if (LLVMIsALoadInst(*user) && LLVMTypeOf(*user) == type && is_put_to_use(arena, *user))
+        edit_replace(*user, alias);
+  }
+}
+
+/* Julia 1.10 exports the variables by which it binds a C function at its first call. No host sets those. */
+static void hide_bindings(LLVMModuleRef module) {
+  EACH_GLOBAL (variable, module)
+    if (string_matches(module_name_of(variable), "jlplt_*_got") && !LLVMIsDeclaration(variable))
+      LLVMSetLinkage(variable, LLVMInternalLinkage);
+}
+
+void julia_settle_variables(Arena *arena, LLVMModuleRef module) {
+  name_objects(arena, module);
+  hide_bindings(module);
+}
+
 bool julia_is_wrapper(LLVMValueRef function) {
   const char *name = module_name_of(function);
-  return string_starts(name, "jfptr_") || string_starts(name, "jlcapi_") || string_starts(name, "tojlinvoke");
+  return string_starts(name, "jfptr_") || string_starts(name, "jlcapi_") || string_starts(name, "jlplt_") ||
+         string_starts(name, "tojlinvoke");
 }
 
 /* Calls that do nothing without a collector. `result` is the argument that one gives back, or -1. */
@@ -78,8 +134,32 @@ static void remove_uses_of_task(Arena *arena, ValueSet task) {
 
 static const char *const of_task[] = {"nonnull", "noundef", "dereferenceable", NULL};
 
+/* `julia.call(code, f, a, b)` stands for `code(f, [a, b], 2)`. `julia.call2` has a method after the code, to pass last.
+ */
+static void call_boxed(Arena *arena, LLVMBuilderRef builder, LLVMValueRef call, bool has_method) {
+  const Values given = edit_arguments(arena, call);
+  const unsigned first = 2 + has_method, count = (unsigned)given.count - first;
+  LLVMTypeRef pointer = LLVMTypeOf(call), i32 = LLVMInt32TypeInContext(LLVMGetValueContext(call));
+  edit_before(builder, call);
+  LLVMValueRef array = edit_alloca(builder, LLVMArrayType2(pointer, count));
+  for (unsigned i = 0; i < count; i++) {
+    LLVMValueRef index = LLVMConstInt(i32, i, false);
+    LLVMBuildStore(builder, given.items[first + i], LLVMBuildInBoundsGEP2(builder, pointer, array, &index, 1, ""));
+  }
+  LLVMValueRef passed[] = {given.items[first - 1], array, LLVMConstInt(i32, count, false), given.items[1]};
+  const Values arguments = {passed, 3 + has_method, 0};
+  edit_replace(call, LLVMBuildCall2(builder, edit_function_type(arena, pointer, arguments), given.items[0], passed,
+                                    (unsigned)arguments.count, ""));
+}
+
 static void clean_call(Arena *arena, LLVMBuilderRef builder, LLVMValueRef call) {
   const char *name = edit_callee_name(call);
+  const bool has_method = string_equal(name, "julia.call2");
+  if ((has_method || string_equal(name, "julia.call")) && LLVMGetNumArgOperands(call) >= 2U + has_method &&
+      edit_is_pointer(LLVMTypeOf(call))) {
+    call_boxed(arena, builder, call, has_method);
+    return;
+  }
   for (size_t i = 0; i < COUNT(idle); i++)
     if (string_equal(name, idle[i].name)) {
       edit_replace(call, idle[i].result >= 0              ? LLVMGetOperand(call, (unsigned)idle[i].result)

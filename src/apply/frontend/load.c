@@ -45,6 +45,7 @@ static LLVMModuleRef read_module(Walk *walk, const char *path, bool *foreign) {
   if (julia_wrote(module)) {
     walk->julia = true;
     julia_remove_spaces(module);
+    julia_settle_variables(walk->arena, module);
   }
   const bool is_native = device_is_native(device, LLVMGetTarget(module));
   *foreign |= !is_native;

@@ -125,6 +125,12 @@ static bool is_spelled_out(const Subject *s, const Quirk *quirk) {
          (s->names.language == LANGUAGE_CXX && strings_contain(quirk->symbols, s->names.full));
 }
 
+/* Julia puts a trap after a call that it knows not to return. */
+static bool goes_on_after(LLVMValueRef call) {
+  LLVMValueRef next = LLVMGetNextInstruction(call);
+  return !LLVMIsAUnreachableInst(next) && !string_equal(edit_callee_name(next), "llvm.trap");
+}
+
 /* Of a function that is only declared, its callers may tell. */
 static bool may_return(const Subject *s) {
   if (module_has_attribute(s->function, MODULE_FUNCTION_INDEX, "noreturn"))
@@ -133,7 +139,7 @@ static bool may_return(const Subject *s) {
   if (LLVMIsDeclaration(s->function)) {
     const Values calls = edit_calls(s->arena, s->function);
     EACH (call, calls)
-      returns |= LLVMIsACallInst(*call) && !LLVMIsAUnreachableInst(LLVMGetNextInstruction(*call));
+      returns |= LLVMIsACallInst(*call) && goes_on_after(*call);
     return returns;
   }
   const Blocks blocks = graph_reverse_postorder(s->arena, s->function);

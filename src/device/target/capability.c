@@ -84,9 +84,10 @@ bool capability_uses_host_address(const Device *device, LLVMValueRef instruction
   const int accessed = LLVMIsAStoreInst(instruction)                                           ? 1
                        : LLVMIsALoadInst(instruction) || LLVMIsAGetElementPtrInst(instruction) ? 0
                                                                                                : -1;
+  const bool copies = LLVMIsAMemIntrinsic(instruction);
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
     LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)i);
-    if (LLVMIsAConstant(operand) && (i == accessed || LLVMIsAGlobalAlias(edit_base(operand))) &&
+    if (LLVMIsAConstant(operand) && (i == accessed || copies || LLVMIsAGlobalAlias(edit_base(operand))) &&
         is_host_address(operand))
       return true;
   }

@@ -1,10 +1,10 @@
 # Included after an exported file. It fails to load unless the table has an overlay for every call that the package's
-# hand-written quirks.jl replaces, and that Julia 1.12 has a method for.
+# hand-written quirks.jl replaces, and that this Julia has a method for.
 import LinearAlgebra
 let call(f, types...) = Tuple{Core.Typeof(f),types...}, Word = Union{Int64,UInt64}
     spirv = ["opencl", "oneapi", "pocl"]
     all = ["cuda"; "amdgpu"; "metal"; spirv]
-    wanted = [
+    wanted = Pair[
         call(Base.Math.throw_complex_domainerror, Symbol, Any) => all,
         call(Base.Math.throw_exp_domainerror, Any) => all,
         call(Base.throw_domerr_powbysq, Any, Any) => all,
@@ -26,13 +26,15 @@ let call(f, types...) = Tuple{Core.Typeof(f),types...}, Word = Union{Int64,UInt6
         call(Bool, Real) => ["metal"],
         (Tuple{typeof(Base.ssqs),T,T} where {T<:Real}) => ["metal"],
         call(getindex, Number, Vararg{Integer}) => ["metal"; spirv],
+    ]
+    VERSION < v"1.12-" || append!(wanted, [
         call(checkbounds, Type{Bool}, StepRange{<:Word,<:Word}, Word) => ["metal", "opencl", "oneapi"],
         call(div, Float32, Float32) => ["oneapi"],
-    ]
+    ])
     overlaid = Any[]
     Base.visit(method -> push!(overlaid, method.sig), method_table)
     for (signature, backends) in wanted
-        found = filter(other -> Base.hasintersect(other, signature), overlaid)
+        found = filter(other -> typeintersect(other, signature) !== Union{}, overlaid)
         BACKEND in backends && !(signature <: Union{found...}) && error("$BACKEND has no overlay for $signature")
     end
 end

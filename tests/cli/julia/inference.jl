@@ -17,6 +17,7 @@ let audit = isdefined(Main, :FoibleAudit) ? Main.FoibleAudit : Base.loaded_modul
         @device_function seven() = Base.inferencebarrier(7)::Int
         own_device_function() = Val(seven())
     end)
+    audit.HAS_CLAIMS || return # Julia 1.10 folds through no overlay
     inferred(name; folds = true) =
         Base.infer_return_type(invokelatest(getglobal, @__MODULE__, name), (); interp = audit.Device(method_table; folds))
     isconcretetype(inferred(:bounds_checked; folds = false)) && error("the sum is known without folding an overlay")
