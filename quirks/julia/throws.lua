@@ -5,13 +5,6 @@ local q = require("foible")
 ---@field guarded? boolean not every version of Julia has it
 ---@field symbol? string[] where its names in a module are not the usual ones
 
----A module declares the helper or defines it, and with `1` passes its arguments boxed in an array.
----@param name string
----@return string[]
-local function symbols_of(name)
-  return { "j_" .. name .. "_*", "j1_" .. name .. "_*", "julia_" .. name .. "_*", "japi1_" .. name .. "_*" }
-end
-
 ---@param head string the helper's module, name and parameters
 ---@param kind string
 ---@param reason string
@@ -20,7 +13,7 @@ local function define(head, kind, reason, options)
   local scope, name = head:match("^([%w.]+)%.([%w_]+)%(")
   options = options or {}
   q.override(name, {
-    symbol = options.symbol or symbols_of(name),
+    symbol = options.symbol or { "j_" .. name .. "_*", "julia_" .. name .. "_*" },
     julia = { method = head, condition = options.guarded and ("isdefined(%s, :%s)"):format(scope, name) or nil },
     host = q.always_throws,
     device = function()

@@ -5,17 +5,19 @@
 #include <llvm-c/DebugInfo.h>
 
 /* Those with a digit take their arguments boxed. */
-static bool has_julias_prefix(const char *name) {
-  static const char *const prefixes[] = {"j_", "j1_", "j3_", "julia_", "japi1_", "japi3_"};
-  for (size_t i = 0; i < COUNT(prefixes); i++)
-    if (string_starts(name, prefixes[i]))
-      return true;
-  return false;
+static const char *const DECLARED[] = {"j_", "j1_", "j3_"}, *const DEFINED[] = {"julia_", "japi1_", "japi3_"};
+
+/* The prefix that the name would have if its arguments were not boxed. NULL if it is not Julia's. */
+static const char *julias_prefix(const char *name) {
+  for (size_t i = 0; i < COUNT(DECLARED); i++)
+    if (string_starts(name, DECLARED[i]) || string_starts(name, DEFINED[i]))
+      return string_starts(name, DECLARED[i]) ? DECLARED[0] : DEFINED[0];
+  return NULL;
 }
 
 /* Julia ends each name with a number that changes from run to run. NULL for any other name. */
 static const char *without_number(Arena *arena, const char *name) {
-  const char *last = has_julias_prefix(name) ? strrchr(name, '_') : NULL;
+  const char *last = julias_prefix(name) ? strrchr(name, '_') : NULL;
   if (!last || !last[1] || last[1 + strspn(last + 1, "0123456789")])
     return NULL;
   return arena_copy(arena, name, (size_t)(last - name));
@@ -25,7 +27,7 @@ Names names_of(Arena *arena, LLVMValueRef symbol) {
   const char *raw = module_name_of(symbol);
   const char *julias = without_number(arena, raw), *source = origin_demangle(arena, raw, false);
   if (julias)
-    return (Names){LANGUAGE_JULIA, raw, julias, julias};
+    return (Names){LANGUAGE_JULIA, raw, julias, arena_printf(arena, "%s%s", julias_prefix(raw), strchr(raw, '_') + 1)};
   if (!source)
     return (Names){LANGUAGE_C, raw, raw, raw};
   if (origin_is_rust(raw))
@@ -37,7 +39,7 @@ Names names_of(Arena *arena, LLVMValueRef symbol) {
 bool names_are_runtimes(const Names *names) {
   static const char *const reserved[] = {"std::", "__", "operator new", "operator delete"};
   if (names->language == LANGUAGE_C)
-    return !has_julias_prefix(names->raw);
+    return !julias_prefix(names->raw);
   /* A Rust path begins with its crate, and Julia's names say nothing of their modules. */
   bool is_reserved = names->language != LANGUAGE_CXX;
   for (size_t i = 0; i < COUNT(reserved); i++)

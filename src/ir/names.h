@@ -12,7 +12,7 @@ typedef struct {
   Language language; /* C stands for any name that is not mangled */
   const char *raw;
   const char *source; /* which overloads share: demangled, or Julia's without its number */
-  const char *full;   /* with C++'s parameters */
+  const char *full;   /* with C++'s parameters; or Julia's with its number, as if its arguments were not boxed */
 } Names;
 
 Names names_of(Arena *arena, LLVMValueRef symbol);
