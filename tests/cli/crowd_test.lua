@@ -1,5 +1,5 @@
--- The heap, atomics, throws before a barrier and doubles in software, among many threads at once. Under `./dev gpu` that
--- is many thousands on a real device. The simulator has too few to show a race, and only keeps the tests working.
+-- The heap, atomics, throws before a barrier and doubles in software, among many threads at once. Under `./dev gpu`
+-- that is 16,384 on a real device. The simulator has too few to show a race, and only keeps the tests working.
 local t = require("harness")
 
 local HERE = t.root .. "/tests/cli/crowd/"

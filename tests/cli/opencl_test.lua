@@ -1,4 +1,4 @@
--- The shipped models of OpenCL's built-in functions, against real drivers.
+-- The shipped models of OpenCL's built-in functions, against real drivers; and what those drivers need.
 local t = require("harness")
 
 local NAMES = [[cbrt log1p rsqrt exp exp2 exp10 expm1 log log2 log10 sqrt acos asin acosh asinh cos cosh cospi sin sinh
@@ -78,4 +78,22 @@ t.test("a model allows its bound and no more, which is twice as many floats belo
     local root, steps, verdict = table.unpack(row)
     t.equal(verdict, verdicts_of({ never_gives("sqrt", root * root, bits_of(root) + steps) })[1].verdict, steps)
   end
+end)
+
+-- The conformance test shows the wrong thread itself, but only where the driver vectorises its kernels.
+t.test("in SPIR-V only a kernel reads the thread's id", function()
+  t.write(
+    "k.c",
+    [[void abort(void);
+    __attribute__((noinline)) static int checked(int x) { if (x < 0) abort(); return x; }
+    __attribute__((noinline)) static int twice(int x) { return 2 * x; }
+    void k(long i, int *p) { p[i] = checked(p[i]) + twice(checked(p[0])); }]]
+  )
+  t.exits(0, t.sh({ t.need("clang-22"), "-O1", "-S", "-emit-llvm", "k.c" }))
+  t.exits(0, t.foible("apply", "k.ll", "--each", "k", "-b", "opencl", "-o", "k.spv"))
+  local readers, text = {}, t.exits(0, t.sh({ t.need("spirv-dis"), "k.spv" })).out
+  for name, body in text:gmatch("%%(%S+) = OpFunction (.-)OpFunctionEnd") do
+    readers[name] = body:find("InvocationId") ~= nil
+  end
+  t.equal({ k = true, twice = false }, readers)
 end)

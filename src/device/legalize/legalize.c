@@ -21,6 +21,7 @@ static bool optimize(Device *device) {
   if (strings_contain(device->backend->lacks, "i128"))
     halves_inline_passers(device);
   workarounds_inline_nested(device);
+  workarounds_inline_ids(device);
   if (!device_verify(device, "before optimisation") || !device_run_passes(device, "default<O2>"))
     return false;
   return !device->backend->passes || device_run_passes(device, device->backend->passes);

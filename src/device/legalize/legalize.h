@@ -25,6 +25,7 @@ void halves_inline_passers(Device *device);
 /* workarounds.c */
 /* Before optimisation. */
 void workarounds_inline_nested(Device *device);
+void workarounds_inline_ids(Device *device);
 void workarounds_expand(Device *device);
 
 /* ptx.c: runs just before code generation. False after an error. */

@@ -75,6 +75,23 @@ void workarounds_inline_nested(Device *device) {
   }
 }
 
+/* Intel's CPU runtime runs threads as the lanes of a vector. In a function that it has not inlined by then, every lane
+ * gets the id of the first, so a throw would be put down to the wrong thread. */
+void workarounds_inline_ids(Device *device) {
+  if (!device->backend->avoids[AVOID_IDS_IN_CALLS])
+    return;
+  ValueSet readers = {0};
+  EACH_FUNCTION (function, device->module) {
+    const char *name = module_name_of(function);
+    if (LLVMIsDeclaration(function) && (string_matches(name, "_Z*get_*_id*") || strstr(name, "InvocationId")))
+      graph_add(device->job->arena, &readers, function);
+  }
+  graph_add_callers(device->job->arena, &readers);
+  EACH (function, readers.list)
+    if (!LLVMIsDeclaration(*function) && !target_is_kernel(*function))
+      edit_force_inline(*function);
+}
+
 void workarounds_expand(Device *device) {
   static const struct {
     Avoid avoid;

@@ -121,7 +121,8 @@ static void read_avoids(Form *form, Backend *backend) {
                                                      [AVOID_WEAK_SYMBOLS] = "weak symbols",
                                                      [AVOID_GLOBAL_STRINGS] = "global strings",
                                                      [AVOID_ARRAY_FORMATS] = "array formats",
-                                                     [AVOID_WIDE_ATOMICS] = "64-bit atomics"};
+                                                     [AVOID_WIDE_ATOMICS] = "64-bit atomics",
+                                                     [AVOID_IDS_IN_CALLS] = "ids in calls"};
   const Strings known = strings_copy(form->diags->arena, names);
   const bool is_spirv = backend->triple && string_starts(backend->triple, "spirv");
   /* LLVM's SPIR-V generator needs them all, so that is the safe default for its triples. */
