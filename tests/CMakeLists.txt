@@ -49,7 +49,8 @@ list(REMOVE_ITEM quick unit/embedding unit/prove_rule)
 set_tests_properties(${quick} PROPERTIES LABELS quick)
 
 # The longest start first, so that no core is left idle at the end.
-foreach(name julia_audit examples runs fetch protocols docs verdicts hard cutting conformance toolchains vendors programs)
+foreach(name julia_audit examples runs fetch protocols docs verdicts hard cutting conformance toolchains vendors programs
+             latitude)
   if(TEST cli/${name})
     set_tests_properties(cli/${name} PROPERTIES COST 100)
   endif()

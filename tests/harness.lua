@@ -17,6 +17,8 @@ end
 t.root = first_line("pwd")
 t.command = os.getenv("FOIBLE") or t.root .. "/build/foible"
 t.sanitized = (os.getenv("FOIBLE_SANITIZE") or "") ~= ""
+-- `./dev thorough` sets this. Without it the longest tests take a sample, to keep CI in time.
+t.thorough = os.getenv("FOIBLE_THOROUGH") ~= nil
 -- `./dev gpu` sets this. What is simulated for `cuda` then runs on the device.
 t.has_gpu = os.getenv("FOIBLE_GPU") ~= nil
 

@@ -136,13 +136,29 @@ t.test("a proved quirk is a lemma, but for poison and the bits of its NaNs", fun
   t.equal({ { kind = "claim", name = "times" } }, given.horner)
 end)
 
+-- Only `./dev thorough` goes past the first of these proofs. The wrong claims beside them are always tried.
+local function sample(names)
+  return t.thorough and names or { names[1] }
+end
+
 t.test("multiplication in software is proved, and a wrong one is not", function()
-  hold_to("soft_mul.lua", { proved = { "mul32", "mul32_moved", "mul64" }, refuted = { "mul32_twice", "mul64_twice" } })
+  local proved = sample({ "mul32", "mul32_moved", "mul64" })
+  hold_to("soft_mul.lua", { proved = proved, refuted = { "mul32_twice", "mul64_twice" } })
 end)
 
 t.test("floats in software are proved, and wrong ones are not", function()
   hold_to("soft_floats.lua", {
-    proved = { "add32", "div32", "div_by_bits32", "sqrt32", "sqrt64", "from_i64_32", "from_i64_64", "narrow", "fma32" },
+    proved = sample({
+      "add32",
+      "div32",
+      "div_by_bits32",
+      "sqrt32",
+      "sqrt64",
+      "from_i64_32",
+      "from_i64_64",
+      "narrow",
+      "fma32",
+    }),
     refuted = { "add_wrong32", "add_wrong64", "div_wrong32", "div_wrong64" },
     ["not proved"] = { "div_by_bits_wrong32", "fma_wrong32" },
   })
@@ -150,7 +166,7 @@ end)
 
 t.test("floats in whole words are proved, in rare formats too, and wrong ones are not", function()
   hold_to("soft_rare.lua", {
-    proved = { "mul_f64", "mul_f80", "div", "fma" },
+    proved = sample({ "mul_f64", "mul_f80", "div", "fma" }),
     refuted = { "mul_wrong_f64", "mul_wrong_f80", "div_wrong", "fma_wrong", "fma_wrong_at_zero" },
   })
 end)

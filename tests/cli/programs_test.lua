@@ -54,10 +54,14 @@ local function outcome_of(report, expected)
   return table.concat(parts, " "), ""
 end
 
-for _, path in ipairs(t.glob("tests/cases/programs/*.[cr]*")) do
+for index, path in ipairs(t.glob("tests/cases/programs/*.[cr]*")) do
   local name, text = path:sub(#FOLDER + 1), t.read(path)
   -- A file with no run is one that another links.
   local ways = not text:find("// run: ") and "" or text:match("// on: ([^\n]*)") or WAYS
+  -- A driver takes longer to start than all the other ways take to run, so the two have turns.
+  if not t.thorough then
+    ways = ways:gsub("pocl intel", index % 2 == 0 and "pocl" or "intel")
+  end
   -- The sanitizers see Foible and not a driver, so one way is enough for them.
   for way in ways:gmatch(t.sanitized and "%S+$" or "%S+") do
     t.test(name .. " on " .. way, function()

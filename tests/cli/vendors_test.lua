@@ -151,7 +151,7 @@ t.test("an error is found where a model leaves too many results open to run them
   t.equal({ "tested", 1 }, { quirk.verdict, quirk.worst.ulp })
 end)
 
-for backend, names in pairs({ cuda = { "log" }, amdgpu = { "expm1", "log2" } }) do
+for backend, names in pairs({ cuda = { "log" }, amdgpu = t.thorough and { "expm1", "log2" } or {} }) do
   for _, name in ipairs(names) do
     t.test(("%s: the table's bound for %s is proved"):format(backend, name), function()
       local quirk = check(backend, t.root .. "/examples/vendors/errors.lua", "--only", name, "--timeout", 120).quirks[1]
@@ -159,7 +159,8 @@ for backend, names in pairs({ cuda = { "log" }, amdgpu = { "expm1", "log2" } }) 
     end)
   end
   t.test(backend .. ": the library's bounds stand a brief search", function()
-    local report, claimed = check(backend, "--only", "libm_*", "--only", "fast_*", "--timeout", 0.3), 0
+    local seconds = t.thorough and 0.3 or 0.1
+    local report, claimed = check(backend, "--only", "libm_*", "--only", "fast_*", "--timeout", seconds), 0
     t.equal({}, report.diagnostics)
     for _, quirk in ipairs(report.quirks) do
       claimed = claimed + (quirk.verdict == "unclaimed" and 0 or 1)

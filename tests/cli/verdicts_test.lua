@@ -72,6 +72,19 @@ end)
 
 -- The sanitizers see the same code in the tests above.
 if not t.sanitized then
+  t.test("a brief cold check refutes no claim, and proves most of them", function()
+    local report, result = t.json("check", "--no-cache", "--timeout", 0.5)
+    t.exits(0, result)
+    local claims, proved = 0, 0
+    for _, verdict in ipairs(report.quirks) do
+      claims = claims + (verdict.key and 1 or 0)
+      proved = proved + (verdict.key and not verdict.cached and own_code_is_proved(verdict) and 1 or 0)
+    end
+    assert(proved >= 0.6 * claims, ("only %d of %d claims are proved"):format(proved, claims))
+  end)
+end
+
+if t.thorough and not t.sanitized then
   t.test("a cold check bears out the shipped verdicts", function()
     local report, result = t.json("check", "--no-cache")
     t.exits(0, result)

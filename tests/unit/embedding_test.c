@@ -155,7 +155,8 @@ static void each_allocation_fails_in_turn(void **state) {
   assert_int_equal(whole_run(folder), FOIBLE_OK);
   const long total = meter->calls;
   /* Nearly all come from loading the library, and those are only sampled. */
-  for (long fatal = 1; fatal <= total; fatal += fatal >= total - 500 ? 1 : SANITIZED ? 97 : 11) {
+  const long stride = (SANITIZED ? 97L : 11L) * (THOROUGH ? 1 : 5);
+  for (long fatal = 1; fatal <= total; fatal += fatal + stride > total - 500 ? 1 : stride) {
     meter->calls = 0;
     meter->fatal = fatal;
     const foible_status status = whole_run(folder);

@@ -1,5 +1,6 @@
 /* The prover against the truth, on the random functions of tests/prover. */
 #include "../prover/pairs.h"
+#include "sanitized.h"
 
 enum { ADDRESS = 0x10000, PAIRS_PER_THEME = 20, FUNCTIONS = 1500, INPUTS_PER_FUNCTION = 24 };
 
@@ -126,6 +127,8 @@ static void induction_is_never_wrong(void **state) {
 int main(int count, char **words) {
   const struct CMUnitTest tests[] = {PROVE_TEST(the_model_means_what_llvm_does), PROVE_TEST(no_method_is_ever_wrong),
                                      PROVE_TEST(induction_is_never_wrong)};
+  if (SANITIZED && !THOROUGH) /* the rules of loops take induction through the sanitizers */
+    cmocka_set_skip_filter("induction_*");
   if (count > 1)
     cmocka_set_test_filter(words[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -208,7 +208,7 @@ static void check_file(Fixture *f, const char *name) {
       PUSH(&arena, lines, arena_copy(&arena, at, strcspn(at, "\n")));
     } else if (lines.count) {
       /* Neighbours run much the same code, and the sanitizers make each five times as slow. */
-      failures += !SANITIZED || paragraphs % 3 == 0 ? check_paragraph(f, lines) : 0;
+      failures += !SANITIZED || paragraphs % (THOROUGH ? 3 : 7) == 0 ? check_paragraph(f, lines) : 0;
       assert_true(!failures || !getenv("CMOCKA_TEST_ABORT"));
       paragraphs++;
       lines.count = 0;
