@@ -13,7 +13,6 @@
 #define RUNNER_MEMORY ((size_t)1 << 30)
 enum { MOST_JOBS = 256 };
 
-/* It stays if a runner is ended just as it takes a task. */
 static const char NO_REPORT[] = "the prover was ended before it began";
 
 typedef struct {
@@ -127,16 +126,30 @@ static bool watch_runners(Run *run) {
   return any;
 }
 
-static void run_tasks(Run *run) {
+/* False if it was cancelled. */
+static bool run_tasks(Run *run) {
   for (size_t slot = 0; slot < run->pool->jobs; slot++)
     start_runner(run, slot);
   while (watch_runners(run)) {
     const ChildEvent event = child_wait(run->children, run->pool->jobs, run->job->caller, WATCH_SECONDS);
     if (event.kind == CHILD_CANCELLED)
-      return;
+      return false;
     if (event.kind != CHILD_IDLE)
       take_event(run, event);
   }
+  return true;
+}
+
+/* A runner that is ended for being late may just have taken its next task, which then nobody has. Leaves only those to
+ * run, and tells whether there are any. */
+static bool keep_lost_tasks(Run *run) {
+  const size_t before = run->tasks.count;
+  run->tasks.count = run->done = 0;
+  for (size_t i = 0; i < before; i++)
+    if (run->tasks.items[i]->verdict.reason == NO_REPORT)
+      run->tasks.items[run->tasks.count++] = run->tasks.items[i];
+  atomic_store(&run->pool->taken, 0);
+  return run->tasks.count && run->tasks.count < before;
 }
 
 static void unmap_pool(void *pool) { munmap(pool, sizeof(Pool)); }
@@ -172,7 +185,8 @@ Verdict *runners_decide(Job *job, const ProveOptions *options, const Claim *clai
     }
   }
 
-  run_tasks(&run);
+  for (bool has_work = true; has_work;)
+    has_work = run_tasks(&run) && keep_lost_tasks(&run);
   Verdict *verdicts = NEW_ARRAY(arena, Verdict, count);
   for (size_t i = 0; i < count; i++)
     verdicts[i] = task_of[i]->verdict;

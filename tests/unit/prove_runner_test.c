@@ -15,7 +15,9 @@ static void misbehave(Trial *trial) {
   if (string_equal(label, "grows") &&
       mmap(NULL, too_much, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
     return;
-  if (string_equal(label, "dies"))
+  if (string_equal(label, "dies with the next"))
+    atomic_fetch_add(&trial->pool->taken, 1);
+  if (string_starts(label, "dies"))
     (void)raise(SIGKILL);
   if (string_equal(label, "waits")) /* as if other programs had the processors */
     usleep(WAIT_MICROSECONDS);
@@ -49,6 +51,12 @@ static void claims_share_a_runner_until_it_dies(void **state) {
   assert_int_equal(verdicts[3].kind, VERDICT_PROVED);
   assert_int_not_equal(verdicts[3].inputs, verdicts[1].inputs);
   assert_int_equal(verdicts[4].kind, VERDICT_UNVERIFIABLE);
+}
+
+static void a_claim_that_a_runner_took_with_it_is_decided(void **state) {
+  const Verdict *verdicts = decide(*state, &IN_THE_RUNNER, 100, (const char *[]){"dies with the next", "behaves"}, 2);
+  assert_string_equal(verdicts[0].reason, "the prover was ended by SIGKILL");
+  assert_int_equal(verdicts[1].kind, VERDICT_PROVED);
 }
 
 static void a_runner_that_spins_is_replaced(void **state) {
@@ -121,12 +129,10 @@ static void a_cross_check_shows_up_a_false_proof(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {PROVE_TEST(claims_share_a_runner_until_it_dies),
-                                     PROVE_TEST(a_runner_that_spins_is_replaced),
-                                     PROVE_TEST(only_processor_time_is_charged),
-                                     PROVE_TEST(a_process_that_does_nothing_is_ended),
-                                     PROVE_TEST(a_gibibyte_is_the_limit),
-                                     PROVE_TEST(a_cross_check_shows_up_a_false_proof),
-                                     PROVE_TEST(an_easy_question_needs_no_process)};
+  const struct CMUnitTest tests[] = {
+      PROVE_TEST(claims_share_a_runner_until_it_dies),  PROVE_TEST(a_claim_that_a_runner_took_with_it_is_decided),
+      PROVE_TEST(a_runner_that_spins_is_replaced),      PROVE_TEST(only_processor_time_is_charged),
+      PROVE_TEST(a_process_that_does_nothing_is_ended), PROVE_TEST(a_gibibyte_is_the_limit),
+      PROVE_TEST(a_cross_check_shows_up_a_false_proof), PROVE_TEST(an_easy_question_needs_no_process)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
