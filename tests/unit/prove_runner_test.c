@@ -16,7 +16,7 @@ static void misbehave(Trial *trial) {
       mmap(NULL, too_much, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
     return;
   if (string_equal(label, "dies with the next"))
-    atomic_fetch_add(&trial->pool->taken, 1);
+    atomic_fetch_add((atomic_size_t *)&trial->pool->taken, 1);
   if (string_starts(label, "dies"))
     (void)raise(SIGKILL);
   if (string_equal(label, "waits")) /* as if other programs had the processors */

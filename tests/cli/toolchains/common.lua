@@ -25,7 +25,7 @@ end
 -- The commands that make the whole library, and each module of RUNS.tsv with all its kernels; without -b and -o.
 function common.subjects()
   local is_sampled = t.sanitized and not t.thorough
-  local subjects, by_module = { is_sampled and "lower --only '*div*'" or "lower" }, {}
+  local subjects, by_module = { is_sampled and "lower --only 'checked_*'" or "lower" }, {}
   for _, run in ipairs(common.runs) do
     if not by_module[run.module] then
       subjects[#subjects + 1] = "apply " .. common.module(run.module)
