@@ -287,7 +287,7 @@ t.test("a kernel regroups only if a barrier lies ahead of a throw, and threads s
   script('q.device_function("wait", { sig = q.fn({}), device = function() q.barrier() end })')
   local function regroups(backend)
     apply(0, backend, "quirks.lua", "--each", "k")
-    return t.read("out.ll"):find("@foible_votes") ~= nil
+    return t.read("out.ll"):find("foible_votes") ~= nil
   end
   compile("k.c", kernel:format("", "wait();"), "-w")
   t.equal({ true, false }, { regroups("pocl"), regroups("cuda") })

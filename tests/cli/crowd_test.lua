@@ -76,3 +76,18 @@ t.test("a back end that only lacks i128 can compute with long doubles", function
   t.write("k.c", "void k(long i, long *p) { if (!i) *p = (*p + 0.5L) * 2; }")
   t.equal({ (1 << 61) + 1 }, run("spare", "k.c", "k", { "i64[]=" .. (1 << 60) }).buffers[1])
 end)
+
+t.test("groups that PoCL runs side by side count their own barriers", function()
+  t.write(
+    "k.c",
+    [[void abort(void), group_barrier(void);
+    void k(long i, int *passed) {
+      if (passed[1]) abort();
+      for (long round = 0; round < 100 + i / 2 % 7; round++) group_barrier();
+      __atomic_fetch_add(passed, 1, __ATOMIC_RELAXED);
+    }]]
+  )
+  t.exits(0, t.sh({ t.need("clang-22"), "-O1", "-S", "-emit-llvm", "k.c" }))
+  local launch = { "--threads", 1 << 16, "--group-size", 2, "--arg", "i32[2]" }
+  t.equal({ { 1 << 16, 0 } }, t.run_on("pocl", "k.ll", "--each", "k", table.unpack(launch)).buffers)
+end)

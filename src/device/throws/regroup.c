@@ -47,7 +47,9 @@ static LLVMValueRef vote_of(const Regrouping *r, LLVMValueRef round) {
 static void declare_variables(Regrouping *r) {
   Device *device = r->device;
   LLVMTypeRef word = LLVMInt32TypeInContext(device->context), pair = LLVMArrayType2(word, 2);
-  r->votes = LLVMAddGlobalInAddressSpace(device->module, pair, "foible_votes", device->backend->spaces[SPACE_SHARED]);
+  /* PoCL gives each group a copy only of a variable that is named after the kernel, as clang names one. */
+  const char *name = arena_printf(device->job->arena, "%s.foible_votes", module_name_of(r->kernel));
+  r->votes = LLVMAddGlobalInAddressSpace(device->module, pair, name, device->backend->spaces[SPACE_SHARED]);
   LLVMSetInitializer(r->votes, LLVMGetUndef(pair));
   LLVMSetLinkage(r->votes, LLVMInternalLinkage);
   LLVMSetAlignment(r->votes, sizeof(uint32_t));
