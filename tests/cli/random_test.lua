@@ -26,6 +26,13 @@ t.test("a program of Csmith's with tables of pointers has its checksum on PoCL, 
   expect_agreement(program, { "pocl", "spv" })
 end)
 
+t.test("a program with barriers that PoCL's default method compiles wrongly has its results there", function()
+  trial.shared = t.dir
+  local program = trial.program(25)
+  t.contains(program.source, "group_barrier")
+  expect_agreement(program, { "pocl" })
+end)
+
 t.test("a result that differs from the native run's is found", function()
   trial.shared = t.dir
   local program = trial.program(1)

@@ -4,6 +4,8 @@
 #include "device/kernels/reader.h"
 #include "run/drivers/launch.h"
 
+#include <stdlib.h>
+
 typedef int32_t Status;
 typedef void *Handle;
 
@@ -167,11 +169,23 @@ static void set_arguments(const Launch *launch, OpenCl *cl) {
   CALL(clSetKernelArg, cl->kernel, (uint32_t)launch_heap_index(launch), sizeof cl->heap, (const void *)&cl->heap);
 }
 
+/* PoCL 7.1's default way to run a group loses stores in some kernels that have barriers. Its other way gets those
+ * right, but not every kernel that was made a loop around one barrier. This
+ * process is the launch's own, and a setting of the user's stays. */
+static void choose_pocl_method(const Device *device) {
+  if (device->entries.items[0].regroups)
+    return;
+  EACH_FUNCTION (function, device->module)
+    if (LLVMGetFirstUse(function) && strings_match(device->backend->group_barriers, module_name_of(function)))
+      setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
+}
+
 static void open_opencl(Launch *launch) {
 #define X(Result, name, ...) #name,
   static const char *const names[] = {OPENCL_FUNCTIONS(X)};
 #undef X
   OpenCl *cl = launch->state = NEW(launch_arena(launch), OpenCl);
+  choose_pocl_method(launch->device);
   launch_load(launch, "libOpenCL.so.1", names, COUNT(names), cl);
   cl->device = choose_device(launch, cl);
   MAKE(cl->context, clCreateContext, NULL, 1, &cl->device, NULL, NULL);
