@@ -156,8 +156,7 @@ static const char *name_of(LLVMValueRef instruction) {
   }
 }
 
-static bool is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
-static LLVMTypeRef scalar_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetElementType(type) : type; }
+static LLVMTypeRef scalar_of(LLVMTypeRef type) { return edit_is_vector(type) ? LLVMGetElementType(type) : type; }
 
 static unsigned operand_count(LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction) : (unsigned)LLVMGetNumOperands(instruction);
@@ -169,7 +168,7 @@ static LLVMValueRef operand_of(LLVMValueRef instruction, unsigned index) {
 
 /* The type of a function of the first `count` operands or, `by_lanes`, of one lane of each. */
 static LLVMTypeRef type_of(Arena *arena, LLVMValueRef instruction, unsigned count, bool by_lanes) {
-  by_lanes &= is_vector(LLVMTypeOf(instruction)) && !LLVMIsAtomic(instruction);
+  by_lanes &= edit_is_vector(LLVMTypeOf(instruction)) && !LLVMIsAtomic(instruction);
   LLVMTypeRef *types = NEW_ARRAY(arena, LLVMTypeRef, count + 1);
   for (unsigned i = 0; i <= count; i++) {
     types[i] = LLVMTypeOf(i < count ? operand_of(instruction, i) : instruction);
@@ -199,19 +198,19 @@ bool instruction_fits(Arena *arena, LLVMValueRef instruction, LLVMTypeRef type) 
     if (!LLVMIsACallInst(instruction) || !module_has_attribute(module_callee(instruction), i + 1, "immarg"))
       return false;
   return count <= operand_count(instruction) &&
-         type_of(arena, instruction, count, !is_vector(LLVMGetReturnType(type))) == type;
+         type_of(arena, instruction, count, !edit_is_vector(LLVMGetReturnType(type))) == type;
 }
 
 LLVMValueRef instruction_build_calls(Arena *arena, LLVMBuilderRef builder, LLVMValueRef function, Values operands,
                                      LLVMTypeRef result) {
   const unsigned count = LLVMCountParams(function);
   const Values arguments = {NEW_ARRAY(arena, LLVMValueRef, count), count, 0};
-  const bool vector = is_vector(result) && LLVMGetReturnType(LLVMGlobalGetValueType(function)) != result;
+  const bool vector = edit_is_vector(result) && LLVMGetReturnType(LLVMGlobalGetValueType(function)) != result;
   LLVMValueRef whole = vector ? LLVMGetPoison(result) : NULL;
   for (unsigned lane = 0; lane < (vector ? LLVMGetVectorSize(result) : 1); lane++) {
     LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(result)), lane, false);
     for (unsigned i = 0; i < count; i++) {
-      const bool lanes = vector && is_vector(LLVMTypeOf(operands.items[i]));
+      const bool lanes = vector && edit_is_vector(LLVMTypeOf(operands.items[i]));
       arguments.items[i] = lanes ? LLVMBuildExtractElement(builder, operands.items[i], index, "") : operands.items[i];
     }
     LLVMValueRef call = edit_call(builder, function, arguments);

@@ -6,8 +6,6 @@
 #include "llvm/extract.h"
 #include "llvm/marker.h"
 
-static bool is_vector(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind; }
-
 static bool fits(const Lowering *lowering, const CodeModel *model, LLVMValueRef instruction) {
   LLVMTypeRef type = lower_signature(lowering, model->code->signature);
   const char *cpu = lowering->settings.cpu;
@@ -21,7 +19,8 @@ static bool fits(const Lowering *lowering, const CodeModel *model, LLVMValueRef 
   /* `llvm.nvvm.prmt` begins the name of `llvm.nvvm.prmt.f4e`, which is another intrinsic. */
   const bool is_same = !callee || string_equal(module_name_of(callee), model->name) ||
                        (id && id == LLVMLookupIntrinsicID(model->name, strlen(model->name)));
-  const bool by_lanes = id && is_vector(instruction) && instruction_fits(lowering->arena, instruction, type);
+  const bool by_lanes =
+      id && edit_is_vector(LLVMTypeOf(instruction)) && instruction_fits(lowering->arena, instruction, type);
   return is_same && (by_lanes || LLVMGetCalledFunctionType(instruction) == type);
 }
 
@@ -211,7 +210,7 @@ static bool replace(Lowering *lowering, LLVMValueRef call, const CodeModel *user
   LLVMValueRef function = model ? function_for(lowering, model) : NULL;
   if (!function)
     return false;
-  function = is_vector(call) ? widened(lowering, function, call) : function;
+  function = edit_is_vector(LLVMTypeOf(call)) ? widened(lowering, function, call) : function;
   if (!LLVMIsACallInst(call)) {
     replace_instruction(lowering, call, function);
     return true;

@@ -33,6 +33,7 @@ static inline LLVMValueRef edit_function_of(LLVMValueRef instruction) {
 static inline bool edit_is_call(LLVMValueRef value) { return LLVMIsACallInst(value) || LLVMIsAInvokeInst(value); }
 static inline bool edit_is_pointer(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMPointerTypeKind; }
 static inline bool edit_is_void(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVoidTypeKind; }
+static inline bool edit_is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
 /* 0 for a type that is not an integer. */
 static inline unsigned edit_width(LLVMTypeRef type) {
   return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;

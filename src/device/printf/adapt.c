@@ -214,11 +214,9 @@ static Progress with_lanes(Adapter *a, Progress p, Conversion c, LLVMValueRef ve
   return p;
 }
 
-static bool is_vector(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind; }
-
 static Progress with_number(Adapter *a, Progress p, Conversion c) {
   LLVMValueRef value = take(a, &p);
-  if (*c.length == 'v' && is_vector(value))
+  if (*c.length == 'v' && edit_is_vector(LLVMTypeOf(value)))
     return with_lanes(a, p, c, value);
   if (!a->device->foreign && !takes_any_string(a->device)) /* it is the device's own format already */
     return with_value(a, p, c, c.length, value);
@@ -301,7 +299,8 @@ static bool is_to_adapt(const Device *device, LLVMValueRef call) {
     return false;
   bool is_plain = true;
   for (unsigned i = 1; i < LLVMGetNumArgOperands(call); i++)
-    is_plain &= !edit_is_pointer(LLVMTypeOf(LLVMGetOperand(call, i))) && !is_vector(LLVMGetOperand(call, i));
+    is_plain &=
+        !edit_is_pointer(LLVMTypeOf(LLVMGetOperand(call, i))) && !edit_is_vector(LLVMTypeOf(LLVMGetOperand(call, i)));
   return device->foreign || takes_any_string(device) || (!is_plain && !LLVMGetFirstUse(call));
 }
 

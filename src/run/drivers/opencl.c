@@ -170,8 +170,8 @@ static void set_arguments(const Launch *launch, OpenCl *cl) {
 }
 
 /* PoCL 7.1's default way to run a group loses stores in some kernels that have barriers. Its other way gets those
- * right, but not every kernel that was made a loop around one barrier. This
- * process is the launch's own, and a setting of the user's stays. */
+ * right, but not every kernel that was made a loop around one barrier. This process is the launch's own, and a
+ * setting of the user's stays. */
 static void choose_pocl_method(const Device *device) {
   if (device->entries.items[0].regroups)
     return;
